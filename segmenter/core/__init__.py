@@ -1,0 +1,1 @@
+"""Compiled kernels and their drivers: arrays in, arrays out. Only this package imports Numba."""

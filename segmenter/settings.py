@@ -1,0 +1,125 @@
+"""Each setting, declared once for validation, sliders, flags and help."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal, get_args
+
+from segmenter.errors import SettingError
+
+Kernel = Literal["flat", "gaussian"]
+KERNELS: tuple[Kernel, ...] = get_args(Kernel)
+KERNEL_HELP = (
+    "Flat weighs all pixels in the window alike; Gaussian favours near ones and is softer."
+)
+EXACT_HELP = "Climb every pixel by itself to convergence. Much slower, and usually looks the same."
+
+
+@dataclass(frozen=True)
+class Number:
+    """A numeric setting."""
+
+    name: str  # the keyword in Python
+    flag: str
+    label: str
+    unit: str
+    help: str
+    slider_end: Callable[[int, int], float]  # from the picture's width and height
+    low: float = 1
+    high: float = math.inf
+    whole: bool = False
+
+    def check(self, value: object) -> float:
+        if isinstance(value, Real) and not isinstance(value, bool):
+            number = float(value)
+            in_range = math.isfinite(number) and self.low <= number <= self.high
+            if in_range and (number.is_integer() or not self.whole):
+                return number
+        kind = "a whole number" if self.whole else "a number"
+        end = "up" if self.high == math.inf else f"to {self.high:g}"
+        shown = value if isinstance(value, Real) else repr(value)
+        raise SettingError(f"{self.label} must be {kind} from {self.low:g} {end}, not {shown}.")
+
+
+SPATIAL = Number(
+    "spatial_bandwidth",
+    "--spatial",
+    "Spatial bandwidth",
+    "px",
+    "How far each pixel looks. Larger values smooth away texture and give broader regions.",
+    slider_end=lambda width, height: max(32, math.ceil(max(width, height) / 10)),
+)
+RANGE = Number(
+    "range_bandwidth",
+    "--range",
+    "Range bandwidth",
+    "levels",
+    "How different two colours can be and still blend. Larger values give fewer colours.",
+    slider_end=lambda width, height: 128,
+)
+MIN_SIZE = Number(
+    "min_size",
+    "--min-size",
+    "Minimum size",
+    "px",
+    "Smaller segments join the neighbour closest in colour. Larger values remove specks.",
+    slider_end=lambda width, height: max(100, math.ceil(width * height / 100)),
+    whole=True,
+)
+DETAIL = Number(
+    "detail",
+    "--detail",
+    "Detail",
+    "",
+    "Joins similar neighbours: 1 keeps every patch, about 0.3 leaves objects, 0 joins everything.",
+    slider_end=lambda width, height: 1,
+    low=0,
+    high=1,
+)
+SEGMENTS = Number(
+    "count",
+    "--segments",
+    "Number of segments",
+    "",
+    "Joins similar neighbours until this many segments are left.",
+    slider_end=lambda width, height: width * height,
+    whole=True,
+)
+THREADS = Number(
+    "threads",
+    "--threads",
+    "Number of threads",
+    "",
+    "How many cores to use; all by default. The result never depends on it.",
+    slider_end=lambda width, height: 1,
+    whole=True,
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The values that decide a mean shift segmentation. Every instance is valid."""
+
+    spatial_bandwidth: float
+    range_bandwidth: float
+    min_size: int
+    kernel: Kernel = "flat"
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "spatial_bandwidth", SPATIAL.check(self.spatial_bandwidth))
+        object.__setattr__(self, "range_bandwidth", RANGE.check(self.range_bandwidth))
+        object.__setattr__(self, "min_size", int(MIN_SIZE.check(self.min_size)))
+        if self.kernel not in KERNELS:
+            raise SettingError(f"The kernel must be 'flat' or 'gaussian', not {self.kernel!r}.")
+        if self.exact not in (True, False):
+            raise SettingError(f"Exact must be True or False, not {self.exact!r}.")
+
+    def scaled(self, scale: float) -> "Settings":
+        """The settings that give the same look on a copy of the picture resized by `scale`."""
+        return replace(
+            self,
+            spatial_bandwidth=max(1.0, self.spatial_bandwidth * scale),
+            min_size=max(1, round(self.min_size * scale * scale)),
+        )
