@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from segmenter.errors import SegmenterError as SegmenterError
 
 if TYPE_CHECKING:
+    from segmenter.io.reading import load as load
     from segmenter.picture import Picture as Picture
     from segmenter.progress import Cancelled as Cancelled
     from segmenter.progress import Progress as Progress
@@ -19,6 +20,7 @@ _MODULE_OF = {
     "Picture": "picture",
     "Progress": "progress",
     "Settings": "settings",
+    "load": "io.reading",
 }
 
 

@@ -1,0 +1,125 @@
+"""A decoder for each format but JPEG and TIFF. Each checks the size before it reads the pixels."""
+
+from contextlib import suppress
+from importlib import import_module
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile
+
+from segmenter.errors import MissingExtraError
+from segmenter.io.raster import Raster, Samples, check_size
+
+
+def open_header(file: BinaryIO, plugin: str) -> ImageFile.ImageFile:
+    """Like `Image.open`, but with our size limit, which leaves Pillow's global one alone."""
+    module = import_module(f"PIL.{plugin}ImagePlugin")
+    image: ImageFile.ImageFile = getattr(module, f"{plugin}ImageFile")(file)
+    check_size(*image.size)
+    return image
+
+
+def contents(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def described(raster: Raster, image: Image.Image) -> Raster:
+    """Add the profile and the orientation that Pillow has found."""
+    raster.profile = image.info.get("icc_profile")
+    with suppress(Exception):  # damaged camera data doesn't spoil the pixels
+        # The base method, since PNG's own would decode the pixels a second time.
+        raster.orientation = int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+    return raster
+
+
+def from_pillow(image: Image.Image) -> Raster:
+    image.load()
+    check_size(*image.size)
+    if image.mode == "LAB":
+        from segmenter.io.tiff import lab_to_srgb
+
+        return Raster(lab_to_srgb(np.asarray(image)))
+    if image.mode == "CMYK":
+        return described(Raster(np.asarray(image)), image)
+    if image.mode.startswith(("I", "F")):
+        raster = described(Raster.of(np.asarray(image)), image)
+        if image.mode == "I":  # Pillow's older way to hold 16 bits
+            raster.span = (0, 65535)
+        if image.format == "TIFF":
+            raster.stretch_if_needed()
+        else:
+            raster.check_range()
+        if "transparency" in image.info:
+            raster.hide(raster.color[..., 0] == image.info["transparency"])
+        return raster
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    mode += "A" if image.has_transparency_data else ""
+    return described(
+        Raster.of(np.asarray(image if image.mode == mode else image.convert(mode))), image
+    )
+
+
+def decode_with_pillow(plugin: str, file: BinaryIO) -> Raster:
+    image = open_header(file, plugin)
+    raster = from_pillow(image)
+    raster.note_first_of(getattr(image, "n_frames", 1), "frames")
+    return raster
+
+
+def decode_png(file: BinaryIO) -> Raster:
+    """By libpng, which unlike Pillow keeps 16 bits, gets colour keys right and checks the data."""
+    from imagecodecs import png_decode
+
+    image = open_header(file, "Png")
+    raster = described(Raster.of(png_decode(contents(file))), image)
+    raster.note_first_of(getattr(image, "n_frames", 1), "frames")
+    return raster
+
+
+def decode_pnm(file: BinaryIO) -> Raster:
+    image = open_header(file, "Ppm")
+    codec, _, offset, arguments = image.tile[0]
+    if codec != "ppm" or not isinstance(arguments, tuple):
+        return from_pillow(image)
+    # Pillow would scale these one by one in Python.
+    white, shape = arguments[-1], (image.height, image.width, len(image.getbands()))
+    samples = np.frombuffer(contents(file), ">u2" if white > 255 else "u1", np.prod(shape), offset)
+    return Raster(samples.reshape(shape), span=(0, white))
+
+
+def decode_jpeg2000(file: BinaryIO) -> Raster:
+    from imagecodecs import jpeg2k_decode
+
+    from segmenter.core.team import core_count
+
+    image = open_header(file, "Jpeg2K")
+    data = contents(file)
+    samples: Samples = jpeg2k_decode(data, planar=False, numthreads=core_count())
+    # The first component's depth, from the SIZ marker that opens the code stream.
+    bits = (data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
+    if image.mode in ("P", "PA") or (image.mode == "L" and samples.ndim == 3):
+        bits = 8 * samples.itemsize
+    low = -(2 ** (bits - 1)) if samples.dtype.kind == "i" else 0
+    raster = Raster(samples) if image.mode == "CMYK" else Raster.of(samples)
+    if low or bits != 8 * samples.itemsize:
+        raster.span = (low, low + 2**bits - 1)
+        if raster.alpha is not None:
+            raster.alpha = (raster.alpha.astype(np.float32) - low) / (2**bits - 1)
+    return raster
+
+
+def decode_heic(file: BinaryIO) -> Raster:
+    try:
+        from pillow_heif import open_heif
+    except ImportError as error:
+        raise MissingExtraError.of("HEIC", "heic") from error
+
+    heif = open_heif(file)  # turns the picture upright by itself
+    check_size(*heif.size)
+    raster = Raster.of(np.array(heif))
+    raster.premultiplied = heif.premultiplied_alpha
+    raster.profile = heif.info.get("icc_profile")
+    if len(heif) > 1:
+        raster.notes.append(f"The file has {len(heif)} pictures; the main one was used.")
+    return raster

@@ -1,0 +1,43 @@
+"""Real files of every kind, against values that other decoders agree on."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import segmenter
+
+
+def means(picture, part):
+    rgb = picture.rgb[part]
+    return (rgb if picture.alpha is None else rgb[picture.alpha[part] > 0]).reshape(-1, 3).mean(0)
+
+
+def test_every_file_matches_the_manifest(shared, capfd, subtests):
+    folder = shared / "pictures" / "ordinary"
+    rows = list(csv.DictReader((folder / "manifest.csv").read_text().splitlines()))
+    assert len(rows) >= 87
+    for row in rows:
+        with subtests.test(row["file"]):
+            picture = segmenter.load(folder / row["file"])
+            assert (picture.width, picture.height) == (int(row["width"]), int(row["height"]))
+            assert picture.rgb.flags.c_contiguous
+            if not row["mean_r"]:
+                assert picture.rgb.max() > 50 and picture.rgb.min() < 200
+                continue
+            assert (picture.alpha is not None) == (row["has_transparency"] == "1")
+            quarter = np.s_[: max(1, picture.height // 2), : max(1, picture.width // 2)]
+            for name, part in (("mean", np.s_[:]), ("top_left", quarter)):
+                expected = [float(row[f"{name}_{channel}"]) for channel in "rgb"]
+                assert means(picture, part) == pytest.approx(expected, abs=1.5)
+            assert not any("stretched" in note or "profile" in note for note in picture.notes)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("jpeg_cmyk_untagged.jpg", (47, 132, 217)), ("jpeg_ycck_untagged.jpg", (30, 5, 7))],
+)
+def test_untagged_cmyk_follows_the_plain_formula(shared, name, expected):
+    picture = segmenter.load(shared / "pictures" / "ordinary" / name)
+    assert means(picture, np.s_[:]) == pytest.approx(expected, abs=2)
