@@ -61,7 +61,7 @@ class Raster:
 
     def hide(self, missing: Bools | np.bool_) -> None:
         if missing.any():
-            self.alpha = ~missing if self.alpha is None else self.alpha * ~missing
+            self.alpha = np.asarray(~missing if self.alpha is None else self.alpha * ~missing)
 
     def note_first_of(self, count: int, things: str) -> None:
         if count > 1:
