@@ -16,7 +16,6 @@ from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
-from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from segmenter.atomic import replacing
@@ -56,7 +55,6 @@ class KernelCache(NullCache):  # type: ignore[misc]
         checksum, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
         if checksum != _checksum(payload):
             return None
-        rtsys.initialize(target_context)
         return store.rebuild(target_context, pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:

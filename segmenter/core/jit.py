@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from segmenter.core.cache import KernelCache
@@ -44,3 +45,14 @@ def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def _flat(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return numba.types.CPointer(array.dtype)(array), generate
+
+
+flat: Callable[[NDArray[Any]], Any] = intrinsic(_flat)
+"""flat(array): its items by flat index, without the test for negative indices. Kernels only."""

@@ -88,6 +88,11 @@ def _first(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", _INDICES(list(range(WIDTH))), _broadcast(builder, count))
 
 
+def _power_of_two(builder: Any, exponent: Any) -> Any:
+    biased = builder.add(builder.fptosi(exponent, _INDICES), _INDICES([127] * WIDTH))
+    return builder.bitcast(builder.shl(biased, _INDICES([23] * WIDTH)), _VECTOR)
+
+
 splat = _instruction(_lanes, lambda builder, value: value, _lanes)
 """splat(number): the number in every lane."""
 
@@ -112,6 +117,15 @@ total = _instruction(
 
 least = _instruction(types.float32, lambda b, v: _call(b, "vector.reduce.fmin", _FLOAT, v), _lanes)
 """least(lanes): their minimum."""
+
+
+counting = _instruction(
+    _lanes, lambda b, start: b.fadd(start, _VECTOR([float(i) for i in range(WIDTH)])), _lanes
+)
+"""counting(start): start, start + 1, and so on."""
+
+power_of_two = _instruction(_lanes, _power_of_two, _lanes)
+"""power_of_two(lanes): 2 to the power of whole numbers from -127, which gives 0, to 127."""
 
 
 def _operator(symbol: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:

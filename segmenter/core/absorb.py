@@ -1,0 +1,97 @@
+"""Joins regions under the minimum size to their neighbours, in a few linear rounds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Floats, Ints, Longs
+from segmenter.core.colour import to_yuv
+from segmenter.core.jit import flat, kernel
+from segmenter.core.sets import join, number_sets
+
+_NO_CHOICE = 1 << 62
+
+
+class Regions(NamedTuple):
+    totals: Doubles  # (n, 4): pixels, and their sums of R, G and B
+    contacts: Ints  # (m, 3): two touching regions, repeats allowed; the third column is unused
+    unfinished: Ints  # (n,): 1 if the region may go on outside the rows seen, so it must wait
+
+
+@kernel
+def _contract(regions: Regions, numbers: Ints, min_size: int) -> int:
+    """Renumber regions in place. Keeps the contacts of small regions, and returns their count."""
+    total, contact = flat(regions.totals), flat(regions.contacts)
+    unfinished, number = flat(regions.unfinished), flat(numbers)
+    for old in range(len(numbers)):
+        new = number[old]
+        # New numbers never run ahead of old ones, so a row is always emptied before it is refilled.
+        for column in range(4):
+            value, total[4 * old + column] = total[4 * old + column], 0.0
+            total[4 * new + column] += value
+        flag, unfinished[old] = unfinished[old], 0
+        unfinished[new] |= flag
+    kept, last_one, last_other = 0, -1, -1
+    for i in range(len(regions.contacts)):
+        one, other = number[contact[3 * i]], number[contact[3 * i + 1]]
+        one, other = min(one, other), max(one, other)
+        contact[3 * kept], contact[3 * kept + 1] = one, other
+        is_new = (one != last_one) | (other != last_other)
+        is_needed = (one != other) & (min(total[4 * one], total[4 * other]) < min_size)
+        kept += is_new & is_needed
+        last_one, last_other = one, other
+    return kept
+
+
+@kernel
+def _join_closest(
+    regions: Regions, min_size: int, colours: Floats, choices: Longs, parents: Ints
+) -> int:
+    """Join each small region to its neighbour closest in colour. Returns how many joined."""
+    total, contact = flat(regions.totals), flat(regions.contacts)
+    colour, choice = flat(colours), flat(choices)
+    for i in range(len(parents)):
+        share = 1 / total[4 * i]
+        colour[3 * i], colour[3 * i + 1], colour[3 * i + 2] = to_yuv(
+            total[4 * i + 1] * share, total[4 * i + 2] * share, total[4 * i + 3] * share
+        )
+        choice[i], parents[i] = _NO_CHOICE, i
+    for i in range(len(regions.contacts)):
+        one, other = contact[3 * i], contact[3 * i + 1]
+        luma = colour[3 * one] - colour[3 * other]
+        u, v = colour[3 * one + 1] - colour[3 * other + 1], colour[3 * one + 2] - colour[3 * other + 2]
+        # With the distance in the high bits and the neighbour in the low, `min` needs no branch.
+        distance = np.int64((luma * luma + u * u + v * v) * np.float32(1024)) << 32
+        choice[one] = min(choice[one], distance | other)
+        choice[other] = min(choice[other], distance | one)
+    joined = 0
+    for i in range(len(parents)):
+        if (total[4 * i] < min_size) & (choice[i] != _NO_CHOICE) & (regions.unfinished[i] == 0):
+            join(parents, i, choice[i] & 0xFFFFFFFF)
+            joined += 1
+    return joined
+
+
+def contract(regions: Regions, parents: Ints, min_size: int) -> Regions:
+    """Make each set of `parents` one region, reusing the arrays. `parents` becomes the numbers."""
+    count = number_sets(parents)
+    contacts = _contract(regions, parents, min_size)
+    return Regions(regions.totals[:count], regions.contacts[:contacts], regions.unfinished[:count])
+
+
+def absorb_small(regions: Regions, parents: Ints, min_size: int) -> tuple[Regions, Ints]:
+    """Contract the sets of `parents`, then absorb. Also returns each old region's new number."""
+    regions = contract(regions, parents, min_size)
+    rounds = [parents]
+    colours = np.empty((len(regions.totals), 3), np.float32)
+    choices = np.empty(len(regions.totals), np.int64)
+    while True:
+        parents = np.empty(len(regions.totals), np.int32)
+        if not _join_closest(regions, min_size, colours, choices, parents):
+            break
+        regions = contract(regions, parents, min_size)
+        rounds.append(parents)
+    numbers = rounds.pop()
+    while rounds:
+        numbers = numbers.take(rounds.pop())
+    return regions, numbers

@@ -1,0 +1,215 @@
+"""Summarises pixels as weighted points: one for each square cell and colour bin.
+
+A bin that holds little of its cell follows the nearest well-filled bin. If none is close it is
+pooled with its like in a bin twice as wide, so rare colours, such as a thin line's, keep a point.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Floats, Ints, Longs
+from segmenter.core.colour import U_LIMIT, V_LIMIT, nearest, to_yuv
+from segmenter.core.jit import flat, inline, kernel
+from segmenter.core.lanes import WIDTH
+from segmenter.core.team import Team
+from segmenter.core.tune import T
+
+LARGEST_CELL = 512  # keeps a bin's sums within 32 bits
+_BAND_PIXELS = 1 << 18
+_COARSE_KEY = 1 << 30 | 0x1FE << 20 | 0x1FE << 10 | 0x1FE  # drops each channel's lowest bit
+_LOW = 0xFFFFFFFF
+
+
+class Summary(NamedTuple):
+    points: Floats  # (n, 6): x, y, Y, U, V and weight, cell by cell in row order
+    keys: Ints  # (n,): each point's colour bin
+    cell_starts: Ints  # (cells + 1,): each cell's first point
+    owners: Ints  # (H, W): each pixel's point, counted from its row's base; -1 if transparent
+    row_bases: Ints  # (H,)
+    cell: int  # pixels a side
+
+
+class _Bins(NamedTuple):
+    """Scratch space for one cell. Bins are numbered on from cell to cell, so it needs no reset."""
+
+    table: Ints  # hash table of bin numbers
+    keys: Ints
+    sums: Longs  # (bins, 4): count | x, y | R, G | B, two to a word; then the bin's point
+    merged: Longs  # the same for each point
+    palette: Floats
+
+
+@kernel
+def _fill_keys(rgb: Bytes, alpha: Bytes, per_level: float, keys: Ints) -> None:
+    source, key = flat(rgb), flat(keys)
+    scale = np.float32(per_level)
+    # Half a bin of offset keeps grey, whose U and V are 0 give or take rounding, in one bin.
+    u_zero = np.float32(int(U_LIMIT * per_level) // 2 * 2 + 2.5)
+    v_zero = np.float32(int(V_LIMIT * per_level) // 2 * 2 + 2.5)
+    for i in range(keys.size):
+        red = np.float32(source[3 * i]) * scale
+        green = np.float32(source[3 * i + 1]) * scale
+        blue = np.float32(source[3 * i + 2]) * scale
+        luma = np.float32(0.299) * red + np.float32(0.587) * green + np.float32(0.114) * blue
+        u = np.float32(0.492) * (blue - luma) + u_zero
+        v = np.float32(0.877) * (red - luma) + v_zero
+        key[i] = np.int32(luma + np.float32(0.001)) << 20 | np.int32(u) << 10 | np.int32(v)
+    opacity = flat(alpha)
+    for i in range(alpha.size):
+        key[i] = key[i] if opacity[i] else -1
+
+
+@inline
+def _bin_of(bins: _Bins, key: int, base: int, count: int) -> int:
+    """The bin with this key among the cell's `count`; `count` itself, now claimed, if it is new."""
+    table, keys = flat(bins.table), flat(bins.keys)
+    mask = len(bins.table) - 1
+    slot = key * 0x9E3779B1 >> 24 & mask
+    while table[slot] >= base:
+        found: int = table[slot] - base
+        if keys[found] == key:
+            return found
+        slot = slot + 1 & mask
+    table[slot] = base + count
+    keys[count] = key
+    return count
+
+
+@inline
+def _mean_colour(sums: Longs, i: int) -> tuple[float, float, float]:
+    word = flat(sums)
+    share = 1.0 / (word[4 * i] >> 32)
+    red, green, blue = word[4 * i + 1] & _LOW, word[4 * i + 2] >> 32, word[4 * i + 2] & _LOW
+    return to_yuv(red * share, green * share, blue * share)
+
+
+@inline
+def _assign_points(
+    bins: _Bins, base: int, count: int, heavy: int, reach: float, keys: Ints, first_point: int
+) -> tuple[int, int]:
+    """Give each bin its point. Returns the number of points, and of bins with the pools added."""
+    sums, bin_keys, point_keys = flat(bins.sums), flat(bins.keys), flat(keys)
+    palette, stride = flat(bins.palette), bins.palette.shape[1]
+    points = 0
+    for i in range(count):
+        sums[4 * i + 3] = points
+        point_keys[first_point + points] = bin_keys[i]
+        points += sums[4 * i] >> 32 >= heavy
+    leaders, used = points, count
+    if leaders == count:
+        return points, used
+    for i in range(count):
+        if sums[4 * i] >> 32 >= heavy:
+            at = sums[4 * i + 3]
+            palette[at], palette[stride + at], palette[2 * stride + at] = _mean_colour(bins.sums, i)
+    for i in range(count):
+        if sums[4 * i] >> 32 < heavy:
+            luma, u, v = _mean_colour(bins.sums, i)
+            point, distance = nearest(bins.palette, leaders, luma, u, v)
+            if distance >= reach * reach:
+                key = (bin_keys[i] | 1 << 30) & _COARSE_KEY
+                pool = _bin_of(bins, key, base, used)
+                point = leaders + pool - count
+                point_keys[first_point + point] = key
+                used = max(used, pool + 1)
+            sums[4 * i + 3] = point
+    return leaders + used - count, used
+
+
+@kernel
+def _summarise_band(
+    rgb: Bytes, top: int, heavy: int, reach: float, bins: _Bins, band: Summary
+) -> int:
+    """On entry `band.owners` holds the pixels' keys. Returns the number of points."""
+    height, width = band.owners.shape
+    source, owner, out = flat(rgb), flat(band.owners), flat(band.points)
+    sums, merged = flat(bins.sums), flat(bins.merged)
+    total = base = cells = 0
+    for y0 in range(0, height, band.cell):
+        rows = min(band.cell, height - y0)
+        for x0 in range(0, width, band.cell):
+            columns = min(band.cell, width - x0)
+            count = 0
+            for dy in range(rows):
+                start = (y0 + dy) * width + x0
+                for dx in range(columns):
+                    i = start + dx
+                    if owner[i] >= 0:
+                        found = _bin_of(bins, owner[i], base, count)
+                        count = max(count, found + 1)
+                        owner[i] = found
+                        sums[4 * found] += 1 << 32 | dx
+                        sums[4 * found + 1] += dy << 32 | source[3 * i]
+                        sums[4 * found + 2] += np.int64(source[3 * i + 1]) << 32 | source[3 * i + 2]
+            points, used = _assign_points(bins, base, count, heavy, reach, band.keys, total)
+            for dy in range(rows):
+                start = (y0 + dy) * width + x0
+                for i in range(start, start + columns):
+                    if owner[i] >= 0:
+                        owner[i] = total + sums[4 * owner[i] + 3]
+            for i in range(count):
+                for word in range(3):
+                    merged[4 * sums[4 * i + 3] + word] += sums[4 * i + word]
+                    sums[4 * i + word] = 0
+            for i in range(points):
+                at, weight = 6 * (total + i), merged[4 * i] >> 32
+                out[at] = x0 + (merged[4 * i] & _LOW) / weight
+                out[at + 1] = top + y0 + (merged[4 * i + 1] >> 32) / weight
+                out[at + 2], out[at + 3], out[at + 4] = _mean_colour(bins.merged, i)
+                out[at + 5] = weight
+                merged[4 * i] = merged[4 * i + 1] = merged[4 * i + 2] = 0
+            band.cell_starts[cells] = total
+            total, base, cells = total + points, base + used, cells + 1
+    return total
+
+
+def band_rows(height: int, width: int, cell: int) -> int:
+    """Rows of pixels in one chunk of work: whole cells, and several chunks even if small."""
+    pixels = min(_BAND_PIXELS, max(height * width // T.bands, 1 << 13))
+    return cell * max(1, -(-pixels // (width * cell)))
+
+
+def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team) -> Summary:
+    """`alpha` has no rows for an opaque picture. Cells of 1 make each pixel its own point."""
+    height, width = rgb.shape[:2]
+    owners = np.empty((height, width), np.int32)
+    row_bases = np.empty(height, np.int32)
+    rows, area = band_rows(height, width, cell), min(cell, height) * min(cell, width)
+    heavy = int(area / T.light) + 1
+
+    def summarise_band(top: int, bottom: int) -> Summary:
+        pixels = (bottom - top) * width
+        band = Summary(
+            np.empty((pixels, 6), np.float32),
+            np.empty(pixels + 1, np.int32),
+            np.empty(-(-(bottom - top) // cell) * -(-width // cell), np.int32),
+            owners[top:bottom],
+            row_bases[top:bottom],
+            cell,
+        )
+        bins = _Bins(
+            np.full(max(1024, 2 << area.bit_length() + 1), -1, np.int32),
+            np.empty(2 * area, np.int32),
+            np.zeros((area, 4), np.int64),
+            np.zeros((area, 4), np.int64),
+            np.zeros((3, area // heavy + WIDTH), np.float32),
+        )
+        _fill_keys(rgb[top:bottom], alpha[top:bottom], 1 / (T.bin * bandwidth), band.owners)
+        count = _summarise_band(rgb[top:bottom], top, heavy, T.follow * bandwidth, bins, band)
+        return band._replace(points=band.points[:count].copy(), keys=band.keys[:count].copy())
+
+    bands = team.spans(summarise_band, height, rows)
+    total = 0
+    for band in bands:
+        band.row_bases[:] = total
+        band.cell_starts[:] += total
+        total += len(band.points)
+    return Summary(
+        np.concatenate([band.points for band in bands]),
+        np.concatenate([band.keys for band in bands]),
+        np.concatenate([*(band.cell_starts for band in bands), np.array([total], np.int32)]),
+        owners,
+        row_bases,
+        cell,
+    )
