@@ -8,8 +8,11 @@ from segmenter.errors import SegmenterError as SegmenterError
 if TYPE_CHECKING:
     from segmenter.io.reading import load as load
     from segmenter.picture import Picture as Picture
+    from segmenter.pipeline import find_modes as find_modes
+    from segmenter.pipeline import segment as segment
     from segmenter.progress import Cancelled as Cancelled
     from segmenter.progress import Progress as Progress
+    from segmenter.result import Result as Result
     from segmenter.settings import Settings as Settings
 
 __version__ = "0.1.0"
@@ -19,8 +22,11 @@ _MODULE_OF = {
     "Cancelled": "progress",
     "Picture": "picture",
     "Progress": "progress",
+    "Result": "result",
     "Settings": "settings",
+    "find_modes": "pipeline",
     "load": "io.reading",
+    "segment": "pipeline",
 }
 
 

@@ -123,3 +123,19 @@ class Settings:
             spatial_bandwidth=max(1.0, self.spatial_bandwidth * scale),
             min_size=max(1, round(self.min_size * scale * scale)),
         )
+
+
+@dataclass(frozen=True)
+class Level:
+    """How far segments are merged: to a count or to a detail. Every instance is valid."""
+
+    count: int | None = None
+    detail: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.count is None) == (self.detail is None):
+            raise SettingError("Give either a number of segments or a detail.")
+        if self.count is None:
+            object.__setattr__(self, "detail", DETAIL.check(self.detail))
+        else:
+            object.__setattr__(self, "count", int(SEGMENTS.check(self.count)))

@@ -59,7 +59,10 @@ def _join_closest(
     for i in range(len(regions.contacts)):
         one, other = contact[3 * i], contact[3 * i + 1]
         luma = colour[3 * one] - colour[3 * other]
-        u, v = colour[3 * one + 1] - colour[3 * other + 1], colour[3 * one + 2] - colour[3 * other + 2]
+        u, v = (
+            colour[3 * one + 1] - colour[3 * other + 1],
+            colour[3 * one + 2] - colour[3 * other + 2],
+        )
         # With the distance in the high bits and the neighbour in the low, `min` needs no branch.
         distance = np.int64((luma * luma + u * u + v * v) * np.float32(1024)) << 32
         choice[one] = min(choice[one], distance | other)

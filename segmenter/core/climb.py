@@ -55,8 +55,14 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Floats, Ints], None]:
                     if sliced:
                         luma_from = slot(grid.luma, luma - colour_reach)
                         luma_to = slot(grid.luma, luma + colour_reach)
-                        u_from, u_to = slot(grid.u, u - colour_reach), slot(grid.u, u + colour_reach)
-                        v_from, v_to = slot(grid.v, v - colour_reach), slot(grid.v, v + colour_reach)
+                        u_from, u_to = (
+                            slot(grid.u, u - colour_reach),
+                            slot(grid.u, u + colour_reach),
+                        )
+                        v_from, v_to = (
+                            slot(grid.v, v - colour_reach),
+                            slot(grid.v, v + colour_reach),
+                        )
                     top, bottom = slot(grid.y, y - reach), slot(grid.y, y + reach)
                     row_step = line_start(grid, 1, 0, 0, 0)
                     mass = sum_x = sum_y = sum_luma = sum_u = sum_v = splat(0)
@@ -97,7 +103,11 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Floats, Ints], None]:
                     # The flat window can be empty after a step; the point then stays.
                     share = np.float32(1) / max(total(mass), np.float32(1e-9))
                     s_x, s_y = total(sum_x) * share, total(sum_y) * share
-                    s_luma, s_u, s_v = total(sum_luma) * share, total(sum_u) * share, total(sum_v) * share
+                    s_luma, s_u, s_v = (
+                        total(sum_luma) * share,
+                        total(sum_u) * share,
+                        total(sum_v) * share,
+                    )
                     step = (s_x * s_x + s_y * s_y) * per_spatial
                     step += (s_luma * s_luma + s_u * s_u + s_v * s_v) * per_colour
                     goes_on = step >= climb.stop * climb.stop

@@ -46,7 +46,9 @@ def _pair_neighbours(
             pair[2 * count], pair[2 * count + 1] = base + one, base + other
             seen = False
             if y % cell:
-                seen = (owner[(y - 1) * width + x - 1] == one) & (owner[(y - 1) * width + x] == other)
+                seen = (owner[(y - 1) * width + x - 1] == one) & (
+                    owner[(y - 1) * width + x] == other
+                )
             count += (min(one, other) >= 0) & (not seen)
         if y % cell == 0 and y > 0:
             base_above = summary.row_bases[y - 1]
@@ -72,10 +74,23 @@ def _pair_neighbours(
 
 @kernel
 def _rank_pairs(
-    pairs: Ints, keys: Ints, modes: Floats, cap: float, same_cap: float, ranks: Ints, starts: Ints, ranked: Ints
+    pairs: Ints,
+    keys: Ints,
+    modes: Floats,
+    cap: float,
+    same_cap: float,
+    ranks: Ints,
+    starts: Ints,
+    ranked: Ints,
 ) -> None:
     """Sort pairs by how alike their modes are. The last rank holds those too unlike to join."""
-    pair, key, rank_of, start, out = flat(pairs), flat(keys), flat(ranks), flat(starts), flat(ranked)
+    pair, key, rank_of, start, out = (
+        flat(pairs),
+        flat(keys),
+        flat(ranks),
+        flat(starts),
+        flat(ranked),
+    )
     for i in range(len(pairs)):
         one, other = pair[2 * i], pair[2 * i + 1]
         distance = np.sqrt(_distance(modes, one, other))
@@ -126,7 +141,16 @@ def group_modes(summary: Summary, modes: Floats, bandwidth: float, team: Team) -
         pairs = pairs[: _pair_neighbours(summary, modes, top, bottom, palette, pairs)]
         starts, ranked = np.zeros(_RANKS + 3, np.int32), np.empty_like(pairs)
         ranks = np.empty(len(pairs), np.int32)
-        _rank_pairs(pairs, summary.keys, modes, T.cap*bandwidth, T.samecap*bandwidth, ranks, starts, ranked)
+        _rank_pairs(
+            pairs,
+            summary.keys,
+            modes,
+            T.cap * bandwidth,
+            T.samecap * bandwidth,
+            ranks,
+            starts,
+            ranked,
+        )
         return [ranked[starts[rank] : starts[rank + 1]] for rank in range(_RANKS)]
 
     bands = team.part(0, 0.5).spans(rank_band, height, band_rows(height, width, cell))

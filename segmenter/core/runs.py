@@ -123,8 +123,42 @@ def paint(runs: Runs, table: Bytes, team: Team) -> Bytes:
     words = padded.view(np.int32).ravel()
     out = np.empty((height, width, table.shape[1]), np.uint8)
     team.spans(
-        lambda top, bottom: _paint_rows(runs, words, top, bottom, np.empty(width + 16, np.int32), out),
+        lambda top, bottom: _paint_rows(
+            runs, words, top, bottom, np.empty(width + 16, np.int32), out
+        ),
         height,
         max(1, _PAINT_PIXELS // width),
     )
     return out
+
+
+@kernel
+def _draw_contacts(
+    runs: Runs, contacts: Ints, top: int, colour: Bytes, thickness: int, image: Bytes
+) -> None:
+    height, width = image.shape[:2]
+    y, before = top, thickness // 2
+    for i in range(len(contacts)):
+        one, other = contacts[i, 0], contacts[i, 1]
+        while other >= runs.row_starts[y + 1]:
+            y += 1
+        if runs.labels[one] != runs.labels[other]:
+            if one >= runs.row_starts[y]:
+                left = right = runs.ends[one]
+            else:
+                right = min(runs.ends[one], runs.ends[other]) - 1
+                left = right + 1 - contacts[i, 2]
+            for row in range(max(0, y - before), min(height, y - before + thickness)):
+                for x in range(max(0, left - before), min(width, right - before + thickness)):
+                    for channel in range(3):
+                        image[row, x, channel] = colour[channel]
+
+
+def draw_boundaries(runs: Runs, colour: Bytes, thickness: int, image: Bytes, team: Team) -> None:
+    """Draw the lines between segments on an RGB or RGBA image."""
+
+    def draw(top: int, bottom: int) -> None:
+        top = max(0, top - 1)
+        _draw_contacts(runs, contacts_of(runs, top, bottom), top, colour, thickness, image)
+
+    team.spans(draw, len(image), max(8, _PAINT_PIXELS // image.shape[1]))

@@ -144,10 +144,14 @@ def find_segments(
     parents = np.arange(bases[-1], dtype=np.int32)
     contacts = [strip.regions.contacts + base for strip, base in zip(strips, bases, strict=False)]
     for i in range(1, len(strips)):
-        contacts.append(_sew(strips[i - 1].last, strips[i].first, (bases[i - 1], bases[i]), parents))
+        contacts.append(
+            _sew(strips[i - 1].last, strips[i].first, (bases[i - 1], bases[i]), parents)
+        )
     team.progress.check()
     totals = np.concatenate([strip.regions.totals for strip in strips])
     regions = Regions(totals, np.concatenate(contacts), np.zeros(len(totals), np.int32))
     regions, numbers = absorb_small(regions, parents, min_size)
-    parts = [relabelled(strip.runs, numbers[base:]) for strip, base in zip(strips, bases, strict=False)]
+    parts = [
+        relabelled(strip.runs, numbers[base:]) for strip, base in zip(strips, bases, strict=False)
+    ]
     return Segments(stacked(parts), regions.totals.copy())
