@@ -1,31 +1,106 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over an input."""
 
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from segmenter.errors import OutputError
 
+FilePath = str | os.PathLike[str]
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once the block has ended without error."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".segmenter-{secrets.token_hex(8)}.part")
-    try:
+    with _explained(path):
+        target = Path(os.path.realpath(path))
+        earlier = _check_target(path)
+        draft = target.with_name(f".segmenter-{os.urandom(8).hex()}.part")
         try:
             with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
+                if earlier:
+                    _inherit(draft, earlier)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+
+
+def make_folder(path: FilePath) -> None:
+    with _explained(path):
+        if Path(path).exists() and not Path(path).is_dir():
+            raise OSError("it is a file, and a folder is needed")
+        Path(path).mkdir(parents=True, exist_ok=True)
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
+    """Refuse, before any work, an output that is an input, is named twice or can't be written.
+
+    Files are compared by identity, so links and other spellings of a name are seen through.
+    """
+    taken = {identity(path) for path in inputs if path is not None} - {None}
+    names = set()
+    for path in outputs:
+        if path is None:
+            continue
+        with _explained(path):
+            if identity(path) in taken:
+                raise OSError("it is an input, which is never replaced. Choose another name")
+            name = os.path.realpath(path).casefold()  # most desktops' disks ignore case
+            if name in names:
+                raise OSError("it is named for two outputs")
+            names.add(name)
+            _check_target(path)
+
+
+def identity(path: FilePath) -> tuple[int, int | str] | None:
+    """What all names of one file have in common; None if there is no such file."""
+    try:
+        found = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return found.st_dev, found.st_ino or os.path.realpath(path)  # some shares number no files
+
+
+@contextmanager
+def _explained(path: FilePath) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OutputError(f"Can't write {path}: {error.strerror or error}.") from error
+
+
+def _check_target(path: FilePath) -> os.stat_result | None:
+    """Return the status of the file that would be replaced, if there is one."""
+    try:
+        earlier = Path(path).stat()
+    except FileNotFoundError:
+        earlier = None
+    if earlier and not stat.S_ISREG(earlier.st_mode):
+        is_folder = stat.S_ISDIR(earlier.st_mode)
+        raise OSError("it is a folder" if is_folder else "it is not an ordinary file")
+    if earlier and not os.access(path, os.W_OK):
+        raise OSError("the file is read-only")
+    folder = Path(os.path.realpath(path)).parent
+    if not folder.is_dir():
+        raise OSError("its folder doesn't exist")
+    if not os.access(folder, os.W_OK):
+        raise OSError("its folder is read-only")
+    return earlier
+
+
+def _inherit(draft: Path, earlier: os.stat_result) -> None:
+    """Pass on the owner and permissions, as far as the user and the disk allow."""
+    if hasattr(os, "chown"):
+        for owner in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, *owner)
+    with suppress(OSError):
+        draft.chmod(stat.S_IMODE(earlier.st_mode))

@@ -1,0 +1,87 @@
+"""A result as vector shapes: one path for each segment."""
+
+from base64 import b64encode
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Longs
+from segmenter.atomic import FilePath
+from segmenter.core.borders import Borders, find_borders
+from segmenter.core.outlines import path_data
+from segmenter.core.team import Team
+from segmenter.errors import MissingExtraError
+from segmenter.io import png
+from segmenter.io.exports import segment_colors, team_for, write
+from segmenter.progress import Progress
+from segmenter.result import Result
+
+_TOLERANCE = 0.45  # px: under a half, so the two sides of a thin line never meet
+
+
+def require_vector_extra() -> None:
+    try:
+        import shapely  # noqa: F401
+    except ImportError as error:
+        raise MissingExtraError.of("SVG", "vector") from error
+
+
+def save_svg(
+    result: Result,
+    path: FilePath,
+    *,
+    colors: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Write the segments with smooth outlines and no gaps. Returns the file's size in bytes."""
+    require_vector_extra()
+    team = team_for(threads, progress)
+    fills = segment_colors(result, colors).tobytes().hex(" ", 3).encode().split()
+    borders = _simplified(find_borders(result.labels, team.part(0, 0.4)), team.part(0.4, 0.8))
+    hole, *outlines = path_data(borders, result.count, team.part(0.8, 0.95))
+    width, height, alpha = result.picture.width, result.picture.height, result.picture.alpha
+    size = f'width="{width}" height="{height}"'
+    head = (
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'{size} viewBox="0 0 {width} {height}" fill-rule="evenodd">\n'
+    )
+    clipped = masked = ""
+    if alpha is not None and ((alpha > 0) & (alpha < 255)).any():
+        data = b64encode(png.encode(alpha, team.part(0.95, 0.95))).decode()
+        image = f'<image {size} xlink:href="data:image/png;base64,{data}"/>'
+        head += f'<mask id="alpha">{image}</mask>\n'
+        masked = ' mask="url(#alpha)"'
+    elif hole:
+        opaque = f'<path clip-rule="evenodd" d="M0 0H{width}V{height}H0z{hole.decode()}"/>'
+        head += f'<clipPath id="opaque">{opaque}</clipPath>\n'
+        clipped = ' clip-path="url(#opaque)"'
+    # Anti-aliasing lets the background through where two shapes meet exactly. A stroked copy
+    # underneath fills those hairlines, even when the picture is shown at 500 pixels.
+    stroke = f'stroke-width="{max(2, max(width, height) // 250)}" stroke-linejoin="round"'
+    head += (
+        f'<g{masked}>\n<use id="seams" xlink:href="#segments" {stroke}{clipped}/>\n'
+        '<g stroke-opacity="0">\n<g id="segments">\n'
+    )
+    paths = [
+        b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, outline)
+        for label, (fill, outline) in enumerate(zip(fills, outlines, strict=True))
+    ]
+    return write(path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], team, result)
+
+
+def _simplified(borders: Borders, team: Team) -> Borders:
+    import shapely
+
+    def simplify(first: int, last: int) -> tuple[Doubles, Longs]:
+        starts = borders.starts[first : last + 1]
+        lines = shapely.from_ragged_array(
+            shapely.GeometryType.LINESTRING,
+            borders.points[starts[0] : starts[-1]],
+            (starts - starts[0],),
+        )
+        lines = shapely.simplify(lines, _TOLERANCE, preserve_topology=False)
+        return shapely.get_coordinates(lines), shapely.get_num_coordinates(lines)
+
+    points, lengths = zip(*team.spans(simplify, len(borders.sides), 2048), strict=True)
+    starts = np.append(0, np.concatenate(lengths).cumsum(dtype=np.int64))
+    return Borders(np.concatenate(points), starts, borders.sides)
