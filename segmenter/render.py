@@ -8,13 +8,8 @@ from segmenter.core.runs import draw_boundaries
 from segmenter.core.team import Team
 from segmenter.errors import SettingError
 from segmenter.result import Result
+from segmenter.settings import VIEWS as VIEWS
 
-VIEWS = {
-    "colors": "Centroid colours",
-    "boundaries": "Boundaries",
-    "distinct": "Distinct colours",
-    "filtered": "Filtered",
-}
 _BOUNDARY_COLOUR = (255, 230, 0)
 _PIXELS_PER_LINE_WIDTH = 1200  # lines stay visible when a large picture is fitted to a screen
 

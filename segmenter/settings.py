@@ -14,6 +14,12 @@ KERNEL_HELP = (
     "Flat weighs all pixels in the window alike; Gaussian favours near ones and is softer."
 )
 EXACT_HELP = "Climb every pixel by itself to convergence. Much slower, and usually looks the same."
+VIEWS = {
+    "colors": "Centroid colours",
+    "boundaries": "Boundaries",
+    "distinct": "Distinct colours",
+    "filtered": "Filtered",
+}
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,16 @@ SEGMENTS = Number(
     "",
     "Joins similar neighbours until this many segments are left.",
     slider_end=lambda width, height: width * height,
+    whole=True,
+)
+COLORS = Number(
+    "colors",
+    "--colors",
+    "Number of colours",
+    "",
+    "Reduces the exported picture to a palette of this size, for a smaller file.",
+    slider_end=lambda width, height: 256,
+    high=256,
     whole=True,
 )
 THREADS = Number(

@@ -24,12 +24,11 @@ def encode(
     *,
     palette: Bytes | None = None,
     srgb: bool = True,
-    transparent: int | None = None,
     text: Mapping[str, str] | None = None,
 ) -> bytes:
     """Encode uint8 or uint16 pixels of 1 to 4 channels, or indices into an RGB or RGBA palette.
 
-    `transparent` is the grey value that stands for no pixel. The bytes never depend on the threads.
+    The bytes never depend on the threads.
     """
     pixels = np.atleast_3d(pixels)
     height, width, channels = pixels.shape
@@ -46,8 +45,6 @@ def encode(
         parts.append(_chunk(b"PLTE", palette[:, :3].tobytes()))
         if palette.shape[1] == 4:
             parts.append(_chunk(b"tRNS", palette[:, 3].tobytes()))
-    if transparent is not None:
-        parts.append(_chunk(b"tRNS", struct.pack(">H", transparent)))
     parts += [
         _chunk(b"tEXt", f"{key}\0{value}".encode("latin-1")) for key, value in (text or {}).items()
     ]

@@ -9,34 +9,29 @@ from segmenter.atomic import FilePath
 from segmenter.core.borders import Borders, find_borders
 from segmenter.core.outlines import path_data
 from segmenter.core.team import Team
-from segmenter.errors import MissingExtraError
 from segmenter.io import png
 from segmenter.io.exports import segment_colors, team_for, write
+from segmenter.io.outputs import check_svg, suffix_of
 from segmenter.progress import Progress
 from segmenter.result import Result
 
 _TOLERANCE = 0.45  # px: under a half, so the two sides of a thin line never meet
 
 
-def require_vector_extra() -> None:
-    try:
-        import shapely  # noqa: F401
-    except ImportError as error:
-        raise MissingExtraError.of("SVG", "vector") from error
-
-
 def save_svg(
     result: Result,
     path: FilePath,
     *,
+    view: str = "colors",
     colors: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> int:
     """Write the segments with smooth outlines and no gaps. Returns the file's size in bytes."""
-    require_vector_extra()
+    suffix_of(path, (".svg",))
+    check_svg(view)
     team = team_for(threads, progress)
-    fills = segment_colors(result, colors).tobytes().hex(" ", 3).encode().split()
+    fills = segment_colors(result, view, colors).tobytes().hex(" ", 3).encode().split()
     borders = _simplified(find_borders(result.labels, team.part(0, 0.4)), team.part(0.4, 0.8))
     hole, *outlines = path_data(borders, result.count, team.part(0.8, 0.95))
     width, height, alpha = result.picture.width, result.picture.height, result.picture.alpha
@@ -66,7 +61,7 @@ def save_svg(
         b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, outline)
         for label, (fill, outline) in enumerate(zip(fills, outlines, strict=True))
     ]
-    return write(path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], team, result)
+    return write(path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], result.picture, progress)
 
 
 def _simplified(borders: Borders, team: Team) -> Borders:

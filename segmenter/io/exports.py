@@ -1,0 +1,194 @@
+"""Saving results, pictures and masks. Each file is written whole, and never over its source.
+
+Each `save` function returns the file's size in bytes. `threads` and `progress` are as in `segment`.
+"""
+
+import json
+from collections.abc import Iterable
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from segmenter import __version__
+from segmenter.arrays import Bools, Bytes
+from segmenter.atomic import FilePath, check_outputs, replacing
+from segmenter.core.team import Team, core_count
+from segmenter.errors import InputError, OutputError
+from segmenter.io import palette, png
+from segmenter.io.outputs import FLAT_VIEWS, PICTURE_SUFFIXES, RESULT_SUFFIXES, suffix_of
+from segmenter.io.recipe import recipe
+from segmenter.picture import Picture
+from segmenter.progress import Progress
+from segmenter.render import distinct_colors, render
+from segmenter.result import Result
+from segmenter.settings import COLORS, THREADS
+
+# Pillow's name for each format but PNG, its longest side, and its options.
+_JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
+_TIFF = ("TIFF", 2**32 - 1, {"compression": "tiff_adobe_deflate"})
+_WEBP = ("WebP", 16383, {"lossless": True, "method": 1, "quality": 25})
+_OTHER_FORMATS = {".jpg": _JPEG, ".jpeg": _JPEG, ".tif": _TIFF, ".tiff": _TIFF, ".webp": _WEBP}
+
+
+def save(
+    result: Result,
+    path: FilePath,
+    *,
+    view: str = "colors",
+    colors: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG."""
+    suffix = suffix_of(path, RESULT_SUFFIXES)
+    if suffix == ".svg":
+        from segmenter.io.svg import save_svg
+
+        return save_svg(result, path, view=view, colors=colors, threads=threads, progress=progress)
+    if suffix == ".png":
+        return save_png(result, path, view=view, colors=colors, threads=threads, progress=progress)
+    pixels = _rendered(result, view, colors, team_for(threads, progress).part(0, 0.5))
+    return save_picture(pixels, path, source=result.picture, progress=progress)
+
+
+def save_png(
+    result: Result,
+    path: FilePath,
+    *,
+    view: str = "colors",
+    colors: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Write `png_bytes` to a file."""
+    suffix_of(path, (".png",))
+    data = png_bytes(result, view=view, colors=colors, threads=threads, progress=progress)
+    return write(path, [data], result.picture, progress)
+
+
+def png_bytes(
+    result: Result,
+    *,
+    view: str = "colors",
+    colors: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> bytes:
+    """One of `render.VIEWS` as a lossless PNG that records its settings.
+
+    `colors`, from 1 to 256, first reduces it to a palette. It is indexed whenever it can be.
+    """
+    team = team_for(threads, progress)
+    text = {
+        "Software": f"Segmenter {__version__}",
+        "Segmenter settings": json.dumps(recipe(result, view, colors)),
+    }
+    if view in FLAT_VIEWS and result.picture.alpha is None:
+        table = segment_colors(result, view, colors)
+        few = palette.indexed(table[None], team.part(0, 0))
+        if few is None:
+            return png.encode(result.paint(table), team, text=text)
+        return png.encode(result.paint(few[0].T), team, palette=few[1], text=text)
+    return _smallest_png(_rendered(result, view, colors, team.part(0, 0.3)), team.part(0.3, 1), text)
+
+
+def save_picture(
+    pixels: Bytes,
+    path: FilePath,
+    *,
+    source: Picture | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Write uint8 grey, RGB or RGBA pixels as the name says: PNG, TIFF, WebP or JPEG.
+
+    `source` is the picture that they were made from, whose file is never replaced.
+    """
+    suffix = suffix_of(path, PICTURE_SUFFIXES)
+    pixels = np.asarray(pixels)
+    shaped = pixels.ndim == 2 or pixels.shape[2:] in ((3,), (4,))
+    if pixels.dtype != np.uint8 or not shaped or not pixels.size:
+        raise InputError(
+            f"Can't write {path}: the pixels must be uint8 of shape (H, W), (H, W, 3) or "
+            f"(H, W, 4), not {pixels.dtype} of shape {pixels.shape}."
+        )
+    if suffix == ".png":
+        return write(path, [_smallest_png(pixels, team_for(threads, progress), {})], source, progress)
+    name, longest, options = _OTHER_FORMATS[suffix]
+    if max(pixels.shape[:2]) > longest:
+        raise OutputError(f"Can't write {path}: {name} holds {longest} px a side. Use .png.")
+    if name == "JPEG" and pixels.shape[2:] == (4,):
+        if pixels[..., 3].min() < 255:
+            raise OutputError(f"Can't write {path}: JPEG has no transparency. Use .png.")
+        pixels = pixels[..., :3]
+    encoded = BytesIO()
+    Image.fromarray(pixels).save(encoded, name, **options)
+    return write(path, [encoded.getbuffer()], source, progress)
+
+
+def save_mask(
+    mask: Bools | Bytes,
+    path: FilePath,
+    *,
+    source: Picture | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Write an (H, W) mask as an 8-bit grey picture: white where true, or uint8 levels as they are."""
+    mask = np.asarray(mask)
+    if mask.ndim != 2:
+        raise InputError(f"Can't write {path}: a mask has the shape (H, W), not {mask.shape}.")
+    levels: Any = mask * np.uint8(255) if mask.dtype == np.bool_ else mask
+    return save_picture(levels, path, source=source, progress=progress)
+
+
+def segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
+    """Each segment's colour in one of `FLAT_VIEWS`, from a palette if `colors` gives its size."""
+    table = result.colors if view == "colors" else distinct_colors(result.count)
+    if colors is None:
+        return table
+    count = _palette_size(result, colors)
+    if not result.count:
+        return table
+    chosen = palette.reduced(table, result.sizes.astype(np.float64), count)
+    return chosen[palette.nearest(table, chosen)]
+
+
+def team_for(threads: int | None, progress: Progress | None) -> Team:
+    count = core_count() if threads is None else int(THREADS.check(threads))
+    return Team(count, progress or Progress())
+
+
+def write(
+    path: FilePath,
+    parts: Iterable[bytes | memoryview],
+    source: Picture | None,
+    progress: Progress | None,
+) -> int:
+    check_outputs([path], [source.path if source else None])
+    with replacing(path) as file:
+        file.writelines(parts)
+        if progress:
+            progress.report(1)  # the last chance to cancel
+        return file.tell()
+
+
+def _palette_size(result: Result, colors: int) -> int:
+    """Transparent pixels need an entry of their own."""
+    room = palette.MAX_COLORS - (result.picture.alpha is not None)
+    return min(int(COLORS.check(colors)), room)
+
+
+def _rendered(result: Result, view: str, colors: int | None, team: Team) -> Bytes:
+    if view in FLAT_VIEWS:
+        return result.image(segment_colors(result, view, colors))
+    pixels = render(result, view)
+    return pixels if colors is None else palette.limited(pixels, _palette_size(result, colors), team)
+
+
+def _smallest_png(pixels: Bytes, team: Team, text: dict[str, str]) -> bytes:
+    few = palette.indexed(pixels, team.part(0, 0.2)) if pixels.ndim == 3 else None
+    if few is None:
+        return png.encode(pixels, team.part(0.2, 1), text=text)
+    return png.encode(few[0], team.part(0.2, 1), palette=few[1], text=text)
