@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Any
 from segmenter.errors import SegmenterError as SegmenterError
 
 if TYPE_CHECKING:
+    from segmenter.batch import segment_files as segment_files
+    from segmenter.io.data import save_labels as save_labels
+    from segmenter.io.data import save_table as save_table
+    from segmenter.io.exports import png_bytes as png_bytes
+    from segmenter.io.exports import save as save
+    from segmenter.io.exports import save_mask as save_mask
+    from segmenter.io.exports import save_picture as save_picture
+    from segmenter.io.exports import save_png as save_png
     from segmenter.io.reading import load as load
+    from segmenter.io.recipe import command_line as command_line
+    from segmenter.io.svg import save_svg as save_svg
+    from segmenter.measurements import measure as measure
+    from segmenter.options import Options as Options
     from segmenter.picture import Picture as Picture
     from segmenter.pipeline import find_modes as find_modes
     from segmenter.pipeline import segment as segment
@@ -20,13 +32,25 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `import segmenter` loads neither Qt nor Numba.
 _MODULE_OF = {
     "Cancelled": "progress",
+    "Options": "options",
     "Picture": "picture",
     "Progress": "progress",
     "Result": "result",
     "Settings": "settings",
+    "command_line": "io.recipe",
     "find_modes": "pipeline",
     "load": "io.reading",
+    "measure": "measurements",
+    "png_bytes": "io.exports",
+    "save": "io.exports",
+    "save_labels": "io.data",
+    "save_mask": "io.exports",
+    "save_picture": "io.exports",
+    "save_png": "io.exports",
+    "save_svg": "io.svg",
+    "save_table": "io.data",
     "segment": "pipeline",
+    "segment_files": "batch",
 }
 
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,6 +39,8 @@ def make_folder(path: FilePath) -> None:
         if Path(path).exists() and not Path(path).is_dir():
             raise OSError("it is a file, and a folder is needed")
         Path(path).mkdir(parents=True, exist_ok=True)
+        if not os.access(path, os.W_OK):
+            raise OSError("the folder is read-only")
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
@@ -53,7 +56,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         with _explained(path):
             if identity(path) in taken:
                 raise OSError("it is an input, which is never replaced. Choose another name")
-            name = os.path.realpath(path).casefold()  # most desktops' disks ignore case
+            name = plain_name(os.path.realpath(path))
             if name in names:
                 raise OSError("it is named for two outputs")
             names.add(name)
@@ -67,6 +70,11 @@ def identity(path: FilePath) -> tuple[int, int | str] | None:
     except (OSError, ValueError):
         return None
     return found.st_dev, found.st_ino or os.path.realpath(path)  # some shares number no files
+
+
+def plain_name(name: FilePath) -> str:
+    """A name as most desktops' disks compare it, whatever its letter case or form of accents."""
+    return unicodedata.normalize("NFD", os.fspath(name)).casefold()
 
 
 @contextmanager

@@ -48,7 +48,9 @@ def find_borders(labels: Ints, team: Team) -> Borders:
         for top in range(0, height + 1, rows):
             count = _trace(framed, corners, wanted, top, min(top + rows, height + 1), found, count)
             team.progress.report(done)
-    found = Borders(found.points[: found.starts[count]], found.starts[: count + 1], found.sides[:count])
+    found = Borders(
+        found.points[: found.starts[count]], found.starts[: count + 1], found.sides[:count]
+    )
     smooth = found.points.copy()
     team.part(0.9, 1).spans(lambda first, last: _smooth(found, first, last, smooth), count, 4096)
     return found._replace(points=smooth)

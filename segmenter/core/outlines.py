@@ -98,7 +98,9 @@ def _cuts(point: Any, i: int, step: int) -> tuple[float, float]:
 def _write(borders: Borders, tour: _Tour, first: int, text: Bytes, stops: Longs) -> None:
     point, at = flat(borders.points), np.int64(0)
     for label in range(len(stops) - 1):
-        for opening in range(tour.label_starts[first + label], tour.label_starts[first + label + 1]):
+        for opening in range(
+            tour.label_starts[first + label], tour.label_starts[first + label + 1]
+        ):
             if tour.successors[opening] < 0:
                 continue
             side, i = opening, tour.firsts[opening]
@@ -115,7 +117,9 @@ def _write(borders: Borders, tour: _Tour, first: int, text: Bytes, stops: Longs)
                         other = 2 * (i + (leg - 1) * step)
                         share = before if leg == 0 else after
                         x = _tenths(point[2 * i] + share * (point[other] - point[2 * i]))
-                        y = _tenths(point[2 * i + 1] + share * (point[other + 1] - point[2 * i + 1]))
+                        y = _tenths(
+                            point[2 * i + 1] + share * (point[other + 1] - point[2 * i + 1])
+                        )
                         command = _LINE if leg == 0 else _CURVE if leg == 1 else _SPACE
                         if leg or x != pen_x or y != pen_y:
                             at = _write_step(text, at, command, x - pen_x, y - pen_y)

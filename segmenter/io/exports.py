@@ -29,7 +29,13 @@ from segmenter.settings import COLORS, THREADS
 _JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
 _TIFF = ("TIFF", 2**32 - 1, {"compression": "tiff_adobe_deflate"})
 _WEBP = ("WebP", 16383, {"lossless": True, "method": 1, "quality": 25})
-_OTHER_FORMATS = {".jpg": _JPEG, ".jpeg": _JPEG, ".tif": _TIFF, ".tiff": _TIFF, ".webp": _WEBP}
+_OTHER_FORMATS: dict[str, tuple[str, int, Any]] = {
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".webp": _WEBP,
+}
 
 
 def save(
@@ -91,7 +97,9 @@ def png_bytes(
         if few is None:
             return png.encode(result.paint(table), team, text=text)
         return png.encode(result.paint(few[0].T), team, palette=few[1], text=text)
-    return _smallest_png(_rendered(result, view, colors, team.part(0, 0.3)), team.part(0.3, 1), text)
+    return _smallest_png(
+        _rendered(result, view, colors, team.part(0, 0.3)), team.part(0.3, 1), text
+    )
 
 
 def save_picture(
@@ -115,7 +123,9 @@ def save_picture(
             f"(H, W, 4), not {pixels.dtype} of shape {pixels.shape}."
         )
     if suffix == ".png":
-        return write(path, [_smallest_png(pixels, team_for(threads, progress), {})], source, progress)
+        return write(
+            path, [_smallest_png(pixels, team_for(threads, progress), {})], source, progress
+        )
     name, longest, options = _OTHER_FORMATS[suffix]
     if max(pixels.shape[:2]) > longest:
         raise OutputError(f"Can't write {path}: {name} holds {longest} px a side. Use .png.")
@@ -135,11 +145,12 @@ def save_mask(
     source: Picture | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write an (H, W) mask as an 8-bit grey picture: white where true, or uint8 levels as they are."""
-    mask = np.asarray(mask)
+    """Write an (H, W) mask in 8-bit grey: white where true, or uint8 levels as they are."""
     if mask.ndim != 2:
         raise InputError(f"Can't write {path}: a mask has the shape (H, W), not {mask.shape}.")
-    levels: Any = mask * np.uint8(255) if mask.dtype == np.bool_ else mask
+    levels: Any = mask
+    if mask.dtype == np.bool_:
+        levels = levels * np.uint8(255)
     return save_picture(levels, path, source=source, progress=progress)
 
 
@@ -184,7 +195,9 @@ def _rendered(result: Result, view: str, colors: int | None, team: Team) -> Byte
     if view in FLAT_VIEWS:
         return result.image(segment_colors(result, view, colors))
     pixels = render(result, view)
-    return pixels if colors is None else palette.limited(pixels, _palette_size(result, colors), team)
+    return (
+        pixels if colors is None else palette.limited(pixels, _palette_size(result, colors), team)
+    )
 
 
 def _smallest_png(pixels: Bytes, team: Team, text: dict[str, str]) -> bytes:

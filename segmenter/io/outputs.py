@@ -1,10 +1,11 @@
-"""What each kind of output may be called. Light to import, so that names are checked before work."""
+"""What each kind of output may be called, so that names are checked before any work."""
 
 from importlib.util import find_spec
 from pathlib import Path
 
 from segmenter.atomic import FilePath
 from segmenter.errors import MissingExtraError, OutputError, SettingError
+from segmenter.settings import VIEWS
 
 # The first suffix gives the format of a name that has none.
 PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg")
@@ -29,3 +30,17 @@ def check_svg(view: str) -> None:
         raise SettingError(f"An SVG shows the view {' or '.join(FLAT_VIEWS)}, not {view!r}.")
     if not find_spec("shapely"):
         raise MissingExtraError.of("SVG", "vector")
+
+
+def check_result_name(path: FilePath, view: str) -> None:
+    if view not in VIEWS:
+        raise SettingError(f"The view must be one of {', '.join(VIEWS)}, not {view!r}.")
+    if suffix_of(path, RESULT_SUFFIXES) == ".svg":
+        check_svg(view)
+
+
+def size_text(size: int) -> str:
+    """A file's size as people say it."""
+    if size < 1000:
+        return f"{size} bytes"
+    return f"{size / 1e3:.0f} kB" if size < 999_500 else f"{size / 1e6:.1f} MB"

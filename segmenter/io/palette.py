@@ -1,10 +1,13 @@
 """Palettes: the exact one of a picture with few colours, or the best one of a given size."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.core.team import Team
+
+Words = NDArray[np.uint32]
 
 MAX_COLORS = 256
 _SAMPLE = 1 << 16
@@ -20,7 +23,7 @@ def indexed(pixels: Bytes, team: Team) -> tuple[Bytes, Bytes] | None:
     indices = np.empty((height, width), np.uint8)
     rows = max(1, _BAND_PIXELS // width)
 
-    def index_band(top: int, bottom: int) -> Longs:
+    def index_band(top: int, bottom: int) -> Words:
         words = _words(pixels[top:bottom].reshape(-1, channels))
         starts = np.append(0, np.flatnonzero(words[1:] != words[:-1]) + 1)
         colors, which = np.unique(words[starts], return_inverse=True)
@@ -50,7 +53,7 @@ def sample_of(pixels: Bytes) -> Bytes:
     return listed[(np.arange(_SAMPLE) * 0.6180339887498949 % 1 * len(listed)).astype(np.intp)]
 
 
-def _words(colors: Bytes) -> Longs:
+def _words(colors: Bytes) -> Words:
     """One number for each colour of a list."""
     padded = np.zeros((len(colors), 4), np.uint8)
     for channel in range(colors.shape[1]):
@@ -59,12 +62,12 @@ def _words(colors: Bytes) -> Longs:
 
 
 def reduced(colors: Bytes, weights: Doubles, count: int) -> Bytes:
-    """At most `count` colours that stand for the weighted RGB `colors` with little squared error."""
+    """At most `count` colours that stand for the weighted RGB `colors` with little error."""
     _, first, which = np.unique(_words(colors), return_index=True, return_inverse=True)
     if len(first) <= count:
         return colors[first]
     if len(first) > _SAMPLE // 8:
-        which = np.unique(_words(colors >> 2), return_inverse=True)[1]
+        which = np.unique(_words(colors // np.uint8(4)), return_inverse=True)[1]
     points, weights = _means(colors.astype(np.float64), weights, which)
     centres = _means(points, weights, _split(points, weights, count))[0]
     for _ in range(_REFINEMENTS):
@@ -105,7 +108,7 @@ def nearest(colors: Bytes | Doubles, palette: Bytes | Doubles) -> Longs:
     """The index of the palette entry closest to each colour."""
     centres = palette.astype(np.float64)
     offsets = (centres**2).sum(axis=1) / 2
-    blocks = np.array_split(colors, len(colors) // 512 + 1)
+    blocks = np.array_split(colors.astype(np.float64), len(colors) // 512 + 1)
     return np.concatenate([(offsets - block @ centres.T).argmin(axis=1) for block in blocks])
 
 
@@ -121,7 +124,7 @@ def limited(pixels: Bytes, count: int, team: Team) -> Bytes:
     def limit(top: int, bottom: int) -> None:
         band = Image.fromarray(pixels[top:bottom]).convert("RGB")
         band = band.quantize(palette=guide, dither=Image.Dither.NONE)
-        out[top:bottom, :, :3] = band.convert("RGB")
+        out[top:bottom, :, :3] = np.asarray(band.convert("RGB"))
 
     team.spans(limit, len(pixels), max(1, 8 * _BAND_PIXELS // pixels.shape[1]))
     if pixels.shape[2] == 4:

@@ -52,6 +52,8 @@ def explained(name: str) -> Iterator[None]:
             yield
     except MissingExtraError as error:
         raise MissingExtraError(f"Can't read {name}: {error}") from error
+    except MemoryError as error:
+        raise InputError(f"Can't read {name}: there isn't enough memory.") from error
     except (Refusal, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Can't read {name}: {cause}.") from error

@@ -61,7 +61,9 @@ def save_svg(
         b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, outline)
         for label, (fill, outline) in enumerate(zip(fills, outlines, strict=True))
     ]
-    return write(path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], result.picture, progress)
+    return write(
+        path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], result.picture, progress
+    )
 
 
 def _simplified(borders: Borders, team: Team) -> Borders:
