@@ -7,6 +7,12 @@ from segmenter.errors import SegmenterError as SegmenterError
 
 if TYPE_CHECKING:
     from segmenter.batch import segment_files as segment_files
+    from segmenter.editing.background import blur_background as blur_background
+    from segmenter.editing.background import remove_background as remove_background
+    from segmenter.editing.selection import Selection as Selection
+    from segmenter.editing.strokes import Stroke as Stroke
+    from segmenter.editing.strokes import fill_strokes as fill_strokes
+    from segmenter.editing.strokes import select_object as select_object
     from segmenter.io.data import save_labels as save_labels
     from segmenter.io.data import save_table as save_table
     from segmenter.io.exports import png_bytes as png_bytes
@@ -36,12 +42,17 @@ _MODULE_OF = {
     "Picture": "picture",
     "Progress": "progress",
     "Result": "result",
+    "Selection": "editing.selection",
     "Settings": "settings",
+    "Stroke": "editing.strokes",
+    "blur_background": "editing.background",
     "command_line": "io.recipe",
+    "fill_strokes": "editing.strokes",
     "find_modes": "pipeline",
     "load": "io.reading",
     "measure": "measurements",
     "png_bytes": "io.exports",
+    "remove_background": "editing.background",
     "save": "io.exports",
     "save_labels": "io.data",
     "save_mask": "io.exports",
@@ -51,6 +62,7 @@ _MODULE_OF = {
     "save_table": "io.data",
     "segment": "pipeline",
     "segment_files": "batch",
+    "select_object": "editing.strokes",
 }
 
 

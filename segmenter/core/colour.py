@@ -45,11 +45,16 @@ def _fill_means(totals: Doubles, yuv: Doubles) -> None:
         )
 
 
-def centroid_colours(totals: Doubles) -> Bytes:
-    """The centroids of regions, from their totals of (pixels, R, G, B), converted back to RGB."""
+def mean_features(totals: Doubles) -> Doubles:
+    """The mean YUV of regions, from their totals of (pixels, R, G, B)."""
     yuv = np.empty((len(totals), 3))
     _fill_means(totals, yuv)
-    return to_rgb(yuv)
+    return yuv
+
+
+def centroid_colours(totals: Doubles) -> Bytes:
+    """The centroids of regions, converted back to RGB."""
+    return to_rgb(mean_features(totals))
 
 
 @inline

@@ -1,0 +1,152 @@
+"""The graph that strokes spread over: the segments, cut by a coarse grid.
+
+Cutting makes distance on the graph follow distance in the picture, and lets strokes divide a
+segment that runs from the object into the background.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Doubles, Ints
+from segmenter.core import spans
+from segmenter.core.colour import mean_features
+from segmenter.core.jit import flat, kernel
+from segmenter.core.runs import Runs, contacts_of
+from segmenter.core.sets import join, number_sets
+
+_CELLS_PER_SIDE = 24
+_PROBES_PER_SIDE = 250  # a border's colours are read one probe away on each side
+
+
+class Pieces(NamedTuple):
+    """Lengths are in units of the picture's side: the square root of its area."""
+
+    run_spans: Ints  # (runs, 2), of the opaque runs
+    run_pieces: Ints
+    segments: Ints  # (n,): each piece's segment
+    areas: Doubles  # (n,)
+    places: Doubles  # (n, 2): mean x and y
+    colours: Doubles  # (n, 3): mean YUV
+    roughness: Doubles  # (n,): the mean difference between nearby pixels
+    on_frame: Doubles  # (n,): how much of the piece lies on the picture's edge
+    pairs: Ints  # (m, 2): touching pieces, sorted
+    lengths: Doubles  # (m,): of their border
+    contrasts: Doubles  # (m,): the mean RGB distance across it
+
+
+@kernel
+def _cut_runs(runs: Runs, cell: int, out: Runs, cells: Ints) -> int:
+    count, columns = 0, runs.ends[-1] // cell + 1
+    for y in range(len(runs.row_starts) - 1):
+        out.row_starts[y], column, run = count, 0, np.int64(runs.row_starts[y])
+        while run < runs.row_starts[y + 1]:
+            end = min(runs.ends[run], (column + 1) * cell)
+            out.ends[count], out.labels[count] = end, runs.labels[run]
+            cells[count] = y // cell * columns + column
+            count += 1
+            run += end == runs.ends[run]
+            column += end == (column + 1) * cell
+    out.row_starts[-1] = count
+    return count
+
+
+@kernel
+def _join_runs(contacts: Ints, labels: Ints, cells: Ints, parents: Ints) -> None:
+    for i in range(len(contacts)):
+        one, other = contacts[i, 0], contacts[i, 1]
+        if labels[one] == labels[other] and cells[one] == cells[other]:
+            join(parents, one, other)
+
+
+@kernel
+def _total_pieces(rgb: Bytes, runs: Runs, probe: int, totals: Doubles) -> None:
+    """Total each piece's pixels, R, G, B, x, y, roughness and pixels on the picture's edge."""
+    height, width = rgb.shape[:2]
+    colour = flat(rgb)
+    for y in range(height):
+        left, below = 0, 3 * width * (min(y + probe, height - 1) - y)
+        for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
+            right, piece = runs.ends[run], runs.labels[run]
+            if piece >= 0:
+                red = green = blue = rough = np.int64(0)
+                for x in range(left, right):
+                    at, beside = 3 * (y * width + x), 3 * min(probe, width - 1 - x)
+                    level = np.int64(colour[at + 1])
+                    red, green, blue = red + colour[at], green + level, blue + colour[at + 2]
+                    rough += abs(colour[at + beside + 1] - level)
+                    rough += abs(colour[at + below + 1] - level)
+                size, total = right - left, totals[piece]
+                total[0] += size
+                total[1] += red
+                total[2] += green
+                total[3] += blue
+                total[4] += size * (left + right) / 2
+                total[5] += size * (y + 0.5)
+                total[6] += rough
+                total[7] += size if y == 0 or y == height - 1 else (left == 0) + (right == width)
+            left = right
+
+
+@kernel
+def _probe_borders(rgb: Bytes, runs: Runs, contacts: Ints, probe: int, borders: Doubles) -> int:
+    """List (lower piece, higher piece, length, length × contrast) for contacts between pieces."""
+    height, width = rgb.shape[:2]
+    y = count = 0
+    for i in range(len(contacts)):
+        one, other, length = contacts[i, 0], contacts[i, 1], contacts[i, 2]
+        while other >= runs.row_starts[y + 1]:
+            y += 1
+        first, second = runs.labels[one], runs.labels[other]
+        if first != second:
+            if one >= runs.row_starts[y]:
+                x = runs.ends[one]
+                before, after = rgb[y, max(x - probe, 0)], rgb[y, min(x - 1 + probe, width - 1)]
+            else:
+                x = min(runs.ends[one], runs.ends[other]) - 1 - length // 2
+                before, after = rgb[max(y - probe, 0), x], rgb[min(y - 1 + probe, height - 1), x]
+            square = 0.0
+            for channel in range(3):
+                square += (float(before[channel]) - float(after[channel])) ** 2
+            borders[count, 0], borders[count, 1] = min(first, second), max(first, second)
+            borders[count, 2], borders[count, 3] = length, length * math.sqrt(square)
+            count += 1
+    return count
+
+
+def cut_into_pieces(rgb: Bytes, segments: Runs) -> Pieces:
+    height, width = rgb.shape[:2]
+    side = math.sqrt(height * width)
+    cell, probe = math.ceil(side / _CELLS_PER_SIDE), math.ceil(side / _PROBES_PER_SIDE)
+    ends, labels, cells = np.empty((3, len(segments.ends) + height * (width // cell)), np.int32)
+    runs = Runs(ends, labels, np.empty_like(segments.row_starts))
+    count = _cut_runs(segments, cell, runs, cells)
+    runs = Runs(ends[:count], labels[:count], runs.row_starts)
+    opaque, contacts = runs.labels >= 0, contacts_of(runs, 0, height)
+    numbers = np.arange(count, dtype=np.int32)
+    _join_runs(contacts, labels, cells, numbers)
+    owners = np.empty(number_sets(numbers), np.int32)
+    owners[numbers] = runs.labels
+    renumbered = np.where(owners >= 0, np.cumsum(owners >= 0, dtype=np.int32) - 1, -1)
+    runs, owners = runs._replace(labels=renumbered[numbers]), owners[owners >= 0]
+
+    totals, borders = np.zeros((len(owners), 8)), np.empty((len(contacts), 4))
+    _total_pieces(rgb, runs, probe, totals)
+    borders = borders[: _probe_borders(rgb, runs, contacts, probe, borders)]
+    keys = (borders[:, 0] * len(owners) + borders[:, 1]).astype(np.int64)
+    keys, edges = np.unique(keys, return_inverse=True)
+    lengths = np.bincount(edges, borders[:, 2]).astype(np.float64)
+    return Pieces(
+        run_spans=spans.of_runs(runs).T.compress(opaque, axis=1).T,
+        run_pieces=runs.labels[opaque],
+        segments=owners,
+        areas=totals[:, 0] / side**2,
+        places=totals[:, 4:6] / totals[:, :1] / side,
+        colours=mean_features(np.ascontiguousarray(totals[:, :4])),
+        roughness=totals[:, 6] / totals[:, 0],
+        on_frame=totals[:, 7] / side,
+        pairs=np.stack(np.divmod(keys, len(owners)), axis=1).astype(np.int32),
+        lengths=lengths / side,
+        contrasts=np.bincount(edges, borders[:, 3]) / lengths,
+    )

@@ -1,0 +1,1 @@
+"""Selecting an object, and removing or blurring what is behind it."""

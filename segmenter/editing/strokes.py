@@ -1,0 +1,85 @@
+"""Selecting a whole object from a few strokes or points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from segmenter.core.jit import frozen
+from segmenter.core.pieces import Pieces, cut_into_pieces
+from segmenter.core.spread import spread_marks
+from segmenter.editing.options import RADIUS
+from segmenter.editing.selection import Points, Selection, as_points
+from segmenter.errors import InputError
+from segmenter.io.sources import Source, as_picture
+from segmenter.picture import Picture
+from segmenter.pipeline import segment
+from segmenter.result import Result
+
+_pieces: WeakKeyDictionary[Result, Pieces] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A line through points (x, y), on the object or the background. One point makes a dot."""
+
+    points: Points
+    background: bool = False
+    radius: float = 0  # in pixels
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", tuple(map(tuple, as_points(self.points).tolist())))
+        object.__setattr__(self, "radius", RADIUS.check(self.radius))
+
+
+def fill_strokes(result: Result, strokes: Iterable[Stroke]) -> Selection:
+    """The object that the strokes point out, filled in over the graph of `result`'s segments.
+
+    Pixels under a stroke always follow it, and the later stroke wins where two cross. Background
+    strokes are optional. With no stroke on the object, the selection is empty. The first call for
+    a result builds its graph, which later calls reuse.
+    """
+    shape = result.picture.height, result.picture.width
+    inside = outside = Selection.empty(shape)
+    for stroke in strokes:
+        mark = Selection.of_path(shape, stroke.points, stroke.radius)
+        if stroke.background:
+            inside, outside = inside - mark, outside | mark
+        else:
+            inside, outside = inside | mark, outside - mark
+    if not inside or not result.count:
+        return Selection.empty(shape)
+    if result not in _pieces:
+        _pieces[result] = cut_into_pieces(frozen(result.picture.rgb), result.segments.runs)
+    return Selection(shape, spread_marks(_pieces[result], inside.spans, outside.spans))
+
+
+def select_object(picture: Source | Result, points: Points, background: Points = ()) -> Selection:
+    """The object under `points`, leaving out what is under `background`. Points are (x, y).
+
+    A picture is segmented with automatic settings; pass a result to choose them.
+    """
+    source = picture_of(picture)
+    on_object, behind = as_points(points), as_points(background)
+    if not len(on_object):
+        raise InputError("Give at least one point on the object.")
+    name = source.path or "the picture"
+    for x, y in np.vstack([on_object, behind]):
+        if not (0 <= x < source.width and 0 <= y < source.height):
+            raise InputError(
+                f"The point {x:g},{y:g} is outside {name}, where x goes from 0 to "
+                f"{source.width - 1} and y from 0 to {source.height - 1}."
+            )
+    for x, y in on_object.astype(int):
+        if source.alpha is not None and not source.alpha[y, x]:
+            raise InputError(f"The point {x},{y} is on a transparent part of {name}.")
+        if (behind.astype(int) == (x, y)).all(axis=1).any():
+            raise InputError(f"The point {x},{y} is given as both object and background.")
+    strokes = [Stroke(point) for point in on_object]
+    strokes += [Stroke(point, background=True) for point in behind]
+    return fill_strokes(picture if isinstance(picture, Result) else segment(source), strokes)
+
+
+def picture_of(source: Source | Result) -> Picture:
+    return source.picture if isinstance(source, Result) else as_picture(source)
