@@ -64,10 +64,10 @@ def _mark(framed: Ints, top: int, bottom: int, corners: Bytes) -> int:
     for y in range(top, bottom):
         for x in range(stride - 1):
             at = y * stride + x
-            east = np.int32(label[at + 1] != label[at + stride + 1])
-            south = np.int32(label[at + stride] != label[at + stride + 1])
-            west = np.int32(label[at] != label[at + stride])
-            north = np.int32(label[at] != label[at + 1])
+            east = int(label[at + 1] != label[at + stride + 1])
+            south = int(label[at + stride] != label[at + stride + 1])
+            west = int(label[at] != label[at + stride])
+            north = int(label[at] != label[at + 1])
             junction = _JUNCTION * (east + south + west + north > 2)
             corner[at - y] = east + 2 * south + 4 * west + 8 * north + junction
             edges += east + south
@@ -97,7 +97,7 @@ def _trace(
                 used += 1
                 if begun and corner[at] & _JUNCTION:
                     break
-                heading = np.int64(0)
+                heading = np.int64(0).item()
                 while not corner[at] >> heading & 1:
                     heading += 1
                 if not begun:

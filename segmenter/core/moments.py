@@ -15,12 +15,12 @@ def _add_rows(runs: Runs, rgb: Bytes, top: int, bottom: int, sums: Longs, boxes:
     end, label, source = flat(runs.ends), flat(runs.labels), flat(rgb)
     total, box = flat(sums), flat(boxes)
     for y in range(top, bottom):
-        stop = 0
+        stop = np.int64(0)
         for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
             start, stop, segment = stop, np.int64(end[run]), np.int64(label[run])
             if segment < 0:
                 continue
-            red = green = blue = 0
+            red = green = blue = np.int64(0)
             for x in range(y * rgb.shape[1] + start, y * rgb.shape[1] + stop):
                 red += np.int64(source[3 * x]) * source[3 * x]
                 green += np.int64(source[3 * x + 1]) * source[3 * x + 1]

@@ -62,7 +62,7 @@ def _write_step(text: Bytes, at: int, command: int, x: int, y: int) -> int:
             byte[at] = _MINUS if value < 0 else _SPACE
             at += 1
         whole, tenths = abs(value) // 10, abs(value) % 10
-        digits, rest = np.int64(whole > 0 or tenths == 0), whole // 10
+        digits, rest = int(whole > 0 or tenths == 0), whole // 10
         while rest:
             digits, rest = digits + 1, rest // 10
         for place in range(digits):
@@ -96,7 +96,7 @@ def _cuts(point: Any, i: int, step: int) -> tuple[float, float]:
 
 @kernel
 def _write(borders: Borders, tour: _Tour, first: int, text: Bytes, stops: Longs) -> None:
-    point, at = flat(borders.points), np.int64(0)
+    point, at = flat(borders.points), np.int64(0).item()
     for label in range(len(stops) - 1):
         for opening in range(
             tour.label_starts[first + label], tour.label_starts[first + label + 1]
@@ -105,7 +105,7 @@ def _write(borders: Borders, tour: _Tour, first: int, text: Bytes, stops: Longs)
                 continue
             side, i = opening, tour.firsts[opening]
             pen_x, pen_y = _tenths(point[2 * i]), _tenths(point[2 * i + 1])
-            at = _write_step(text, at, np.int64(_MOVE), pen_x, pen_y)
+            at = _write_step(text, at, np.int64(_MOVE).item(), pen_x, pen_y)
             while tour.successors[side] >= 0:
                 i, last = tour.firsts[side], tour.lasts[side]
                 step = 1 if last > i else -1

@@ -14,8 +14,9 @@ from segmenter.core.team import Team
 _BAND_BYTES = 1 << 20
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _INDEXED = 3
-_NO_FILTER, _UP_FILTER = 0, 2
-_PHOTOGRAPHIC = 0.5  # the share of bytes unlike those above, past which little is left to match
+_PAETH = 4
+_FLAT = 0.12  # the share of bytes unlike those above, under which a deep search is quick
+_TRIAL_ROWS = 9
 
 
 def encode(
@@ -51,15 +52,9 @@ def encode(
 
     def compress(top: int, bottom: int) -> tuple[bytes, int, int]:
         rows = _stored(pixels[max(0, top - 1) : bottom], bits)
-        lines = np.empty((bottom - top, 1 + rows.shape[1]), np.uint8)
-        lines[:, 0] = _UP_FILTER
-        np.subtract(rows[1:], rows[:-1], out=lines[top == 0 :, 1:])
         if top == 0:
-            lines[0, 1:] = rows[0]
-        strategy = zlib.Z_DEFAULT_STRATEGY
-        if np.count_nonzero(lines) > _PHOTOGRAPHIC * lines.size:
-            strategy = zlib.Z_RLE
-        packer = zlib.compressobj(6, wbits=-15, strategy=strategy)
+            rows = np.vstack([np.zeros_like(rows[0]), rows])
+        lines, packer = _plan(rows, 0 if palette is not None else channels * pixels.itemsize)
         # A sync flush ends on a whole byte, so the bands simply follow each other in one stream.
         data = packer.compress(lines.data)
         data += packer.flush(zlib.Z_FINISH if bottom == height else zlib.Z_SYNC_FLUSH)
@@ -74,6 +69,45 @@ def encode(
     return b"".join([*parts, _chunk(b"IDAT", struct.pack(">I", checksum)), _chunk(b"IEND", b"")])
 
 
+def _plan(rows: Bytes, step: int) -> tuple[Bytes, Any]:
+    """The lines to compress for all rows but the first, and the compressor that suits them.
+
+    Flat areas do best unfiltered, with a deep search for repeats; photographs do best predicted,
+    with no search. `step` is a pixel's bytes, or 0 for indices, which can't be predicted.
+    """
+    middle = rows[max(0, len(rows) - _TRIAL_ROWS) // 2 :][:_TRIAL_ROWS]
+    if np.count_nonzero(rows[1:] != rows[:-1]) < _FLAT * rows.size:
+        return _unfiltered(rows), _packer(8)
+    if step:
+        plain = _packed_size(_unfiltered(middle), _packer(6))
+        if _packed_size(_predicted(middle, step), _packer(6, zlib.Z_RLE)) < plain:
+            return _predicted(rows, step), _packer(6, zlib.Z_RLE)
+    return _unfiltered(rows), _packer(6)
+
+
+def _packer(level: int, strategy: int = zlib.Z_DEFAULT_STRATEGY) -> Any:
+    return zlib.compressobj(level, wbits=-15, strategy=strategy)
+
+
+def _packed_size(lines: Bytes, packer: Any) -> int:
+    return len(packer.compress(lines.data)) + len(packer.flush())
+
+
+def _unfiltered(rows: Bytes) -> Bytes:
+    return np.pad(rows[1:], ((0, 0), (1, 0)))
+
+
+def _predicted(rows: Bytes, step: int) -> Bytes:
+    """Lines under the Paeth filter."""
+    padded = np.pad(rows, ((0, 0), (step, 0)))
+    left, above, corner = padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]
+    down, across = (np.subtract(side, corner, dtype=np.int16) for side in (left, above))
+    from_left, from_above, from_corner = np.abs(across), np.abs(down), np.abs(down + across)
+    guess = corner + (above - corner) * (from_above <= from_corner)
+    guess += (left - guess) * (from_left <= np.minimum(from_above, from_corner))
+    return np.pad(rows[1:] - guess, ((0, 0), (1, 0)), constant_values=_PAETH)
+
+
 def _chunk(kind: bytes, data: bytes) -> bytes:
     checksum = zlib.crc32(data, zlib.crc32(kind))
     return struct.pack(">I4s", len(data), kind) + data + struct.pack(">I", checksum)
@@ -85,7 +119,7 @@ def _stored(pixels: NDArray[Any], bits: int) -> Bytes:
     if bits >= 8:
         return rows.view(np.uint8)
     per_byte = 8 // bits
-    packed = rows[:, ::per_byte] << (8 - bits)
+    packed: Bytes = rows[:, ::per_byte] << (8 - bits)
     for place in range(1, per_byte):
         part = rows[:, place::per_byte]
         packed[:, : part.shape[1]] |= part << (8 - bits * (place + 1))
