@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from segmenter.measurements import measure as measure
     from segmenter.options import Options as Options
     from segmenter.picture import Picture as Picture
+    from segmenter.points.estimator import MeanShift as MeanShift
     from segmenter.pipeline import find_modes as find_modes
     from segmenter.pipeline import segment as segment
     from segmenter.progress import Cancelled as Cancelled
@@ -39,6 +40,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "Cancelled": "progress",
     "Options": "options",
+    "MeanShift": "points.estimator",
     "Picture": "picture",
     "Progress": "progress",
     "Result": "result",

@@ -1,0 +1,163 @@
+"""Climbing from any points to their modes.
+
+Two shortcuts keep large data near linear time, and the error of each is a small share of the step
+being taken. Climbers round their position to a lattice, and those that meet go on as one. And a
+long step is measured on a sample of the points. Steps shorten towards a mode, so the last ones use
+all the points. A climb depends on its start alone, never on which others climb with it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bools, Doubles, Ints
+from segmenter.core.points.nearest import nearest
+from segmenter.core.points.pooling import pool
+from segmenter.core.points.tree import Tree, build_tree
+from segmenter.core.points.windows import window_shifts
+from segmenter.core.team import Team
+
+_EXACT_UP_TO = 5000  # points
+_THINNING = 6  # from one sample to the next
+_SMALLEST_SAMPLE = 2000
+_SURE = 50  # a sample's step counts if its length squared, times the window's weight, reaches this
+_LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
+_FIRST_STEP = 0.25  # bandwidths; stands in for the last step at the start
+_FAINT = 0.1  # a window of less weight has no point near its centre
+_REMOTE = 1e4  # squared bandwidths; from here, only the nearest point has any Gaussian weight
+
+
+class Ascent(NamedTuple):
+    ends: Doubles  # where climbs ended
+    densities: Doubles  # the weight in the window at each end
+    owners: Ints  # the end of each start
+    steps: int  # of the longest climb
+
+
+class _Step(NamedTuple):
+    """One step of all the climbers that share a sample, after pooling."""
+
+    places: Doubles
+    lengths: Doubles
+    masses: Doubles
+    samples: Ints  # the sample that each goes on with
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The density of a set of points, and the rules for climbing it."""
+
+    points: Doubles
+    trees: list[Tree]  # of all the points, then of ever smaller samples
+    is_gaussian: bool
+    exact: bool
+    stop: float  # a step no longer than this is the last
+    most_steps: int
+
+    @classmethod
+    def of(
+        cls, points: Doubles, is_gaussian: bool, exact: bool, stop: float, most_steps: int
+    ) -> "Terrain":
+        exact = exact or len(points) <= _EXACT_UP_TO
+        trees, sample = [build_tree(points)], points
+        random = np.random.default_rng(0)
+        while not exact and (size := len(sample) // _THINNING) >= _SMALLEST_SAMPLE:
+            # One from each run of the tree's order covers the space more evenly than chance.
+            picks = np.arange(size) * _THINNING + random.integers(_THINNING, size=size)
+            sample = sample.take(trees[-1].order[picks], axis=0)
+            trees.append(build_tree(sample))
+        return cls(points, trees, is_gaussian, exact, stop, most_steps)
+
+    def climb(self, starts: Doubles, team: Team) -> Ascent:
+        ends, densities, history = [], [], []
+        for successors, step, stopped in self._steps(starts, team):
+            ends.append(step.places.compress(stopped, axis=0))
+            densities.append(step.masses[stopped])
+            history.append((successors, stopped))
+        owners, unnumbered = np.empty(0, np.int32), sum(map(len, ends))
+        for (successors, stopped), ended in zip(history[::-1], ends[::-1], strict=True):
+            fates = np.empty(len(stopped), np.int32)
+            fates[~stopped] = owners
+            fates[stopped] = np.arange(unnumbered - len(ended), unnumbered)
+            owners, unnumbered = fates[successors], unnumbered - len(ended)
+        return Ascent(np.concatenate(ends), np.concatenate(densities), owners, len(history))
+
+    def paths(self, starts: Doubles, team: Team) -> list[Doubles]:
+        """Each climb's positions, from its start to its end."""
+        moving = climbers = np.arange(len(starts))
+        places, whose = [starts], [moving]
+        for successors, step, stopped in self._steps(starts, team):
+            climbers = successors[climbers]
+            places.append(step.places[climbers])
+            whose.append(moving)
+            goes_on = ~stopped[climbers]
+            moving, climbers = moving[goes_on], (np.cumsum(~stopped) - 1)[climbers[goes_on]]
+        owners = np.concatenate(whose)
+        by_owner = np.concatenate(places)[np.argsort(owners, kind="stable")]
+        return np.split(by_owner, np.cumsum(np.bincount(owners))[:-1])
+
+    def _steps(self, places: Doubles, team: Team) -> Iterator[tuple[Ints, _Step, Bools]]:
+        """Yield which new climber each moving one became, their step, and which have stopped."""
+        lengths = np.full(len(places), _FIRST_STEP)
+        samples = np.full(len(places), len(self.trees) - 1, np.int32)
+        done, most = 0.0, 1
+        for number in range(1, self.most_steps + 1):
+            # The steps to come are unknown, so each takes a share of what is left of the bar.
+            share = (1 - done) * min(0.1, len(places) / most / number)
+            successors, step = self._step(places, lengths, samples, team.part(done, done + share))
+            done, most = done + share, max(most, len(step.places))
+            stopped = (step.lengths <= self.stop) | (number == self.most_steps)
+            yield successors, step, stopped
+            if stopped.all():
+                return
+            moving = np.flatnonzero(~stopped)
+            places = step.places.take(moving, axis=0)
+            lengths, samples = step.lengths[moving], step.samples[moving]
+
+    def _step(
+        self, places: Doubles, lengths: Doubles, samples: Ints, team: Team
+    ) -> tuple[Ints, _Step]:
+        """Step each climber on its sample, or on the first larger one that is sure of the way."""
+        pitches = self._pitches(lengths)
+        successors, parts, count = np.empty(len(places), np.int32), [], 0
+        smallest = int(samples.max())
+        for sample in range(smallest, -1, -1):
+            members = np.flatnonzero(samples == sample)
+            queries, owners = pool(places.take(members, axis=0), pitches[members])
+            stage = team.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
+            shifts, masses = window_shifts(self.trees[sample], queries, self.is_gaussian, stage)
+            moved = queries + shifts
+            if sample == 0:
+                self._fetch_strays(queries, moved, masses, stage.part(1, 1))
+                shifts = moved - queries
+            squared = np.einsum("ij,ij->i", shifts, shifts).clip(max=1)
+            is_sure = (squared * masses >= _SURE) | (sample == 0)
+            sure = np.flatnonzero(is_sure)
+            successors[members] = (count - 1 + np.cumsum(is_sure, dtype=np.int32))[owners]
+            samples[members[~is_sure[owners]]] -= 1
+            kept = np.full(len(sure), sample, np.int32)
+            parts.append((moved.take(sure, axis=0), np.sqrt(squared[sure]), masses[sure], kept))
+            count += len(sure)
+        return successors, _Step(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _pitches(self, lengths: Doubles) -> Doubles:
+        """Powers of two, so that climbers of similar speed share a lattice."""
+        if self.exact:
+            return np.zeros(len(lengths))
+        widest = lengths * (_LATTICE / math.sqrt(self.points.shape[1]))
+        return (widest.view(np.int64) & (0x7FF << 52)).view(np.float64)
+
+    def _fetch_strays(self, queries: Doubles, moved: Doubles, masses: Doubles, team: Team) -> None:
+        """Correct the step of new points that are far from all of the terrain's own."""
+        strays = np.flatnonzero(masses < _FAINT)
+        if not len(strays):
+            return
+        closest, distances = nearest(self.trees[0], queries[strays], team)
+        moved[strays] = self.points[closest]
+        if self.is_gaussian:
+            strays, floors = strays[distances < _REMOTE], distances[distances < _REMOTE]
+            shifts, _ = window_shifts(self.trees[0], queries[strays], True, team, floors)
+            moved[strays] = queries[strays] + shifts

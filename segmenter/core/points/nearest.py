@@ -1,0 +1,111 @@
+"""The nearest point of a tree to each query."""
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Floats, Ints
+from segmenter.core.jit import flat, inline, kernel
+from segmenter.core.lanes import WIDTH, least, store
+from segmenter.core.points.tree import (
+    TILE,
+    Tree,
+    aligned,
+    batch_size,
+    box_distances,
+    enter_leaf,
+    lesser,
+    search_in_spans,
+    tile_distances,
+)
+from segmenter.core.team import Team
+
+
+@inline
+def _closest_leaf(tree: Tree, queries: Doubles, query: int) -> int:
+    node = 0
+    while tree.skips[node] != node + 1:
+        left, right = node + 1, tree.skips[node + 1]
+        to_left = box_distances(tree, left, queries, query)[0]
+        node = left if to_left <= box_distances(tree, right, queries, query)[0] else right
+    return node
+
+
+@inline
+def _search_leaf(
+    tree: Tree, leaf: int, local: Floats, limit: int, found: int, best: float, tile: Floats
+) -> tuple[int, float]:
+    start, count = tree.starts[leaf], tree.stops[leaf] - tree.starts[leaf]
+    for done in range(0, count, TILE):
+        at = tree.places[leaf] + done
+        a, b, c, d = tile_distances(tree, at, tree.strides[leaf], count - done, local)
+        if least(lesser(lesser(a, b), lesser(c, d))) < best:
+            store(tile, 0, a)
+            store(tile, WIDTH, b)
+            store(tile, 2 * WIDTH, c)
+            store(tile, 3 * WIDTH, d)
+            for i in range(min(TILE, count - done)):
+                point = flat(tree.order)[start + done + i]
+                if (flat(tile)[i] < best) & (point < limit):
+                    found, best = point, flat(tile)[i]
+    return found, best
+
+
+@kernel
+def _search(
+    tree: Tree,
+    queries: Doubles,
+    limits: Ints,
+    found: Ints,
+    best: Doubles,
+    resume: Ints,
+    local: Floats,
+    tile: Floats,
+) -> None:
+    nodes = len(tree.starts)
+    for batch in range(0, len(queries), len(resume)):
+        members = min(len(resume), len(queries) - batch)
+        node = -1  # stands for each query's closest leaf, which gives a tight bound to begin with
+        while node < nodes:
+            upcoming = nodes
+            for member in range(members):
+                query, leaf = batch + member, -1
+                if node < 0:
+                    leaf, resume[member] = _closest_leaf(tree, queries, query), 0
+                elif resume[member] == node:
+                    is_near = box_distances(tree, node, queries, query)[0] < best[query]
+                    resume[member] = node + 1 if is_near else tree.skips[node]
+                    leaf = node if is_near and tree.skips[node] == node + 1 else -1
+                if leaf >= 0:
+                    enter_leaf(tree, leaf, queries, query, local)
+                    found[query], best[query] = _search_leaf(
+                        tree, leaf, local, limits[query], found[query], best[query], tile
+                    )
+                upcoming = min(upcoming, resume[member])
+            node = upcoming
+
+
+def _find(
+    tree: Tree, queries: Doubles, limits: Ints, found: Ints, reach: float, team: Team
+) -> tuple[Ints, Doubles]:
+    best = np.full(len(queries), reach)
+
+    def work(start: int, stop: int) -> None:
+        part = slice(start, stop)
+        scratch = np.zeros(batch_size(tree), np.int32), aligned(queries.shape[1]), aligned(TILE)
+        _search(tree, queries[part], limits[part], found[part], best[part], *scratch)
+
+    search_in_spans(tree, len(queries), work, team)
+    return found, best
+
+
+def nearest(tree: Tree, queries: Doubles, team: Team) -> tuple[Ints, Doubles]:
+    """The index of each query's nearest point, and the squared distance to it."""
+    limits = np.full(len(queries), len(tree.order), np.int32)
+    return _find(tree, queries, limits, np.zeros_like(limits), np.inf, team)
+
+
+def nearest_earlier(tree: Tree, points: Doubles, reach: float, team: Team) -> Ints:
+    """For each of the tree's own points, the nearest of lower index within reach, or itself."""
+    parents = np.empty_like(tree.order)
+    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach * reach, team)
+    parents[tree.order] = found
+    return parents

@@ -1,0 +1,46 @@
+"""Pooling points that are equal, or that round to the same place on a lattice."""
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Ints, Longs
+from segmenter.core.jit import flat, kernel
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def _pool(
+    points: Doubles, pitches: Doubles, pooled: Doubles, bits: Longs, table: Ints, owners: Ints
+) -> int:
+    """`bits` is `pooled` seen as integers. `table` holds a pool's index plus one, or 0."""
+    value, bit, slots, dimensions = flat(points), flat(bits), flat(table), points.shape[1]
+    count = 0
+    for point in range(len(points)):
+        pitch, row, code = flat(pitches)[point], count * dimensions, np.uint64(0)
+        for axis in range(dimensions):
+            here = value[point * dimensions + axis]
+            flat(pooled)[row + axis] = np.floor(here / pitch + 0.5) * pitch if pitch else here
+            code = (code ^ np.uint64(bit[row + axis])) * _MIXER
+            code ^= code >> np.uint64(32)
+        slot = np.int64((code * _MIXER) >> np.uint64(32)) & (len(table) - 1)
+        while slots[slot]:
+            axis, other = 0, (slots[slot] - 1) * dimensions
+            while axis < dimensions and bit[other + axis] == bit[row + axis]:
+                axis += 1
+            if axis == dimensions:
+                break
+            slot = (slot + 1) & (len(table) - 1)
+        if not slots[slot]:
+            count += 1
+            slots[slot] = count
+        flat(owners)[point] = slots[slot] - 1
+    return count
+
+
+def pool(points: Doubles, pitches: Doubles | None = None) -> tuple[Doubles, Ints]:
+    """The distinct points, each first rounded to a multiple of its pitch, and each one's index."""
+    pooled, owners = np.empty(points.shape), np.empty(len(points), np.int32)
+    table = np.zeros(2 << len(points).bit_length(), np.int32)
+    pitches = np.zeros(len(points)) if pitches is None else pitches
+    count = _pool(points, pitches, pooled, pooled.view(np.int64), table, owners)
+    return pooled[:count], owners

@@ -1,0 +1,141 @@
+"""One step of mean shift: the weighted mean of the points around each query."""
+
+import math
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Floats, Ints
+from segmenter.core.jit import flat, inline, kernel
+from segmenter.core.lanes import WIDTH, Lanes, least, load, splat, store, total, where
+from segmenter.core.points.tree import (
+    TILE,
+    Tree,
+    aligned,
+    batch_size,
+    box_distances,
+    enter_leaf,
+    lesser,
+    search_in_spans,
+    tile_distances,
+)
+from segmenter.core.team import Team
+from segmenter.core.weights import gaussian
+
+FLAT_REACH = 1 + 1e-5  # squared; a point exactly one bandwidth away counts, despite rounding
+
+
+@inline
+def _weight(distance: Lanes, reach: float, floor: float, is_gaussian: bool) -> Lanes:
+    return where(distance < reach, gaussian(distance - floor) if is_gaussian else splat(1), 0)
+
+
+@inline
+def _add_leaf(
+    tree: Tree,
+    leaf: int,
+    local: Floats,
+    reach: float,
+    floor: float,
+    is_gaussian: bool,
+    sums: Floats,
+    slot: int,
+) -> None:
+    """Add a leaf's weighted offsets to one vector of `sums` an axis, and its weights to the last."""
+    count, stride = tree.stops[leaf] - tree.starts[leaf], tree.strides[leaf]
+    for done in range(0, count, TILE):
+        at = tree.places[leaf] + done
+        a, b, c, d = tile_distances(tree, at, stride, count - done, local)
+        if not least(lesser(lesser(a, b), lesser(c, d))) < reach:
+            continue
+        a, b = _weight(a, reach, floor, is_gaussian), _weight(b, reach, floor, is_gaussian)
+        c, d = _weight(c, reach, floor, is_gaussian), _weight(d, reach, floor, is_gaussian)
+        to = slot
+        for axis in range(len(local)):
+            here, row = flat(local)[axis], at + axis * stride
+            pull = a * (load(tree.offsets, row) - here)
+            pull += b * (load(tree.offsets, row + WIDTH) - here)
+            pull += c * (load(tree.offsets, row + 2 * WIDTH) - here)
+            pull += d * (load(tree.offsets, row + 3 * WIDTH) - here)
+            store(sums, to, load(sums, to) + pull)
+            to += WIDTH
+        store(sums, to, load(sums, to) + ((a + b) + (c + d)))
+
+
+@kernel
+def _shift(
+    tree: Tree,
+    queries: Doubles,
+    floors: Doubles,
+    span: float,
+    is_gaussian: bool,
+    shifts: Doubles,
+    masses: Doubles,
+    resume: Ints,
+    local: Floats,
+    sums: Floats,
+) -> None:
+    dimensions, nodes = queries.shape[1], len(tree.starts)
+    shift, mass, resumes = flat(shifts), flat(masses), flat(resume)
+    slot_size = (dimensions + 1) * WIDTH
+    for batch in range(0, len(queries), len(resume)):
+        members = min(len(resume), len(queries) - batch)
+        node = 0
+        while node < nodes:
+            skip, upcoming = flat(tree.skips)[node], nodes
+            for member in range(members):
+                if resumes[member] == node:
+                    query, resumes[member] = batch + member, skip
+                    floor = flat(floors)[query]
+                    reach = floor + span
+                    near, far = box_distances(tree, node, queries, query)
+                    if near >= reach:
+                        pass
+                    elif far < reach and not is_gaussian:
+                        count = tree.stops[node] - tree.starts[node]
+                        mass[query] += count
+                        for axis in range(dimensions):
+                            at = query * dimensions + axis
+                            mean = flat(tree.means)[node * dimensions + axis]
+                            shift[at] += count * (mean - flat(queries)[at])
+                    elif skip == node + 1:
+                        enter_leaf(tree, node, queries, query, local)
+                        slot = member * slot_size
+                        _add_leaf(tree, node, local, reach, floor, is_gaussian, sums, slot)
+                    else:
+                        resumes[member] = node + 1
+                upcoming = min(upcoming, resumes[member])
+            node = upcoming
+        for member in range(members):
+            query, slot, resumes[member] = batch + member, member * slot_size, 0
+            mass[query] += total(load(sums, slot + dimensions * WIDTH))
+            for axis in range(dimensions):
+                at = query * dimensions + axis
+                pull = shift[at] + total(load(sums, slot + axis * WIDTH))
+                shift[at] = pull / mass[query] if mass[query] else 0.0
+            for at in range(slot, slot + slot_size):
+                flat(sums)[at] = 0
+
+
+def window_shifts(
+    tree: Tree, queries: Doubles, is_gaussian: bool, team: Team, floors: Doubles | None = None
+) -> tuple[Doubles, Doubles]:
+    """Each query's shift and the weight in its window. Neither depends on the other queries.
+
+    `floors` come off the squared distances first, which keeps Gaussian weights from underflowing.
+    """
+    count, dimensions = queries.shape
+    shifts, masses = np.zeros((count, dimensions)), np.zeros(count)
+    floor = np.zeros(count) if floors is None else floors
+    # Beyond this, all the points together weigh under a 3000th of one at the floor.
+    span = 2 * math.log(len(tree.order)) + 16 if is_gaussian else FLAT_REACH
+    batch = batch_size(tree)
+
+    def work(start: int, stop: int) -> None:
+        part = slice(start, stop)
+        resume, local = np.zeros(batch, np.int32), aligned(dimensions)
+        sums = aligned(batch * (dimensions + 1) * WIDTH)
+        results = shifts[part], masses[part]
+        _shift(tree, queries[part], floor[part], span, is_gaussian, *results, resume, local, sums)
+
+    search_in_spans(tree, count, work, team)
+    return shifts, masses

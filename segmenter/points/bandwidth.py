@@ -1,0 +1,38 @@
+"""Estimating a bandwidth from the points."""
+
+import numpy as np
+
+from segmenter.arrays import Doubles
+from segmenter.core.points.spacing import neighbour_distances
+from segmenter.core.team import Team
+from segmenter.settings import Kernel
+
+_QUANTILE = 0.3
+_SAMPLE = 2000
+_OUTLYING = 10  # times the median
+
+
+def estimate_bandwidth(points: Doubles, kernel: Kernel, team: Team) -> float:
+    """The mean radius that holds 30% of the points, as in scikit-learn, but never 0.
+
+    The Gaussian kernel gets half of it, which gives the flat window's variance in a plane.
+    """
+    sample = points
+    if len(points) > _SAMPLE:
+        sample = points[np.random.default_rng(0).choice(len(points), _SAMPLE, replace=False)]
+    # A power of two scales exactly, and keeps the squares of any unit within range.
+    unit = np.ldexp(1.0, np.frexp(np.ptp(sample, axis=0).max())[1] - 1)
+    scaled = np.ascontiguousarray(sample / unit)
+    rank = min(max(1, int(len(sample) * _QUANTILE) - 1), len(sample) - 1)
+    radii = neighbour_distances(scaled, scaled, rank, team) * unit
+    if radii.any():
+        radius = radii[radii <= _OUTLYING * np.median(radii[radii > 0])].mean()
+    else:
+        radius = _smallest_gap(points, np.unique(sample, axis=0)) / 2
+    return float(radius / 2 if kernel == "gaussian" else radius)
+
+
+def _smallest_gap(points: Doubles, repeated: Doubles) -> float:
+    """From the few rows that make up nearly all the points to any other. 2 if all are equal."""
+    gaps = np.concatenate([np.abs(points - row).max(axis=1) for row in repeated])
+    return float(gaps[gaps > 0].min()) if gaps.any() else 2.0

@@ -1,0 +1,162 @@
+"""Mean shift clustering of an array. It needs no scikit-learn, which is slow to import."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bools, Doubles, Ints, Longs
+from segmenter.core.points.ascent import Ascent, Terrain
+from segmenter.core.points.nearest import nearest
+from segmenter.core.points.peaks import group_modes
+from segmenter.core.points.pooling import pool
+from segmenter.core.points.tree import build_tree
+from segmenter.core.points.windows import FLAT_REACH
+from segmenter.core.team import Team
+from segmenter.errors import InputError
+from segmenter.points.bandwidth import estimate_bandwidth
+from segmenter.points.options import Options, check_bandwidth
+
+_FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
+
+
+class _Frame(NamedTuple):
+    """Converts the user's units to bandwidths from a point amid the data, and back."""
+
+    origin: Doubles
+    bandwidth: float | Doubles
+
+    def inward(self, points: Doubles) -> Doubles:
+        with np.errstate(over="ignore"):
+            scaled = np.subtract(points, self.origin, order="C")
+            scaled /= self.bandwidth
+        if max(scaled.max(), -scaled.min()) > _FARTHEST:
+            raise InputError(f"The points lie more than {_FARTHEST:g} bandwidths apart.")
+        return scaled
+
+    def outward(self, scaled: Doubles) -> Doubles:
+        return scaled * self.bandwidth + self.origin
+
+
+@dataclass(frozen=True)
+class Model:
+    """What labels any point. Positions are in bandwidths."""
+
+    options: Options
+    frame: _Frame
+    terrain: Terrain
+    peaks: Doubles  # each cluster's centre
+    modes: Doubles
+    clusters: Ints  # of each mode
+
+    def predict(self, points: Doubles, team: Team) -> Longs:
+        starts = self.frame.inward(points)
+        clusters = None
+        if self.options.assign_labels == "mode":
+            ascent = self.terrain.climb(starts, team.part(0, 0.9))
+            clusters = self.clusters_at(ascent.ends, team.part(0.9, 1))[ascent.owners]
+        return self.label(starts, clusters, team.part(1, 1))
+
+    def paths(self, points: Doubles, team: Team) -> list[Doubles]:
+        paths = self.terrain.paths(self.frame.inward(points), team)
+        return [self.frame.outward(path) for path in paths]
+
+    def clusters_at(self, ends: Doubles, team: Team) -> Ints:
+        return self.clusters[nearest(build_tree(self.modes), ends, team)[0]]
+
+    def label(self, starts: Doubles, climbed_to: Ints | None, team: Team) -> Longs:
+        """The clusters climbed to, or else the nearest; -1 for orphans if those are wanted."""
+        if climbed_to is not None and self.options.cluster_all:
+            return climbed_to.astype(np.int64)
+        closest, distances = nearest(build_tree(self.peaks), starts, team)
+        labels = (closest if climbed_to is None else climbed_to).astype(np.int64)
+        if not self.options.cluster_all:
+            labels[distances >= FLAT_REACH] = -1
+        return labels
+
+
+class Clustering(NamedTuple):
+    """In the user's units, with the largest cluster first."""
+
+    labels: Longs
+    centres: Doubles
+    shifted: Doubles
+    bandwidth: float | Doubles
+    steps: int
+    model: Model
+
+
+def cluster(
+    points: Doubles, options: Options, team: Team, seeds: Doubles | None = None
+) -> Clustering:
+    """Cluster finite (n, d) points. With `seeds`, only the modes that they reach are clusters."""
+    if options.bandwidth is None:
+        bandwidth = estimate_bandwidth(points, options.kernel, team.part(0, 0.03))
+    else:
+        bandwidth = check_bandwidth(options.bandwidth, points.shape[1])
+    some = np.sort(points[:: len(points) // 100 + 1], axis=0)
+    frame = _Frame(some[len(some) // 2], bandwidth)
+    starts = frame.inward(points)
+    is_gaussian, most_steps = options.kernel == "gaussian", max(1, int(options.max_iter))
+    terrain = Terrain.of(starts, is_gaussian, options.exact, options.tol, most_steps)
+    ascent = _climb_own_points(terrain, team.part(0.03, 0.95))
+    team = team.part(0.95, 1)
+
+    founders = ascent
+    if seeds is not None:
+        founders = _climb_seeds(terrain, frame, seeds, team.part(0, 0))
+    elif options.min_bin_freq > 1:
+        crowded = _in_crowded_bins(np.round(points / bandwidth), options.min_bin_freq)
+        if crowded.any():
+            kept = np.unique(ascent.owners[crowded])
+            founders = ascent._replace(ends=ascent.ends[kept], densities=ascent.densities[kept])
+    peaks, groups = group_modes(founders.ends, founders.densities, options.merge_distance, team)
+    model = Model(options, frame, terrain, peaks, founders.ends, groups)
+
+    team, climbed_to = team.part(1, 1), None
+    if options.assign_labels == "mode":
+        at_ends = groups if founders is ascent else model.clusters_at(ascent.ends, team)
+        climbed_to = at_ends[ascent.owners]
+    model, labels = _largest_first(model, model.label(starts, climbed_to, team))
+    shifted = frame.outward(ascent.ends).take(ascent.owners, axis=0)
+    steps = min(ascent.steps, int(options.max_iter))
+    return Clustering(labels, frame.outward(model.peaks), shifted, bandwidth, steps, model)
+
+
+def _climb_own_points(terrain: Terrain, team: Team) -> Ascent:
+    """Climb in the tree's order, in which neighbours find their windows still in the cache."""
+    order = terrain.trees[0].order
+    ascent = terrain.climb(terrain.points.take(order, axis=0), team)
+    owners = np.empty_like(ascent.owners)
+    owners[order] = ascent.owners
+    return ascent._replace(owners=owners)
+
+
+def _climb_seeds(terrain: Terrain, frame: _Frame, seeds: Doubles, team: Team) -> Ascent:
+    starts = frame.inward(seeds)
+    if not terrain.is_gaussian:
+        starts = starts[nearest(terrain.trees[0], starts, team)[1] < FLAT_REACH]
+    if not len(starts):
+        raise InputError(
+            f"No point was within bandwidth={frame.bandwidth} of any seed. "
+            "Give other seeds, or none, or a larger bandwidth."
+        )
+    return terrain.climb(starts, team)
+
+
+def _in_crowded_bins(bins: Doubles, least: int) -> Bools:
+    _, owners = pool(np.add(bins, 0.0, order="C"))  # -0 + 0 is 0
+    return np.bincount(owners)[owners] >= least
+
+
+def _largest_first(model: Model, labels: Longs) -> tuple[Model, Longs]:
+    """Renumber the clusters by size, and equal ones by their first point."""
+    slots = len(model.peaks) + 1  # the last is for the label -1
+    sizes = np.bincount(labels + 1, minlength=slots)[1:]
+    firsts = np.full(slots, len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    ranking = np.lexsort((firsts[:-1], -sizes))
+    numbers = np.full(slots, -1, np.int64)
+    numbers[ranking] = np.arange(len(ranking))
+    clusters = numbers[model.clusters].astype(np.int32)
+    return replace(model, peaks=model.peaks[ranking], clusters=clusters), numbers[labels]

@@ -1,0 +1,87 @@
+"""The settings of a clustering, shared by the estimator and the command."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from segmenter.arrays import Doubles
+from segmenter.errors import SettingError
+from segmenter.settings import KERNELS, Kernel, Number
+
+Assignment = Literal["mode", "nearest"]
+ASSIGNMENTS: tuple[Assignment, ...] = get_args(Assignment)
+Bandwidth = float | Sequence[float] | Doubles
+
+
+def _number(name: str, label: str, help: str, low: float, whole: bool = False) -> Number:
+    flag = "--" + name.replace("_", "-")
+    return Number(name, flag, label, "", help, lambda width, height: low, low, whole=whole)
+
+
+TOL = _number(
+    "tol",
+    "The convergence threshold",
+    "A point has converged once its step is no longer than this, in bandwidths.",
+    low=0,
+)
+MERGE_DISTANCE = _number(
+    "merge_distance",
+    "The merge distance",
+    "A mode joins the nearest denser one within this distance, in bandwidths.",
+    low=0,
+)
+MAX_ITER = _number(
+    "max_iter", "The number of steps", "The most steps that a point takes.", low=0, whole=True
+)
+MIN_BIN_FREQ = _number(
+    "min_bin_freq",
+    "min_bin_freq",
+    "Only points in a bin that holds this many can found a cluster.",
+    low=1,
+    whole=True,
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Every instance is valid, except that the bandwidth is checked against the points."""
+
+    bandwidth: Bandwidth | None = None
+    kernel: Kernel = "flat"
+    tol: float = 1e-4
+    merge_distance: float = 1.0
+    max_iter: int = 300
+    assign_labels: Assignment = "mode"
+    exact: bool = False
+    cluster_all: bool = True
+    min_bin_freq: int = 1
+
+    def __post_init__(self) -> None:
+        for number in (TOL, MERGE_DISTANCE, MAX_ITER, MIN_BIN_FREQ):
+            number.check(getattr(self, number.name))
+        for name, choices in (
+            ("kernel", KERNELS),
+            ("assign_labels", ASSIGNMENTS),
+            ("exact", (True, False)),
+            ("cluster_all", (True, False)),
+        ):
+            if (value := getattr(self, name)) not in choices:
+                raise SettingError(
+                    f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}."
+                )
+
+
+def check_bandwidth(bandwidth: Bandwidth, dimensions: int) -> float | Doubles:
+    values = np.asarray(bandwidth)
+    if values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values > 0)).all():
+        raise SettingError(f"The bandwidth must be a number above 0, not {bandwidth!r}.")
+    if values.shape in ((), (1,)):
+        return float(values.item())
+    if values.shape != (dimensions,):
+        raise SettingError(
+            f"The bandwidth must be one number, or one for each of the {dimensions} dimensions, "
+            f"not {values.size} numbers."
+        )
+    return values.astype(np.float64)
