@@ -102,7 +102,7 @@ MASKS = {
     "bilevel.png": Image.fromarray(DISC),
     "grey.png": Image.fromarray(WHITE),
     "ones.png": Image.fromarray(DISC.astype(np.uint8)),
-    "deep ones.png": Image.fromarray(DISC.astype(np.uint16)),
+    "deep.png": Image.fromarray(DISC * np.uint16(65535)),
     "lossy.jpg": Image.fromarray(WHITE),
     "red.png": Image.fromarray(np.dstack([WHITE, 0 * WHITE, 0 * WHITE])),
     "black on clear.png": Image.fromarray(np.dstack([0 * WHITE, WHITE])),

@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Set Segmenter up in this folder's .venv, and start it. Only Python is needed.
+
+python3 run.py [ARGUMENTS]          what `segmenter [ARGUMENTS]` does; with none, the window
+python3 run.py --test [ARGUMENTS]   the tests; the arguments go to pytest
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+RECORD = ENVIRONMENT / "segmenter-setup.txt"  # a fingerprint, then the extras installed for it
+EXTRAS = {"heic", "points", "vector"}
+OLDEST_PYTHON = (3, 11)
+FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def succeeds(*command: str | Path, quietly: bool = False) -> bool:
+    """Run a step of the set-up. Standard output is kept free for Segmenter's own."""
+    output = subprocess.DEVNULL if quietly else sys.stderr
+    try:
+        return not subprocess.call(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+    except OSError:
+        return False
+
+
+def missing_for_qt() -> dict[str, str]:
+    """What Qt lacks on Linux, and the Debian package of each."""
+    from segmenter.gui.libraries import ALWAYS, BY_PLATFORM, missing_among
+
+    wayland = BY_PLATFORM["wayland"] if os.environ.get("WAYLAND_DISPLAY") else {}
+    missing = missing_among(ALWAYS | BY_PLATFORM["xcb"] | wayland)
+    if not any(any(Path(folder).expanduser().rglob("*.[ot]t[fc]")) for folder in FONT_FOLDERS):
+        missing["a font"] = "fonts-dejavu-core"
+    return missing
+
+
+def install_system_packages(missing: dict[str, str]) -> None:
+    """Install them where that is possible, else say how. What depends on them fails clearly."""
+    say(f"This system lacks: {', '.join(missing)}.")
+    if not shutil.which("apt-get"):
+        say("Install them with your system's package manager.")
+        return
+    install = ["apt-get", "install", "-y", "--no-install-recommends", *missing.values()]
+    as_root = []
+    if os.geteuid() != 0:
+        as_root = ["sudo"] if sys.stderr.isatty() else ["sudo", "--non-interactive"]
+    if not as_root or shutil.which("sudo"):
+        say(f"Installing them now with: {shlex.join([*as_root, *install])}")
+        if succeeds(*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c", apt(install)):
+            return
+    say(f"They were not installed. As root, run: apt-get update; {shlex.join(install)}")
+
+
+def apt(install: list[str]) -> str:
+    """One script, so that sudo asks once. An unrelated broken source must not stop the install."""
+    return f"apt-get update -qq; {shlex.join(install)} -qq -o DPkg::Lock::Timeout=120"
+
+
+def install_python_packages(extras: set[str], fingerprint: str) -> None:
+    wanted = f"[{','.join(sorted(extras))}]"
+    say(f"Installing Segmenter{wanted} and its libraries into {ENVIRONMENT}. This is done once.")
+    steps: list[tuple[str | Path, ...]] = []
+    if not succeeds(PYTHON, "--version", quietly=True):
+        steps.append((sys.executable, "-m", "venv", "--clear", "--without-pip", ENVIRONMENT))
+    if not succeeds(PYTHON, "-m", "pip", "--version", quietly=True):
+        steps.append((PYTHON, "-m", "ensurepip", "--default-pip"))
+    pip = (PYTHON, "-m", "pip", "--disable-pip-version-check")
+    steps.append((*pip, "install", "--prefer-binary", "--editable", f"{ROOT}{wanted}"))
+    if not all(succeeds(*step) for step in steps):
+        sys.exit("Error: the set-up failed, for the reason above. Run this again to carry on.")
+    RECORD.write_text(" ".join([fingerprint, *sorted(extras)]))
+
+
+def set_up(extras: set[str], needs_qt: bool) -> None:
+    inputs = repr((ROOT, sys.version_info[:2])).encode() + (ROOT / "pyproject.toml").read_bytes()
+    fingerprint = hashlib.sha256(inputs).hexdigest()
+    recorded = RECORD.read_text().split() if RECORD.exists() and PYTHON.exists() else []
+    ready = {fingerprint, *extras} <= set(recorded)
+    if sys.platform == "linux":
+        missing = missing_for_qt() if needs_qt else {}
+        if not ready and not find_spec("ensurepip"):  # Debian packages it apart from Python
+            missing["Python's ensurepip"] = f"python3.{sys.version_info.minor}-venv"
+        if missing:
+            install_system_packages(missing)
+    if not ready:
+        install_python_packages(extras, fingerprint)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        needed, found = (".".join(map(str, v[:2])) for v in (OLDEST_PYTHON, sys.version_info))
+        sys.exit(f"Error: Segmenter needs Python {needed} or newer, and this is Python {found}.")
+    if arguments[:1] == ["--test"]:
+        set_up(EXTRAS | {"test"}, needs_qt=True)
+        os.chdir(ROOT)
+        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+    else:
+        opens_window = len(arguments) < 2 and not "".join(arguments).startswith("-")
+        set_up(EXTRAS, needs_qt=opens_window)
+        command = [str(PYTHON), "-P", "-m", "segmenter", *arguments]
+    if os.name == "posix":
+        os.execv(PYTHON, command)  # so that signals reach the program itself
+    return subprocess.call(command)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
