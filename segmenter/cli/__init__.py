@@ -8,7 +8,7 @@ from segmenter import __version__
 from segmenter.errors import SegmenterError
 
 # Each is a module here with a click command named `command`.
-_COMMANDS = ("segment", "cluster")
+_COMMANDS = ("segment", "cutout", "blur", "cluster")
 
 
 class _Commands(click.Group):
