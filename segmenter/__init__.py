@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from segmenter.measurements import measure as measure
     from segmenter.options import Options as Options
     from segmenter.picture import Picture as Picture
-    from segmenter.points.estimator import MeanShift as MeanShift
     from segmenter.pipeline import find_modes as find_modes
     from segmenter.pipeline import segment as segment
+    from segmenter.points.estimator import MeanShift as MeanShift
     from segmenter.progress import Cancelled as Cancelled
     from segmenter.progress import Progress as Progress
     from segmenter.result import Result as Result

@@ -39,7 +39,7 @@ def make_folder(path: FilePath) -> None:
         if Path(path).exists() and not Path(path).is_dir():
             raise OSError("it is a file, and a folder is needed")
         Path(path).mkdir(parents=True, exist_ok=True)
-        if not os.access(path, os.W_OK):
+        if not _writable(path):
             raise OSError("the folder is read-only")
 
 
@@ -94,14 +94,18 @@ def _check_target(path: FilePath) -> os.stat_result | None:
     if earlier and not stat.S_ISREG(earlier.st_mode):
         is_folder = stat.S_ISDIR(earlier.st_mode)
         raise OSError("it is a folder" if is_folder else "it is not an ordinary file")
-    if earlier and not os.access(path, os.W_OK):
+    if earlier and not _writable(path):
         raise OSError("the file is read-only")
     folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
         raise OSError("its folder doesn't exist")
-    if not os.access(folder, os.W_OK):
+    if not _writable(folder):
         raise OSError("its folder is read-only")
     return earlier
+
+
+def _writable(path: FilePath) -> bool:
+    return os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
 
 
 def _inherit(draft: Path, earlier: os.stat_result) -> None:

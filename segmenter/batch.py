@@ -16,6 +16,7 @@ from segmenter.options import Options
 from segmenter.picture import Picture
 from segmenter.progress import Cancelled, Progress
 from segmenter.result import Result
+from segmenter.settings import COLORS
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ def segment_files(
     or another output. `labels` and `table` are file names, before which each picture's name is put.
     `on_outcome` hears of each picture in order, on the calling thread.
     """
+    if colors is not None:
+        COLORS.check(colors)
     found = pictures_in([pictures] if isinstance(pictures, str | os.PathLike) else pictures)
     jobs = plan(found, Path(folder), view, suffix, labels, table)
     return run(jobs, options or Options(), view, colors, progress or Progress(), on_outcome)

@@ -4,8 +4,11 @@ import csv
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from PIL import Image
 
 import segmenter
+from segmenter.cli import main
 
 
 def means(picture, part):
@@ -41,3 +44,18 @@ def test_every_file_matches_the_manifest(shared, capfd, subtests):
 def test_untagged_cmyk_follows_the_plain_formula(shared, name, expected):
     picture = segmenter.load(shared / "pictures" / "ordinary" / name)
     assert means(picture, np.s_[:]) == pytest.approx(expected, abs=2)
+
+
+def test_the_command_and_the_library_segment_every_file_alike(shared, tmp_path, subtests):
+    folder = shared / "pictures" / "ordinary"
+    run = CliRunner().invoke(main, ["segment", str(folder), "-o", str(tmp_path)])
+    assert run.exit_code == 0, run.stderr
+    assert "tiff_multipage.tif: The file has" in run.stderr
+    rows = list(csv.DictReader((folder / "manifest.csv").read_text().splitlines()))
+    assert len(list(tmp_path.iterdir())) == len(rows)
+    for row in rows:
+        with subtests.test(row["file"]):
+            expected = segmenter.segment(folder / row["file"]).image()
+            with Image.open((tmp_path / row["file"]).with_suffix(".png")) as saved:
+                assert saved.has_transparency_data == (expected.shape[2] == 4)
+                assert np.array_equal(saved.convert("RGBA"[: expected.shape[2]]), expected)

@@ -32,11 +32,13 @@ def number_option(number: Number, metavar: str, default: str = "") -> Callable[[
         if text is None:
             return None
         try:
-            value: object = int(text) if text.lstrip("-").isdecimal() else float(text)
+            value: object = float(text)
         except ValueError:
             value = text
         try:
-            valid = number.check(value)
+            valid = number.check(
+                int(value) if isinstance(value, float) and value.is_integer() else value
+            )
         except SettingError as error:
             raise SettingError(f"{number.flag}: {error}") from error
         return int(valid) if number.whole else valid

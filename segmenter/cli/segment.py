@@ -9,7 +9,8 @@ import click
 
 from segmenter.cli.options import engine_options, number_option
 from segmenter.cli.terminal import progress_bar, tell
-from segmenter.io.outputs import size_text
+from segmenter.errors import OutputError
+from segmenter.io.outputs import RESULT_SUFFIXES, size_text
 from segmenter.options import Options
 from segmenter.settings import COLORS, VIEWS
 
@@ -75,12 +76,15 @@ def command(
 
     found = pictures_in(pictures)
     several = len(pictures) > 1 or found != [Path(pictures[0])]
+    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
     suffix = f".{kind or 'png'}"
     if several:
+        if Path(output).suffix.lower() in RESULT_SUFFIXES and not is_folder:
+            raise OutputError(f"Can't write several pictures to {output}: a folder is needed.")
         jobs = batch.plan(found, Path(output), view, suffix, labels, table)
     else:
         target = Path(output)
-        if output.endswith(("/", os.sep)) or os.path.isdir(output):  # noqa: PTH112
+        if is_folder:
             target = batch.plan(found, target, view, suffix, None, None)[0].output
         elif kind and target.suffix.lower() != suffix:
             raise click.ClickException(f"--format {kind} needs a folder, or a name in {suffix}.")

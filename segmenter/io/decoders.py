@@ -1,14 +1,22 @@
 """A decoder for each format but JPEG and TIFF. Each checks the size before it reads the pixels."""
 
+import re
+import struct
+import zlib
 from contextlib import suppress
 from importlib import import_module
+from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
 from segmenter.errors import MissingExtraError
+from segmenter.io import gaps
 from segmenter.io.raster import Raster, Samples, check_size
+
+_AVIF_SIZE = re.compile(rb"\0\0\0\x14ispe\0\0\0\0(.{8})", re.DOTALL)
+_SHORT_TEXT = 1000  # bytes, which can't inflate past Pillow's limit
 
 
 def open_header(file: BinaryIO, plugin: str) -> ImageFile.ImageFile:
@@ -67,14 +75,48 @@ def decode_with_pillow(plugin: str, file: BinaryIO) -> Raster:
     return raster
 
 
+def decode_webp(file: BinaryIO) -> Raster:
+    raster = decode_with_pillow("WebP", file)
+    gaps.check_webp(contents(file), lambda data: open_header(BytesIO(data), "WebP").tobytes())
+    return raster
+
+
+def decode_avif(file: BinaryIO) -> Raster:
+    data = contents(file)
+    if size := _AVIF_SIZE.search(data, 0, max(0, data.find(b"mdat"))):
+        check_size(*struct.unpack(">II", size[1]))  # libavif calls a large file a broken one
+    raster = decode_with_pillow("Avif", BytesIO(data))
+    gaps.check_heif(data)
+    return raster
+
+
 def decode_png(file: BinaryIO) -> Raster:
     """By libpng, which unlike Pillow keeps 16 bits, gets colour keys right and checks the data."""
     from imagecodecs import png_decode
 
-    image = open_header(file, "Png")
-    raster = described(Raster.of(png_decode(contents(file))), image)
+    check_size(*struct.unpack(">16xII", file.read(24)))
+    data = contents(file)
+    image = open_header(BytesIO(_png_description(data)), "Png")
+    raster = described(Raster.of(png_decode(data)), image)
     raster.note_first_of(getattr(image, "n_frames", 1), "frames")
     return raster
+
+
+def _png_description(data: bytes) -> bytes:
+    """A PNG without pixels. Pillow would miss what follows them, and refuse editors' long texts."""
+    kept_kinds = {b"IHDR", b"iCCP", b"eXIf", b"acTL", b"fcTL"}
+    kept, start = [data[:8]], 8
+    while start + 12 <= len(data):
+        size, kind = struct.unpack_from(">I4s", data, start)
+        is_text = kind == b"tEXt" or (kind in (b"zTXt", b"iTXt") and size < _SHORT_TEXT)
+        if is_text or kind in kept_kinds:
+            chunk = data[start : start + size + 12]
+            if zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+                kept.append(chunk)
+        if kind == b"IDAT":
+            kept_kinds.discard(b"fcTL")  # one before the pixels makes them the first frame
+        start = len(data) if kind == b"IEND" else start + size + 12
+    return b"".join([*kept, b"\0\0\0\0IDAT"])
 
 
 def decode_pnm(file: BinaryIO) -> Raster:
@@ -95,6 +137,7 @@ def decode_jpeg2000(file: BinaryIO) -> Raster:
 
     image = open_header(file, "Jpeg2K")
     data = contents(file)
+    gaps.check_jpeg2000(data)
     samples: Samples = jpeg2k_decode(data, planar=False, numthreads=core_count())
     # The first component's depth, from the SIZ marker that opens the code stream.
     bits = (data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
@@ -117,6 +160,7 @@ def decode_heic(file: BinaryIO) -> Raster:
 
     heif = open_heif(file)  # turns the picture upright by itself
     check_size(*heif.size)
+    gaps.check_heif(contents(file))
     raster = Raster.of(np.array(heif))
     raster.premultiplied = heif.premultiplied_alpha
     raster.profile = heif.info.get("icc_profile")

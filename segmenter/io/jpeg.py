@@ -8,6 +8,7 @@ import simplejpeg
 
 from segmenter.arrays import Bytes
 from segmenter.io.decoders import contents, described, from_pillow, open_header
+from segmenter.io.gaps import GAP
 from segmenter.io.raster import Raster
 
 _SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}
@@ -37,6 +38,7 @@ def decode(file: BinaryIO) -> Raster:
 def strict_samples(data: bytes, space: str) -> Bytes | None:
     """Raises ValueError for damage. None for a rare layout that needs another decoder."""
     samples: Bytes
+    _check_gaps(data)
     try:
         samples = simplejpeg.decode_jpeg(data, space, strict=True)
         return samples
@@ -47,7 +49,7 @@ def strict_samples(data: bytes, space: str) -> Bytes | None:
     except ValueError as error:
         spare = _SPARE_BYTES.search(str(error))
         # Some cameras pad the end. Anything else left over means that the decoder lost its place.
-        if spare and _is_padding(data, int(spare[1])):
+        if spare and _is_padding(data, int(spare[1]), space):
             return None
         if _DAMAGE.search(str(error)):
             raise
@@ -55,22 +57,54 @@ def strict_samples(data: bytes, space: str) -> Bytes | None:
     return samples
 
 
-def _is_padding(data: bytes, spare: int) -> bool:
+def _is_padding(data: bytes, spare: int, space: str) -> bool:
+    """Whether the bytes left over are a filling that the picture is complete without."""
+    if spare <= _HARMLESS_SPARE_BYTES:
+        return True
     end = data.index(b"\xff\xd9", data.index(b"\xff\xda"))
-    return spare <= _HARMLESS_SPARE_BYTES or len(set(data[end - spare : end])) == 1
+    unfilled = len(data[:end].rstrip(data[end - 1 : end]))
+    if end - unfilled < spare:
+        return False
+    try:
+        simplejpeg.decode_jpeg(data[: unfilled + 2] + b"\xff\xd9", space, strict=True)
+    except ValueError as error:
+        return bool(_SPARE_BYTES.search(str(error)))
+    return True
+
+
+def _check_gaps(data: bytes) -> None:
+    """Zeros code a flat area only where the first AC code means the end of a block."""
+    if GAP not in data:
+        return
+    segments, scan = _header(data)
+    frame = next((part for part in segments if part[1] in (0xC0, 0xC1)), None)
+    if not frame or frame[9] != segments[-1][4]:  # not all in one scan
+        return
+    wanted, first_code = 0x10 | segments[-1][6] & 15, 0
+    for tables in (part[4:] for part in segments if part[1] == 0xC4):
+        while len(tables) > 17:
+            first_code = tables[17] if tables[0] == wanted else first_code
+            tables = tables[17 + sum(tables[1:17]) :]
+    if first_code and GAP in scan.partition(b"\xff\xd9")[0].rstrip(b"\0\xff"):
+        raise ValueError("zeros in the coded picture")
 
 
 def _tidied(data: bytes) -> bytes:
     """The file without the slips that cameras and editors make in its header."""
-    parts, position, sequential = [b"\xff\xd8"], 2, False
+    segments, scan = _header(data)
+    if any(part[1] in (0xC0, 0xC1) for part in segments):
+        segments[-1] = segments[-1][:-3] + b"\x00\x3f\x00"
+    return b"".join([b"\xff\xd8", *segments, scan])
+
+
+def _header(data: bytes) -> tuple[list[bytes], bytes]:
+    """The segments that affect pixels, up to the start of the first scan, and all that follows."""
+    segments, position = [], 2
     while found := _SEGMENT.search(data, position):
         start, marker = found.start(), found[0][1]
         position = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        segment = data[start:position]
-        sequential |= marker in (0xC0, 0xC1)
+        if marker < 0xE0 or marker == 0xEE:  # of the application data, only Adobe's counts
+            segments.append(data[start:position])
         if marker == 0xDA:
-            scan = segment[:-3] + b"\x00\x3f\x00" if sequential else segment
-            return b"".join([*parts, scan, data[position:]])
-        if marker < 0xE0 or marker == 0xEE:  # of the application data, only Adobe's affects pixels
-            parts.append(segment)
+            return segments, data[position:]
     raise ValueError("no scan")

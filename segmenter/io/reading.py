@@ -95,5 +95,9 @@ def _decode_as(name: str, file: BinaryIO) -> Raster:
             return decoders.decode_jpeg2000(file)
         case "HEIC":
             return decoders.decode_heic(file)
+        case "WebP":
+            return decoders.decode_webp(file)
+        case "AVIF":
+            return decoders.decode_avif(file)
         case _:
-            return decoders.decode_with_pillow("WebP" if name == "WebP" else name.title(), file)
+            return decoders.decode_with_pillow(name.title(), file)

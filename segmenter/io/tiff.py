@@ -49,6 +49,8 @@ def _is_canon_raw(file: BinaryIO) -> bool:
 
 def _check(page: TiffPage, file: BinaryIO) -> None:
     """Refuse what is too large, and the gaps that tifffile would fill with black."""
+    if not page.tags:
+        raise ValueError("the directory is blank")
     check_size(page.imagewidth, page.imagelength)
     if page.dtype is None or page.dtype.kind not in "buif":
         raise Refusal("its samples are of a type that is not supported")
