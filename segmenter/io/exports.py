@@ -28,7 +28,7 @@ from segmenter.settings import COLORS, THREADS
 # Pillow's name for each format but PNG, its longest side, and its options.
 _JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
 _TIFF = ("TIFF", 2**32 - 1, {"compression": "tiff_adobe_deflate"})
-_WEBP = ("WebP", 16383, {"lossless": True, "method": 1, "quality": 25})
+_WEBP = ("WebP", 16383, {"lossless": True, "exact": True, "method": 1, "quality": 25})
 _OTHER_FORMATS: dict[str, tuple[str, int, Any]] = {
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
