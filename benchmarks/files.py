@@ -1,5 +1,6 @@
 """Loading, each export and the whole command, beside Pillow and a one-line Numba script."""
 
+import math
 import os
 import subprocess
 import sys
@@ -7,9 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 import segmenter
 from benchmarks.timing import report, seconds
@@ -25,16 +27,25 @@ def double(x):
 
 double(1)
 """
+# Linux only. Unlike ru_maxrss, this peak is not inherited from the parent.
+_PEAK_MEMORY_SCRIPT = """
+from segmenter.cli import main
+
+main(standalone_mode=False)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
 
 
 def run(shared: Path) -> None:
     photographs = sorted((shared / "pictures" / "large").glob("*.jpg"))
+    largest = max(photographs, key=lambda path: math.prod(Image.open(path).size))
     with TemporaryDirectory() as name:
         command(Path(name))
-        loading(photographs[0], Path(name))
+        loading(largest, Path(name))
         for photograph in photographs:
             exports(photograph, Path(name))
         batch(photographs, Path(name))
+        phone_photograph(largest, Path(name))
 
 
 def command(folder: Path) -> None:
@@ -54,9 +65,7 @@ def command(folder: Path) -> None:
 
 def loading(photograph: Path, folder: Path) -> None:
     original = Image.open(photograph)
-    sideways = Image.Exif()
-    sideways[0x0112] = 6
-    original.save(folder / "portrait.jpg", quality=90, exif=sideways)
+    original.save(folder / "portrait.jpg", quality=90, exif=_sideways())
     original.save(folder / "photo.png", compress_level=1)
     original.save(folder / "photo.tif", compression="tiff_lzw")
     for path in (photograph, *map(folder.joinpath, ("portrait.jpg", "photo.png", "photo.tif"))):
@@ -103,3 +112,25 @@ def batch(photographs: list[Path], folder: Path) -> None:
     ours = seconds(partial(segmenter.segment_files, photographs, folder / "batch"), 2)
     peer = seconds(one_by_one, 2)
     report("batch ÷ the same files one by one", ours / peer, f"{ours:.2f} s, {peer:.2f} s")
+
+
+def phone_photograph(photograph: Path, folder: Path) -> None:
+    """The whole command on a portrait of 200 megapixels: an enlargement with a sensor's noise."""
+    pixels = np.array(Image.open(photograph).resize((16320, 12240), Image.Resampling.BICUBIC))
+    noise = np.random.default_rng(0).integers(0, 7, (1020, 16320, 3), np.uint8)
+    for band in np.split(pixels, 12):
+        band[...] = np.minimum(band, 249) + noise
+    Image.fromarray(pixels).save(folder / "phone.jpg", quality=92, exif=_sideways())
+    words = ["segment", folder / "phone.jpg", "-q", "-o", folder / "phone.png"]
+    start = perf_counter()
+    ran = subprocess.run(
+        [sys.executable, "-c", _PEAK_MEMORY_SCRIPT, *words], check=True, capture_output=True
+    )
+    report("command on 200 megapixels, seconds", perf_counter() - start)
+    report("command on 200 megapixels, peak GB", int(ran.stdout) * 1024 / 1e9)
+
+
+def _sideways() -> Image.Exif:
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6
+    return tags

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from segmenter.picture import Picture
 from segmenter.progress import Cancelled, Progress
 from segmenter.result import Result
 from segmenter.settings import COLORS
+
+_PATIENCE = 0.05  # seconds between looks at whether the batch was cancelled
 
 
 @dataclass(frozen=True)
@@ -112,15 +114,15 @@ def run(
 ) -> list[Outcome]:
     """Segment each picture on this thread, while others read the next and write the last."""
     outcomes: list[Outcome] = []
-    writing = Progress()
+    aside = Progress()  # stops the reading and the writing
 
     def read(job: Job) -> Picture:
         job.check(view)
-        return load(job.picture)
+        return load(job.picture, progress=aside)
 
     def write(job: Job, result: Result) -> Outcome:
         try:
-            size = _save_all(job, result, view, colors, options.threads, writing)
+            size = _save_all(job, result, view, colors, options.threads, aside)
         except (SegmenterError, MemoryError) as error:
             return _failure(job, error)
         notes = result.picture.notes + result.notes
@@ -140,7 +142,8 @@ def run(
             for index, job in enumerate(jobs):
                 share = progress.part(index / len(jobs), (index + 0.9) / len(jobs))
                 share.report(0)
-                readings[0].exception()  # waits, so that pictures are read one at a time
+                while not wait(readings, _PATIENCE).done:  # one picture is read at a time
+                    share.check()
                 readings += [sides.submit(read, later) for later in jobs[index + 1 : index + 2]]
                 try:
                     result = options.segment(readings.pop(0).result(), share)
@@ -154,7 +157,7 @@ def run(
                 pending.append(following)
             announce()
         except BaseException:
-            writing.cancel()
+            aside.cancel()
             if pending and not isinstance(pending[0].exception(), Cancelled):
                 announce()  # its files are there
             raise

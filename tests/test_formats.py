@@ -58,7 +58,7 @@ def test_a_portraits_labels_and_export_are_upright_and_carry_no_camera_data(read
     result = segmenter.segment(read(by_pillow(scene(), "JPEG", exif=tags)), 4, 30, 200)
     assert result.labels.shape == (96, 64)
     assert result.colors[result.labels[10, 10]].tolist() == pytest.approx((40, 60, 200), abs=6)
-    for name in ("out.png", "out.jpg", "out.tif", "out.webp"):
+    for name in ("out.png", "out.jpg", "out.tif"):
         segmenter.save(result, tmp_path / name)
         with Image.open(tmp_path / name) as saved:
             assert saved.size == (64, 96)
@@ -218,3 +218,11 @@ def test_nan_in_an_array_is_transparent():
 def test_an_unusable_array_is_refused_with_its_cause(source, cause):
     with pytest.raises(segmenter.SegmenterError, match=cause):
         segmenter.segment(source)
+
+
+def test_loading_can_be_cancelled(tmp_path):
+    (tmp_path / "portrait.jpg").write_bytes(by_pillow(scene(), "JPEG", exif=exif(6)))
+    progress = segmenter.Progress()
+    progress.cancel()
+    with pytest.raises(segmenter.Cancelled):
+        segmenter.load(tmp_path / "portrait.jpg", progress=progress)

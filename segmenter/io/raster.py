@@ -12,6 +12,7 @@ from segmenter.arrays import Bools, Bytes
 from segmenter.core.team import Team
 from segmenter.io.profiles import converter
 from segmenter.picture import Picture
+from segmenter.progress import Progress
 
 Samples = NDArray[Any]
 
@@ -103,7 +104,8 @@ class Raster:
         self.profile = None
         self.notes.append(f"Values from {low:g} to {high:g} were stretched to the full range.")
 
-    def to_picture(self, path: Path | None = None) -> Picture:
+    def to_picture(self, path: Path | None = None, progress: Progress | None = None) -> Picture:
+        team = Team(progress=progress or Progress())
         if self.color.dtype.kind == "f":
             self.hide(np.isnan(self.color).any(axis=2))
         notes = list(self.notes)
@@ -131,14 +133,18 @@ class Raster:
         if as_stored and channels == 3 and self.orientation == 1:
             rgb = np.ascontiguousarray(self.color)
         else:
-            rgb = self._upright(srgb, 3)
+            rgb = self._upright(srgb, 3, team)
         alpha = None
         if (stored := self.alpha) is not None:
-            alpha = self._upright(lambda tile: _scaled(stored[tile], np.uint8)[..., None], 1)
+            alpha = self._upright(
+                lambda tile: _scaled(stored[tile], np.uint8)[..., None], 1, team.part(1, 1)
+            )
             alpha = alpha[..., 0] if alpha.min() < 255 else None
         return Picture(rgb, alpha, path, tuple(notes))
 
-    def _upright(self, render: Callable[[tuple[slice, slice]], Bytes], channels: int) -> Bytes:
+    def _upright(
+        self, render: Callable[[tuple[slice, slice]], Bytes], channels: int, team: Team
+    ) -> Bytes:
         """Put rendered tiles together. Tiles keep the work in the cache and the memory small."""
         height, width = self.color.shape[:2]
         swapped = self.orientation in (5, 6, 7, 8)
@@ -161,7 +167,7 @@ class Raster:
             for channel in range(channels):  # NumPy is slow over a last axis of three
                 target[..., channel] = pixels[..., channel % pixels.shape[2]]
 
-        Team().map(place, len(tiles))
+        team.map(place, len(tiles))
         return upright
 
 

@@ -16,6 +16,7 @@ from segmenter.io import decoders
 from segmenter.io.quiet import quietly
 from segmenter.io.raster import Raster, Refusal
 from segmenter.picture import Picture
+from segmenter.progress import Progress
 
 # Each format's opening bytes, and the suffixes by which folders and file dialogs are searched.
 FORMATS = {
@@ -33,7 +34,7 @@ FORMATS = {
 SUFFIXES = tuple(suffix for _, suffixes in FORMATS.values() for suffix in suffixes.split())
 
 
-def load(path: str | os.PathLike[str]) -> Picture:
+def load(path: str | os.PathLike[str], *, progress: Progress | None = None) -> Picture:
     """Read a picture file as upright 8-bit sRGB. `notes` says what else was done to it."""
     path = Path(path)
     with explained(str(path)):
@@ -41,7 +42,7 @@ def load(path: str | os.PathLike[str]) -> Picture:
         if not stat.S_ISREG(mode):  # a pipe or a device could block for ever
             raise Refusal("it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
         with path.open("rb") as file:
-            return decode(file).to_picture(path)
+            return decode(file).to_picture(path, progress)
 
 
 @contextmanager
