@@ -51,7 +51,7 @@ def test_a_kill_leaves_the_earlier_file(earlier):
 @pytest.mark.parametrize(
     ("save", "name"),
     [
-        *(("save", f"out.{suffix}") for suffix in ("png", "svg", "jpg", "tif")),
+        *(("save", f"out.{suffix}") for suffix in ("png", "svg", "jpg", "tif", "webp")),
         *(("save_labels", f"out.{suffix}") for suffix in ("npy", "tif", "png")),
         ("save_table", "out.csv"),
     ],

@@ -124,8 +124,8 @@ def test_the_command_line_makes_the_same_file(tmp_path):
     assert (tmp_path / "a b.png").read_bytes() == expected
 
 
-def test_a_tiff_is_lossless_too(result, tmp_path):
-    name = "out.TIF"
+@pytest.mark.parametrize("name", ["out.TIF", "out.webp"])
+def test_other_formats_are_lossless_too(result, name, tmp_path):
     segmenter.save(result, tmp_path / name)
     assert np.array_equal(pixels_of(tmp_path / name, result.image()), result.image())
 
@@ -139,7 +139,7 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path):
         (lambda: segmenter.save(holed, tmp_path / "out.png", colors=257), "1 to 256"),
         (lambda: segmenter.save_labels(holed, tmp_path / "out.png"), "-1"),
         (lambda: segmenter.save_picture(scene() / 255, tmp_path / "out.png"), "uint8"),
-        (lambda: segmenter.save_picture(scene(1, 65501), tmp_path / "out.jpg"), "65500"),
+        (lambda: segmenter.save_picture(scene(1, 17000), tmp_path / "out.webp"), "16383"),
     ]:
         with pytest.raises(SegmenterError, match=cause):
             write()

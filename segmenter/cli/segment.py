@@ -35,7 +35,7 @@ Examples:
     "--output",
     metavar="OUT",
     required=True,
-    help="A file for one picture (.png, .svg, .tif, .jpg), else a folder, made if missing.",
+    help="A file for one picture (.png, .svg, .tif, .webp, .jpg), else a folder, made if missing.",
 )
 @engine_options
 @click.option(
@@ -49,7 +49,7 @@ Examples:
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["png", "svg", "tif", "jpg"], case_sensitive=False),
+    type=click.Choice(["png", "svg", "tif", "webp", "jpg"], case_sensitive=False),
     help="The format of the files in a folder.  [default: png]",
 )
 @click.option("--labels", metavar="FILE", help="Also write each pixel's label: .tif, .npy or .png.")

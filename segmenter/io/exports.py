@@ -28,11 +28,13 @@ from segmenter.settings import COLORS, THREADS
 # Pillow's name for each format but PNG, its longest side, and its options.
 _JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
 _TIFF = ("TIFF", 2**32 - 1, {"compression": "tiff_adobe_deflate"})
+_WEBP = ("WebP", 16383, {"lossless": True, "exact": True, "method": 0, "quality": 0})
 _OTHER_FORMATS: dict[str, tuple[str, int, Any]] = {
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".tif": _TIFF,
     ".tiff": _TIFF,
+    ".webp": _WEBP,
 }
 
 
@@ -45,7 +47,7 @@ def save(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write a view of the result as the name says: PNG, SVG, TIFF or JPEG."""
+    """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG."""
     suffix = suffix_of(path, RESULT_SUFFIXES)
     if suffix == ".svg":
         from segmenter.io.svg import save_svg
@@ -108,7 +110,7 @@ def save_picture(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write uint8 grey, RGB or RGBA pixels as the name says: PNG, TIFF or JPEG.
+    """Write uint8 grey, RGB or RGBA pixels as the name says: PNG, TIFF, WebP or JPEG.
 
     `source` is the picture that they were made from, whose file is never replaced.
     """

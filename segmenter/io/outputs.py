@@ -8,7 +8,7 @@ from segmenter.errors import MissingExtraError, OutputError, SettingError
 from segmenter.settings import VIEWS
 
 # The first suffix gives the format of a name that has none.
-PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg")
+PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg")
 RESULT_SUFFIXES = (*PICTURE_SUFFIXES, ".svg")
 LABEL_SUFFIXES = (".tif", ".tiff", ".npy", ".png")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
