@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+from operator import or_
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from segmenter.core.jit import frozen
-from segmenter.core.pieces import Pieces, cut_into_pieces
-from segmenter.core.spread import spread_marks
+from segmenter.core.pieces import cut_into_pieces
+from segmenter.core.spans import Shape
+from segmenter.core.spread import Terrain, spread_marks, survey
 from segmenter.editing.options import RADIUS
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.errors import InputError
@@ -17,7 +21,7 @@ from segmenter.picture import Picture
 from segmenter.pipeline import segment
 from segmenter.result import Result
 
-_pieces: WeakKeyDictionary[Result, Pieces] = WeakKeyDictionary()
+_terrains: WeakKeyDictionary[Result, Terrain] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -40,19 +44,32 @@ def fill_strokes(result: Result, strokes: Iterable[Stroke]) -> Selection:
     strokes are optional. With no stroke on the object, the selection is empty. The first call for
     a result builds its graph, which later calls reuse.
     """
-    shape = result.picture.height, result.picture.width
+    inside, outside = marks_of((result.picture.height, result.picture.width), strokes)
+    if not inside or not result.count:
+        return Selection.empty(inside.shape)
+    return Selection(inside.shape, spread_marks(terrain_of(result), inside.spans, outside.spans))
+
+
+def marks_of(shape: Shape, strokes: Iterable[Stroke]) -> tuple[Selection, Selection]:
+    """The pixels marked as object, and those marked as background."""
     inside = outside = Selection.empty(shape)
-    for stroke in strokes:
-        mark = Selection.of_path(shape, stroke.points, stroke.radius)
-        if stroke.background:
+    for background, group in groupby(strokes, lambda stroke: stroke.background):
+        drawn = (Selection.of_path(shape, stroke.points, stroke.radius) for stroke in group)
+        mark = reduce(or_, drawn)
+        if background:
             inside, outside = inside - mark, outside | mark
         else:
             inside, outside = inside | mark, outside - mark
-    if not inside or not result.count:
-        return Selection.empty(shape)
-    if result not in _pieces:
-        _pieces[result] = cut_into_pieces(frozen(result.picture.rgb), result.segments.runs)
-    return Selection(shape, spread_marks(_pieces[result], inside.spans, outside.spans))
+    return inside, outside
+
+
+def terrain_of(result: Result) -> Terrain:
+    """The graph that strokes spread over. Call it early to spare the first stroke the wait."""
+    if result not in _terrains:
+        pieces = cut_into_pieces(frozen(result.picture.rgb), result.segments.runs)
+        one, other = result.colors[pieces.segments[pieces.pairs.T]].astype(float)
+        _terrains[result] = survey(pieces, np.tanh(np.linalg.norm(one - other, axis=1) / 80))
+    return _terrains[result]
 
 
 def select_object(picture: Source | Result, points: Points, background: Points = ()) -> Selection:

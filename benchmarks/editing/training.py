@@ -1,0 +1,131 @@
+"""Fit the networks that spread strokes, on bsds500/train alone.
+
+python -m benchmarks.editing.training SHARED_FOLDER
+"""
+
+import sys
+import warnings
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+import segmenter
+from benchmarks.editing.simulation import depth_in, regions_of, strokes_in
+from segmenter import Result, Selection, Stroke
+from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
+from segmenter.core import spread
+from segmenter.editing.strokes import marks_of, terrain_of
+
+_OBJECTS_PER_PICTURE = 8
+_TRIES_PER_OBJECT = 3
+_PIECES_PER_TRY = 100
+_HIDDEN = (48, 24)
+_EPOCHS = 8
+
+
+class Example(NamedTuple):
+    terrain: spread.Terrain
+    inside: Doubles  # each piece's marked pixels
+    outside: Doubles
+    drawn: Longs  # the pieces to learn from
+    truth: Bools  # of those
+
+
+def _an_object(labels: Ints, random: np.random.Generator) -> Bools | None:
+    """A region, or as often several that touch, since people outline an object's parts."""
+    regions = regions_of(labels, smallest=0.01)
+    if not regions:
+        return None
+    rim = np.pad(np.zeros(np.array(labels.shape) - 2, bool), 1, constant_values=True)
+    framed = np.bincount(labels[rim], minlength=labels.max() + 1) / rim.sum()
+    odds = np.array([np.sqrt(area.mean()) / (0.1 + area[rim].mean()) for area in regions])
+    area = regions[random.choice(len(regions), p=odds / odds.sum())]
+    for _ in range(random.choice([0, 0, 0, 1, 3, 8])):
+        touching = labels[depth_in(~area) < 2]
+        touching = touching[(framed[touching] < 0.1) & ~np.isin(touching, np.unique(labels[area]))]
+        if len(touching):
+            area = area | (labels == random.choice(touching))
+    return area if area.mean() < 0.75 else None
+
+
+def _some_strokes(area: Bools, random: np.random.Generator) -> list[Stroke]:
+    dots = random.random() < 0.4
+    length = 0 if dots else random.uniform(0.3, 1.5) * np.sqrt(area.sum())
+    radius = 0 if dots else random.choice([0, 2, 3, 5])
+    away = cv2.distanceTransform(np.uint8(~area), cv2.DIST_L2, 3)
+    around = ~area & (away < random.choice([25, 80, np.inf, np.inf]))
+    counts = random.choice([1, 1, 2, 3, 4, 6]), random.choice([0, 0, 1, 1, 2, 3, 4, 6])
+    return [
+        *islice(strokes_in(area, random, length, radius, False), counts[0]),
+        *islice(strokes_in(around, random, 1.5 * length, radius, True), counts[1]),
+    ]
+
+
+def _example(
+    result: Result, area: Bools, strokes: list[Stroke], random: np.random.Generator
+) -> Example:
+    terrain = terrain_of(result)
+    sizes = terrain.pieces.areas * area.size
+    inside, outside, covered = (
+        spread.marked_pixels(terrain.pieces, selection.spans)
+        for selection in (*marks_of(area.shape, strokes), Selection.from_mask(area))
+    )
+    drawn = random.choice(len(sizes), _PIECES_PER_TRY, p=sizes**0.7 / (sizes**0.7).sum())
+    return Example(terrain, inside, outside, drawn, (covered > sizes / 2)[drawn])
+
+
+def examples_of(path: Path) -> list[Example]:
+    random = np.random.default_rng(int(path.stem))
+    humans = np.load(path.with_suffix(".npz"))["humans"].astype(np.int32)
+    results = [
+        segmenter.segment(path),
+        segmenter.segment(path, *random.integers((4, 5, 8), (14, 18, 80))),
+    ]
+    objects = (_an_object(random.choice(humans), random) for _ in range(_OBJECTS_PER_PICTURE))
+    return [
+        _example(results[attempt % 2], area, _some_strokes(area, random), random)
+        for area in objects
+        if area is not None
+        for attempt in range(_TRIES_PER_OBJECT)
+    ]
+
+
+def _fit(cues: list[Floats], truth: Bools) -> spread.Network:
+    rows = np.concatenate(cues)
+    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-6
+    model = MLPClassifier(
+        _HIDDEN,
+        alpha=0.3,
+        batch_size=1024,
+        learning_rate_init=0.002,
+        max_iter=_EPOCHS,
+        random_state=0,
+    )
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        model.fit((rows - mean) / scale, truth)
+    model.coefs_[0] /= scale[:, None]
+    model.intercepts_[0] -= mean @ model.coefs_[0]
+    layers = zip(model.coefs_, model.intercepts_, strict=True)
+    return [np.vstack(layer).astype(np.float32) for layer in layers]
+
+
+def train(examples: list[Example]) -> None:
+    truth = np.concatenate([example.truth for example in examples])
+    cues = [spread.first_cues(e.terrain, e.inside, e.outside) for e in examples]
+    pairs = list(zip(examples, cues, strict=True))
+    first = _fit([rows[example.drawn] for example, rows in pairs], truth)
+    revised = [
+        spread.second_cues(example.terrain, rows, spread.log_odds(first, rows))[example.drawn]
+        for example, rows in pairs
+    ]
+    np.savez(spread.WEIGHTS_FILE, *first, *_fit(revised, truth))
+
+
+if __name__ == "__main__":
+    pictures = sorted(Path(sys.argv[1], "bsds500", "train").glob("*.jpg"))
+    train([example for path in pictures for example in examples_of(path)])

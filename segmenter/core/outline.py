@@ -1,0 +1,63 @@
+"""From each piece's odds to a tidy object: a short outline along real borders, and no specks."""
+
+import numpy as np
+
+from segmenter.arrays import Bools, Doubles, Floats, Ints
+from segmenter.core.jit import kernel
+from segmenter.core.pieces import Pieces
+from segmenter.core.sets import join, number_sets
+
+_TENSION = 0.1  # the price of cutting bonds, against that of overruling the odds on an area
+_SWEEPS = 30
+_HOLE_ODDS = -2.0  # an unmarked hole with higher mean log odds is filled
+_SPECK = 2e-4  # of the picture: so is a smaller one
+
+
+@kernel
+def _level(pairs: Ints, limits: Doubles, yields: Doubles, flows: Doubles, levels: Doubles) -> None:
+    """Let the levels of neighbours even out, by a limited flow across each border.
+
+    This solves total-variation smoothing by dual ascent; its positive levels are a minimum cut.
+    """
+    for _ in range(_SWEEPS):
+        for edge in range(len(pairs)):
+            one, other = pairs[edge, 0], pairs[edge, 1]
+            wanted = flows[edge] + (levels[one] - levels[other]) / (yields[one] + yields[other])
+            change = min(max(wanted, -limits[edge]), limits[edge]) - flows[edge]
+            flows[edge] += change
+            levels[one] -= change * yields[one]
+            levels[other] += change * yields[other]
+
+
+@kernel
+def _join_sides(pairs: Ints, chosen: Bools, parents: Ints) -> None:
+    for edge in range(len(pairs)):
+        if chosen[pairs[edge, 0]] == chosen[pairs[edge, 1]]:
+            join(parents, pairs[edge, 0], pairs[edge, 1])
+
+
+def _patches(pieces: Pieces, chosen: Bools) -> Ints:
+    """Number the connected parts of the object and of the background."""
+    patches = np.arange(len(chosen), dtype=np.int32)
+    _join_sides(pieces.pairs, chosen, patches)
+    number_sets(patches)
+    return patches
+
+
+def settle(pieces: Pieces, bonds: Floats, odds: Floats, marks: Doubles) -> Bools:
+    """The object's pieces. `marks` is positive on the object's marks, negative on the others."""
+    levels = np.where(marks == 0, odds.clip(-4, 4), 4 * np.sign(marks))
+    yields = np.where(marks == 0, 1 / pieces.areas, 1e-3)
+    _level(pieces.pairs, _TENSION * bonds.astype(np.float64), yields, np.zeros(len(bonds)), levels)
+    chosen = levels > 0
+    patches = _patches(pieces, chosen)
+    chosen &= np.bincount(patches, marks > 0)[patches] > 0
+    patches = _patches(pieces, chosen)
+    areas = np.bincount(patches, pieces.areas)
+    likely = np.bincount(patches, pieces.areas * odds) > _HOLE_ODDS * areas
+    enclosed = np.bincount(patches, (marks < 0) | (pieces.on_frame > 0)) == 0
+    # A patch that transparency sets apart has no neighbour, and is no hole.
+    ends = patches[pieces.pairs]
+    touching = np.bincount(ends[ends[:, 0] != ends[:, 1]].ravel(), minlength=len(areas)) > 0
+    filled: Bools = chosen | (enclosed & touching & (likely | (areas < _SPECK)))[patches]
+    return filled
