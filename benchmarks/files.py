@@ -94,6 +94,8 @@ def exports(photograph: Path, folder: Path) -> None:
 
     for view in VIEWS:
         timed(f"{view}.png", segmenter.save_png, view=view)
+    for suffix in ("tif", "webp", "jpg"):
+        timed(f"colors.{suffix}", segmenter.save)
     timed("colors-64.png", segmenter.save_png, colors=64)
     timed("filtered-256.png", segmenter.save_png, view="filtered", colors=256)
     for suffix in ("tif", "npy", "png"):
