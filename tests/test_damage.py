@@ -176,3 +176,8 @@ def test_what_is_no_picture_is_named_with_its_cause(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(SegmenterError, match=f"{name}: .*{cause}"):
             segmenter.load(tmp_path / name)
+
+
+def test_an_avif_past_its_decoders_limit_is_not_called_damaged(read):
+    with pytest.raises(SegmenterError, match="too large for the AVIF decoder"):
+        read(claiming("avif", 16_400))

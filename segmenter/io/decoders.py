@@ -11,9 +11,10 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
+from segmenter.core.team import core_count
 from segmenter.errors import MissingExtraError
 from segmenter.io import gaps
-from segmenter.io.raster import Raster, Samples, check_size
+from segmenter.io.raster import Raster, Refusal, Samples, check_size
 
 _AVIF_SIZE = re.compile(rb"\0\0\0\x14ispe\0\0\0\0(.{8})", re.DOTALL)
 _SHORT_TEXT = 1000  # bytes, which can't inflate past Pillow's limit
@@ -84,7 +85,10 @@ def decode_webp(file: BinaryIO) -> Raster:
 def decode_avif(file: BinaryIO) -> Raster:
     data = contents(file)
     if size := _AVIF_SIZE.search(data, 0, max(0, data.find(b"mdat"))):
-        check_size(*struct.unpack(">II", size[1]))  # libavif calls a large file a broken one
+        width, height = struct.unpack(">II", size[1])
+        check_size(width, height)
+        if width * height > 16384**2 or max(width, height) > 32768:  # libavif would say "broken"
+            raise Refusal(f"it is too large for the AVIF decoder: {width} × {height} pixels")
     raster = decode_with_pillow("Avif", BytesIO(data))
     gaps.check_heif(data)
     return raster
@@ -132,8 +136,6 @@ def decode_pnm(file: BinaryIO) -> Raster:
 
 def decode_jpeg2000(file: BinaryIO) -> Raster:
     from imagecodecs import jpeg2k_decode
-
-    from segmenter.core.team import core_count
 
     image = open_header(file, "Jpeg2K")
     data = contents(file)

@@ -9,6 +9,7 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
 from segmenter.arrays import Bytes
+from segmenter.core.team import core_count
 from segmenter.io.decoders import contents
 from segmenter.io.jpeg import strict_samples
 from segmenter.io.profiles import transform
@@ -86,7 +87,9 @@ def _raster(page: TiffPage, file: BinaryIO) -> Raster:
     ):
         rgba = imagecodecs.tiff_decode(contents(file), page.index, asrgb=True)
         return Raster(rgba[..., :3])
-    planes = page.asarray(squeeze=False)[:, 0]  # plane, row, column, sample
+    planes = page.asarray(squeeze=False, maxworkers=core_count())[
+        :, 0
+    ]  # plane, row, column, sample
     bands = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     count = bands.shape[2]
     extras = page.extrasamples or (
