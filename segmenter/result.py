@@ -1,8 +1,9 @@
 """What `segment` returns."""
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,11 @@ from segmenter.core.runs import paint
 from segmenter.core.segments import Segments
 from segmenter.core.team import Team
 from segmenter.picture import Picture
+from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
+
+if TYPE_CHECKING:
+    from segmenter.core.merging.tree import Tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +31,67 @@ class Result:
     _modes: Modes
     _threads: int
     level: Level | None = None
-    notes: tuple[str, ...] = field(default=())  # what the user should be told about the level
+    notes: tuple[str, ...] = ()  # what the user should be told about the level
+    _base: "Result | None" = None
+    _trees: "list[Tree]" = field(default_factory=list)  # at most one, which all levels share
+
+    def merged(
+        self,
+        count: int | None = None,
+        detail: float | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> "Result":
+        """Similar neighbours joined into `count` segments, or to a `detail` from 0 to 1.
+
+        Levels are nested, and always count from the unmerged segments. The first call builds the
+        merge tree. A count that the picture can't give becomes the nearest, as `notes` then says.
+        """
+        from segmenter.core.merging.tree import cut, merges_at
+
+        level, base, notes = Level(count, detail), self.base, []
+        if level.detail == 1:
+            return replace(base, level=level, _base=base)
+        tree = self._tree(progress)
+        if level.count is None:
+            merges = merges_at(tree, level.detail or 0)
+        else:
+            merges = min(max(base.count - level.count, 0), len(tree.pairs))
+            if (given := base.count - merges) != level.count:
+                limit = "separate opaque areas" if given > level.count else "segments at most"
+                notes.append(
+                    f"Asked for {level.count:,} segments, but gave {given:,}: "
+                    f"at these settings the picture has {given:,} {limit}."
+                )
+        segments = cut(tree, base.segments, merges)
+        return replace(base, segments=segments, level=level, notes=tuple(notes), _base=base)
+
+    @property
+    def base(self) -> "Result":
+        """The unmerged result."""
+        return self._base or self
+
+    @property
+    def tree(self) -> "Tree":
+        """The merges of `base`'s segments, in order."""
+        return self._tree(None)
+
+    @property
+    def level_detail(self) -> float:
+        """The detail that gives this number of segments, or comes closest."""
+        if self.level and self.level.detail is not None:
+            return self.level.detail
+        merges = self.base.count - self.count
+        return float(np.append(self.tree.details, 0)[merges]) if merges else 1.0
+
+    def _tree(self, progress: Progress | None) -> "Tree":
+        from segmenter.core.merging.tree import build_tree
+
+        if not self._trees:
+            team = Team(self._threads, progress or Progress())
+            picture = self.picture
+            self._trees[:] = [build_tree(picture.rgb, picture.alpha, self.base.segments, team)]
+        return self._trees[0]
 
     @property
     def count(self) -> int:

@@ -9,7 +9,7 @@ from segmenter.core.colour import to_yuv
 from segmenter.core.jit import flat, kernel
 from segmenter.core.sets import join, number_sets
 
-_NO_CHOICE = 1 << 62
+NO_CHOICE = 1 << 62
 
 
 class Regions(NamedTuple):
@@ -44,32 +44,38 @@ def _contract(regions: Regions, numbers: Ints, min_size: int) -> int:
 
 
 @kernel
-def _join_closest(
-    regions: Regions, min_size: int, colours: Floats, choices: Longs, parents: Ints
-) -> int:
-    """Join each small region to its neighbour closest in colour. Returns how many joined."""
+def _choose_closest(regions: Regions, colours: Floats, choices: Longs) -> None:
     total, contact = flat(regions.totals), flat(regions.contacts)
     colour, choice = flat(colours), flat(choices)
-    for i in range(len(parents)):
+    for i in range(len(choices)):
         share = 1 / total[4 * i]
         colour[3 * i], colour[3 * i + 1], colour[3 * i + 2] = to_yuv(
             total[4 * i + 1] * share, total[4 * i + 2] * share, total[4 * i + 3] * share
         )
-        choice[i], parents[i] = _NO_CHOICE, i
+        choice[i] = NO_CHOICE
     for i in range(len(regions.contacts)):
         one, other = contact[3 * i], contact[3 * i + 1]
         luma = colour[3 * one] - colour[3 * other]
-        u, v = (
-            colour[3 * one + 1] - colour[3 * other + 1],
-            colour[3 * one + 2] - colour[3 * other + 2],
-        )
+        u = colour[3 * one + 1] - colour[3 * other + 1]
+        v = colour[3 * one + 2] - colour[3 * other + 2]
         # With the distance in the high bits and the neighbour in the low, `min` needs no branch.
         distance = np.int64((luma * luma + u * u + v * v) * np.float32(1024)) << 32
         choice[one] = min(choice[one], distance | other)
         choice[other] = min(choice[other], distance | one)
-    joined = 0
+
+
+def closest_neighbours(regions: Regions) -> Longs:
+    """For each region, 1024 × colour distance² << 32 | its closest neighbour; or NO_CHOICE."""
+    choices = np.empty(len(regions.totals), np.int64)
+    _choose_closest(regions, np.empty((len(choices), 3), np.float32), choices)
+    return choices
+
+
+@kernel
+def _join_small(regions: Regions, min_size: int, choices: Longs, parents: Ints) -> int:
+    total, choice, joined = flat(regions.totals), flat(choices), 0
     for i in range(len(parents)):
-        if (total[4 * i] < min_size) & (choice[i] != _NO_CHOICE) & (regions.unfinished[i] == 0):
+        if (total[4 * i] < min_size) & (choice[i] != NO_CHOICE) & (regions.unfinished[i] == 0):
             join(parents, i, choice[i] & 0xFFFFFFFF)
             joined += 1
     return joined
@@ -86,11 +92,9 @@ def absorb_small(regions: Regions, parents: Ints, min_size: int) -> tuple[Region
     """Contract the sets of `parents`, then absorb. Also returns each old region's new number."""
     regions = contract(regions, parents, min_size)
     rounds = [parents]
-    colours = np.empty((len(regions.totals), 3), np.float32)
-    choices = np.empty(len(regions.totals), np.int64)
     while True:
-        parents = np.empty(len(regions.totals), np.int32)
-        if not _join_closest(regions, min_size, colours, choices, parents):
+        parents = np.arange(len(regions.totals), dtype=np.int32)
+        if not _join_small(regions, min_size, closest_neighbours(regions), parents):
             break
         regions = contract(regions, parents, min_size)
         rounds.append(parents)

@@ -11,6 +11,8 @@ from segmenter.core.jit import flat, inline, kernel
 from segmenter.core.lanes import WIDTH, first, load, splat, total, where
 from segmenter.core.summary import Summary
 from segmenter.core.team import Team
+from segmenter.core.sets import find
+from segmenter.core.tune import T
 from segmenter.core.weights import gaussian
 
 GAUSSIAN_REACH = 3  # bandwidths
@@ -25,12 +27,33 @@ class Climb(NamedTuple):
     stop: float  # a shorter step, in bandwidths, is the last
     most_steps: int
     stride: float  # each step but the last is lengthened by this factor
+    qs: float = 0.0
+    qc: float = 0.0
+    mom: float = 0.0
+    pstep: float = 1.0
+
+
+@inline
+def _place(climb, x, y, luma, u, v):
+    qs, qc = np.float32(climb.qs / climb.spatial), np.float32(climb.qc / climb.colour)
+    key = (
+        np.int64((x + np.float32(0.5)) * qs) * 0x2545F4914F6CDD1D
+        + np.int64((y + np.float32(0.5)) * qs) * 0x1E3779B97F4A7C15
+    )
+    key += (
+        np.int64(luma * qc) * 0x3F58476D1CE4E5B9
+        + np.int64(u * qc + np.float32(1000.5)) * 0x14D049BB133111EB
+    )
+    key += np.int64(v * qc + np.float32(1000.5)) * 0x5851F42D4C957F2D
+    return key >> 20
 
 
 def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Floats, Ints], None]:
     reach_in_bandwidths = GAUSSIAN_REACH if is_gaussian else 1
 
-    def climb_points(grid: Grid, climb: Climb, modes: Floats, moving: Ints) -> None:
+    def climb_points(
+        grid: Grid, climb: Climb, modes: Floats, moving: Ints, trail, leaders, vel, keys
+    ) -> None:
         features, stride, starts = grid.features, grid.features.shape[1], flat(grid.starts)
         mode, queue = flat(modes), flat(moving)
         reach = np.float32(climb.spatial * reach_in_bandwidths)
@@ -39,15 +62,28 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Floats, Ints], None]:
         colour_squared = np.float32(climb.colour * climb.colour)
         per_spatial, per_colour = np.float32(1) / spatial_squared, np.float32(1) / colour_squared
         sliced = grid.luma.slots > 1
+        seen, leader, mask, speed = flat(trail), flat(leaders), len(trail) - 1, flat(vel)
+        if climb.qs > 0:
+            for i in range(len(modes)):
+                key = _place(
+                    climb,
+                    mode[5 * i],
+                    mode[5 * i + 1],
+                    mode[5 * i + 2],
+                    mode[5 * i + 3],
+                    mode[5 * i + 4],
+                )
+                seen[key & mask] = key << 20 | i
         for batch in range(0, len(modes), _BATCH):
             count = min(_BATCH, len(modes) - batch)
             for i in range(count):
-                queue[i] = 5 * (batch + i)
+                queue[i] = batch + i
             # A batch steps together, so the CPU overlaps the independent steps of neighbours.
             for _ in range(climb.most_steps):
                 still_moving = 0
                 for i in range(count):
-                    at = queue[i]
+                    me = np.int64(queue[i])
+                    at = 5 * me
                     x, y = mode[at], mode[at + 1]
                     luma, u, v = mode[at + 2], mode[at + 3], mode[at + 4]
                     left, right = slot(grid.x, x - reach), slot(grid.x, x + reach) + 1
@@ -110,16 +146,55 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Floats, Ints], None]:
                     )
                     step = (s_x * s_x + s_y * s_y) * per_spatial
                     step += (s_luma * s_luma + s_u * s_u + s_v * s_v) * per_colour
-                    goes_on = step >= climb.stop * climb.stop
+                    goes_on = (step >= climb.stop * climb.stop) & (
+                        (keys[me] & 1 << 29 == 0)
+                        | ((s_luma * s_luma + s_u * s_u + s_v * s_v) * per_colour > climb.pstep**2)
+                    )
                     factor = np.float32(climb.stride if goes_on else 1.0)
-                    mode[at], mode[at + 1] = x + s_x * factor, y + s_y * factor
-                    mode[at + 2] = luma + s_luma * factor
-                    mode[at + 3], mode[at + 4] = u + s_u * factor, v + s_v * factor
-                    queue[still_moving] = at
+                    along = (s_x * speed[at] + s_y * speed[at + 1]) * per_spatial + (
+                        s_luma * speed[at + 2] + s_u * speed[at + 3] + s_v * speed[at + 4]
+                    ) * per_colour
+                    mom = np.float32(climb.mom if goes_on & (along > 0) else 0.0)
+                    s_x, s_y = s_x * factor + mom * speed[at], s_y * factor + mom * speed[at + 1]
+                    s_luma, s_u, s_v = (
+                        s_luma * factor + mom * speed[at + 2],
+                        s_u * factor + mom * speed[at + 3],
+                        s_v * factor + mom * speed[at + 4],
+                    )
+                    speed[at], speed[at + 1], speed[at + 2], speed[at + 3], speed[at + 4] = (
+                        s_x,
+                        s_y,
+                        s_luma,
+                        s_u,
+                        s_v,
+                    )
+                    mode[at], mode[at + 1] = x + s_x, y + s_y
+                    mode[at + 2] = luma + s_luma
+                    mode[at + 3], mode[at + 4] = u + s_u, v + s_v
+                    queue[still_moving] = me
+                    queue[_BATCH] += 1
                     still_moving += goes_on
                 count = still_moving
+                if climb.qs > 0:
+                    still_moving = 0
+                    for i in range(count):
+                        me = np.int64(queue[i])
+                        at = 5 * me
+                        key = _place(
+                            climb, mode[at], mode[at + 1], mode[at + 2], mode[at + 3], mode[at + 4]
+                        )
+                        other = seen[key & mask] & 0xFFFFF if seen[key & mask] >> 20 == key else me
+                        seen[key & mask] = key << 20 | other
+                        leader[me] = find(leaders, other)
+                        queue[still_moving] = me
+                        still_moving += leader[me] == me
+                    count = still_moving
                 if count == 0:
                     break
+        for i in range(len(modes)):
+            root = find(leaders, i)
+            for k in range(5):
+                mode[5 * i + k] = mode[5 * root + k]
 
     climb_points.__qualname__ = "climb_gaussian" if is_gaussian else "climb_flat"
     return kernel(climb_points)
@@ -138,10 +213,22 @@ def climb_to_modes(summary: Summary, climb: Climb, team: Team) -> Floats:
 
     def climb_span(start: int, stop: int) -> None:
         modes[start:stop] = summary.points[start:stop, :5]
-        _CLIMB_POINTS[climb.gaussian](grid, climb, modes[start:stop], np.empty(_BATCH, np.int32))
+        n = stop - start
+        q = np.zeros(_BATCH + 1, np.int32)
+        _CLIMB_POINTS[climb.gaussian](
+            grid,
+            climb,
+            modes[start:stop],
+            q,
+            np.zeros(4 << n.bit_length(), np.int64),
+            np.arange(n, dtype=np.int32),
+            np.zeros((n, 5), np.float32),
+            summary.keys[start:stop],
+        )
+        T.steps += int(q[-1])
 
     height, width = summary.owners.shape
     in_window = count * min(1, 2 * reach / height) * min(1, 2 * reach / width)
-    chunk = min(_CHUNK_VISITS // int(in_window + 64), count // 16 + _BATCH)
+    chunk = min(T.visits // int(in_window + 64), count // T.chunks + _BATCH)
     team.part(0.05, 1).spans(climb_span, count, max(1, chunk))
     return modes

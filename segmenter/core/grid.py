@@ -43,12 +43,14 @@ def slot(axis: Axis, value: float) -> int:
 @inline
 def line_start(grid: Grid, row: int, luma: int, u: int, v: int) -> int:
     """The slot of the first column in a row and colour slab."""
-    return (((row * grid.luma.slots + luma) * grid.u.slots + u) * grid.v.slots + v) * grid.x.slots
+    return (((row * grid.luma.slots + luma) * grid.u.slots + u) * grid.v.slots + v) * (
+        grid.x.slots + 1
+    )
 
 
 @kernel
 def _sort_rows(
-    points: Floats, row_starts: Ints, top: int, bottom: int, slots: Ints, grid: Grid
+    points: Floats, row_starts: Ints, top: int, bottom: int, least: float, slots: Ints, grid: Grid
 ) -> None:
     point, features, starts = flat(points), flat(grid.features), flat(grid.starts)
     stride = grid.features.shape[1]
@@ -57,7 +59,9 @@ def _sort_rows(
         for i in range(begin, end):
             luma, u, v = point[6 * i + 2], point[6 * i + 3], point[6 * i + 4]
             line = line_start(grid, row, slot(grid.luma, luma), slot(grid.u, u), slot(grid.v, v))
-            slots[i] = line + slot(grid.x, point[6 * i])
+            slots[i] = line + (
+                slot(grid.x, point[6 * i]) if point[6 * i + 5] > least else grid.x.slots
+            )
             starts[slots[i]] += 1
         running = begin
         for at in range(line_start(grid, row, 0, 0, 0), line_start(grid, row + 1, 0, 0, 0)):
@@ -81,8 +85,8 @@ def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team
     row_height = cells_a_row * cell
     crowd = count * min(row_height, height) * min(row_height, width) / (height * width)
     slab = max(2 * colour_reach, 256 / (16 * crowd + 1) ** (1 / 3))
-    luma_slab = slab if crowd > _CROWDED_FOR_LUMA else 512
-    chroma_slab = slab if crowd > _CROWDED_FOR_CHROMA else 512
+    luma_slab = slab if crowd > T.cl else 512
+    chroma_slab = slab if crowd > T.cc else 512
     axes = (
         _axis(-0.5, width, cell if cell > 1 else max(1, row_height // 4)),
         _axis(-0.5, height, row_height),
@@ -92,7 +96,7 @@ def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team
     )
     grid = Grid(
         np.zeros((6, count + WIDTH), np.float32),
-        np.zeros(np.prod([axis.slots for axis in axes]) + 1, np.int32),
+        np.zeros((axes[0].slots + 1) * np.prod([axis.slots for axis in axes[1:]]) + 1, np.int32),
         *axes,
     )
     grid.starts[-1] = count
@@ -101,7 +105,15 @@ def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team
     )
     slots = np.empty(count, np.int32)
     team.spans(
-        lambda top, bottom: _sort_rows(summary.points, row_starts, top, bottom, slots, grid),
+        lambda top, bottom: _sort_rows(
+            summary.points,
+            row_starts,
+            top,
+            bottom,
+            min(cell, height) * min(cell, width) / T.drop,
+            slots,
+            grid,
+        ),
         grid.y.slots,
         max(1, (grid.y.slots << 16) // (count + 1)),
     )

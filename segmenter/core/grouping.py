@@ -95,8 +95,17 @@ def _rank_pairs(
         one, other = pair[2 * i], pair[2 * i + 1]
         distance = np.sqrt(_distance(modes, one, other))
         rank = min(_RANKS, 2 + int(distance / cap * (_RANKS - 2)))
-        rank = _SAME_BIN if (key[one] == key[other]) & (distance < same_cap) else rank
-        rank_of[i] = rank = _IDENTICAL if distance < 1e-3 else rank
+        rank = (
+            _SAME_BIN
+            if ((key[one] ^ key[other]) & ~(1 << 29) == 0) & (distance < same_cap)
+            else rank
+        )
+        rank_of[i] = rank = (
+            _IDENTICAL
+            if (distance < 1e-3)
+            | ((key[one] == key[other]) & (key[one] & 1 << 29 != 0) & (distance < same_cap))
+            else rank
+        )
         start[rank + 2] += 1
     for rank in range(_RANKS + 1):
         start[rank + 2] += start[rank + 1]

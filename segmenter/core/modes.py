@@ -32,7 +32,18 @@ def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, team: Team) -
         climb = Climb(spatial, colour, gaussian, 1e-3, 500, 1.0)
     else:
         cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * T.cell)))
-        climb = Climb(spatial, colour, gaussian, T.stop, 30, T.over)
+        climb = Climb(
+            spatial,
+            colour,
+            gaussian,
+            T.stop * (T.gstop if gaussian else 1),
+            30,
+            float(T.over),
+            T.qs / flat_width,
+            T.qc / flat_width,
+            float(T.mom),
+            float(T.pstep),
+        )
     summary = summarise(rgb, alpha, cell, colour * flat_width, team.part(0, 0.1))
     return Modes(summary, climb_to_modes(summary, climb, team.part(0.1, 1)), colour * flat_width)
 

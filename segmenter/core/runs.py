@@ -21,7 +21,7 @@ class Runs(NamedTuple):
 
 @kernel
 def find_contacts(runs: Runs, top: int, bottom: int, contacts: Ints) -> int:
-    """List (run, run, shared pixel sides) for opaque runs that touch in or between these rows."""
+    """List (run, run, shared pixel sides) for opaque runs here and those left of or above them."""
     end, label, contact = flat(runs.ends), flat(runs.labels), flat(contacts)
     count = 0
     for y in range(top, bottom):
@@ -29,7 +29,7 @@ def find_contacts(runs: Runs, top: int, bottom: int, contacts: Ints) -> int:
         for run in range(start + 1, stop):
             contact[3 * count], contact[3 * count + 1], contact[3 * count + 2] = run - 1, run, 1
             count += min(label[run - 1], label[run]) >= 0
-        if y == top:
+        if y == 0:
             continue
         above, run, x = np.int64(runs.row_starts[y - 1]), start, 0
         while run < stop:
@@ -45,7 +45,8 @@ def find_contacts(runs: Runs, top: int, bottom: int, contacts: Ints) -> int:
 
 
 def contacts_of(runs: Runs, top: int, bottom: int) -> Ints:
-    contacts = np.empty((3 * int(runs.row_starts[bottom] - runs.row_starts[top]) + 1, 3), np.int32)
+    most = 3 * int(runs.row_starts[bottom] - runs.row_starts[max(0, top - 1)])
+    contacts = np.empty((most + 1, 3), np.int32)
     return contacts[: find_contacts(runs, top, bottom, contacts)]
 
 
@@ -158,7 +159,27 @@ def draw_boundaries(runs: Runs, colour: Bytes, thickness: int, image: Bytes, tea
     """Draw the lines between segments on an RGB or RGBA image."""
 
     def draw(top: int, bottom: int) -> None:
-        top = max(0, top - 1)
         _draw_contacts(runs, contacts_of(runs, top, bottom), top, colour, thickness, image)
 
     team.spans(draw, len(image), max(8, _PAINT_PIXELS // image.shape[1]))
+
+
+@kernel
+def _sample_rows(runs: Runs, out: Ints) -> None:
+    rows, columns = out.shape
+    end, label, sample = flat(runs.ends), flat(runs.labels), flat(out)
+    height, width = len(runs.row_starts) - 1, runs.ends[len(runs.ends) - 1]
+    for row in range(rows):
+        run, x = runs.row_starts[(2 * row + 1) * height // (2 * rows)], 0
+        while x < columns:
+            stop = min(columns, int(end[run] * columns / width + 0.5))
+            for i in range(x, stop):
+                sample[row * columns + i] = label[run]
+            run, x = run + 1, stop
+
+
+def sample_labels(runs: Runs, rows: int, columns: int) -> Ints:
+    """The label image at another size."""
+    out = np.empty((rows, columns), np.int32)
+    _sample_rows(runs, out)
+    return out

@@ -21,6 +21,12 @@ def join(parents: Ints, one: int, other: int) -> None:
 
 
 @kernel
+def join_pairs(parents: Ints, pairs: Ints) -> None:
+    for i in range(len(pairs)):
+        join(parents, pairs[i, 0], pairs[i, 1])
+
+
+@kernel
 def number_sets(parents: Ints) -> int:
     """Replace each parent by the number of its set, in order of first item. Returns the count."""
     parent = flat(parents)

@@ -19,6 +19,7 @@ LARGEST_CELL = 512  # keeps a bin's sums within 32 bits
 _BAND_PIXELS = 1 << 18
 _COARSE_KEY = 1 << 30 | 0x1FE << 20 | 0x1FE << 10 | 0x1FE  # drops each channel's lowest bit
 _LOW = 0xFFFFFFFF
+ON_PLATEAU = 1 << 29
 
 
 class Summary(NamedTuple):
@@ -164,6 +165,35 @@ def _summarise_band(
     return total
 
 
+@kernel
+def _mark_plateaus(band: Summary, spread: float) -> None:
+    """Flag the points of cells whose colour hardly varies, outliers apart."""
+    point, key, starts = flat(band.points), flat(band.keys), flat(band.cell_starts)
+    for cell in range(len(band.cell_starts) - 1):
+        mass = luma = u = v = squares = 0.0
+        for i in range(starts[cell], starts[cell + 1]):
+            own_luma, own_u, own_v, weight = (
+                point[6 * i + 2],
+                point[6 * i + 3],
+                point[6 * i + 4],
+                point[6 * i + 5],
+            )
+            mass += weight
+            luma, u, v = luma + weight * own_luma, u + weight * own_u, v + weight * own_v
+            squares += weight * (own_luma * own_luma + own_u * own_u + own_v * own_v)
+        luma, u, v = luma / mass, u / mass, v / mass
+        if squares / mass - (luma * luma + u * u + v * v) < spread * spread:
+            for i in range(starts[cell], starts[cell + 1]):
+                d_luma, d_u, d_v = (
+                    point[6 * i + 2] - luma,
+                    point[6 * i + 3] - u,
+                    point[6 * i + 4] - v,
+                )
+                key[i] |= ON_PLATEAU * (
+                    d_luma * d_luma + d_u * d_u + d_v * d_v < 4 * spread * spread
+                )
+
+
 def band_rows(height: int, width: int, cell: int) -> int:
     """Rows of pixels in one chunk of work: whole cells, and several chunks even if small."""
     pixels = min(_BAND_PIXELS, max(height * width // T.bands, 1 << 13))
@@ -183,7 +213,7 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
         band = Summary(
             np.empty((pixels, 6), np.float32),
             np.empty(pixels + 1, np.int32),
-            np.empty(-(-(bottom - top) // cell) * -(-width // cell), np.int32),
+            np.empty(-(-(bottom - top) // cell) * -(-width // cell) + 1, np.int32),
             owners[top:bottom],
             row_bases[top:bottom],
             cell,
@@ -197,7 +227,14 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
         )
         _fill_keys(rgb[top:bottom], alpha[top:bottom], 1 / (T.bin * bandwidth), band.owners)
         count = _summarise_band(rgb[top:bottom], top, heavy, T.follow * bandwidth, bins, band)
-        return band._replace(points=band.points[:count].copy(), keys=band.keys[:count].copy())
+        band.cell_starts[-1] = count
+        if cell > 2:
+            _mark_plateaus(band, float(T.plat * bandwidth))
+        return band._replace(
+            points=band.points[:count].copy(),
+            keys=band.keys[:count].copy(),
+            cell_starts=band.cell_starts[:-1],
+        )
 
     bands = team.spans(summarise_band, height, rows)
     total = 0

@@ -1,0 +1,66 @@
+"""The merge tree: every merge in order, so that any level of detail is a look-up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Doubles, Floats, Ints
+from segmenter.core.absorb import Regions, contract
+from segmenter.core.merging.cost import COST_AT_DETAIL, cost_weights
+from segmenter.core.merging.evidence import gather
+from segmenter.core.merging.greedy import merge_greedily
+from segmenter.core.merging.thinning import thin
+from segmenter.core.runs import relabelled
+from segmenter.core.segments import Segments
+from segmenter.core.sets import join_pairs
+from segmenter.core.team import Team
+
+TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
+COUNT_SHARE = 0.3  # how far detail goes by the number of segments, rather than by the cost
+_KNEE = 0.65  # from here up, detail is stretched to end at the picture's own number of segments
+
+
+class Tree(NamedTuple):
+    pairs: Ints  # (k, 2): for each merge, an unmerged segment from each of the two sides
+    details: Doubles  # (k,): falling from 1 towards 0; a merge happens at any lower detail
+
+
+def build_tree(rgb: Bytes, alpha: Bytes | None, segments: Segments, team: Team) -> Tree:
+    if len(segments.totals) < 2:
+        return Tree(np.empty((0, 2), np.int32), np.empty(0))
+    thinned = thin(segments, team.part(0, 0.4))
+    weights = cost_weights()
+    merges = merge_greedily(gather(rgb, alpha, thinned.segments, team.part(0.4, 0.9)), weights)
+    team.progress.report(1)
+    pairs = np.concatenate([thinned.merges, thinned.members[merges.pairs]])
+    return Tree(pairs, _details(merges.costs, len(pairs), weights[COST_AT_DETAIL]))
+
+
+def _details(costs: Floats, merges: int, cost_at_detail: Floats) -> Doubles:
+    """`costs` are those of the last of the `merges`."""
+    log_counts = np.log(np.arange(merges + 1, 1, -1))
+    details = log_counts / np.log(TYPICAL_COUNT)
+    knots = np.linspace(1, 0, len(cost_at_detail))
+    by_cost = np.interp(np.maximum.accumulate(costs), cost_at_detail[::-1], knots)
+    priced = details[merges - len(costs) :]
+    priced += (1 - COUNT_SHARE) * (by_cost - priced)
+    fine = int(np.count_nonzero(details > _KNEE))
+    if fine:
+        at_knee = np.log(merges + 1 - fine)
+        details[:fine] = np.interp(log_counts[:fine], [at_knee, log_counts[0]], [_KNEE, 1])
+    falling: Doubles = np.minimum.accumulate(details)
+    return falling
+
+
+def merges_at(tree: Tree, detail: float) -> int:
+    return len(tree.details) - int(np.searchsorted(tree.details[::-1], detail, side="right"))
+
+
+def cut(tree: Tree, segments: Segments, merges: int) -> Segments:
+    """The segments after the first `merges`."""
+    count = len(segments.totals)
+    numbers = np.arange(count, dtype=np.int32)
+    join_pairs(numbers, tree.pairs[:merges])
+    regions = Regions(segments.totals.copy(), np.empty((0, 3), np.int32), np.zeros(count, np.int32))
+    totals = contract(regions, numbers, 0).totals
+    return Segments(relabelled(segments.runs, numbers), totals)
