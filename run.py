@@ -7,12 +7,14 @@ python3 run.py --test [ARGUMENTS]   the tests; the arguments go to pytest
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,12 +40,19 @@ def succeeds(*command: str | Path, quietly: bool = False) -> bool:
         return False
 
 
+def loads(library: str) -> bool:
+    with suppress(OSError):
+        return bool(ctypes.CDLL(library))
+    return False
+
+
 def missing_for_qt() -> dict[str, str]:
     """What Qt lacks on Linux, and the Debian package of each."""
-    from segmenter.gui.libraries import ALWAYS, BY_PLATFORM, missing_among
+    from segmenter.gui.libraries import ALWAYS, BY_PLATFORM
 
     wayland = BY_PLATFORM["wayland"] if os.environ.get("WAYLAND_DISPLAY") else {}
-    missing = missing_among(ALWAYS | BY_PLATFORM["xcb"] | wayland)
+    needed = ALWAYS | BY_PLATFORM["xcb"] | wayland
+    missing = {library: package for library, package in needed.items() if not loads(library)}
     if not any(any(Path(folder).expanduser().rglob("*.[ot]t[fc]")) for folder in FONT_FOLDERS):
         missing["a font"] = "fonts-dejavu-core"
     return missing

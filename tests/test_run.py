@@ -1,0 +1,73 @@
+"""The set-up script, with stand-ins for the programs that would install things."""
+
+import os
+import sys
+
+import pytest
+
+import run
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="system packages are for Linux")
+LACKING = {"libEGL.so.1": "libegl1"}
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """Make a program that prints how it was called. Only a shell and `env` are real."""
+    for name in "env", "sh":
+        (tmp_path / name).symlink_to(run.shutil.which(name))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    def make(name, then=""):
+        (tmp_path / name).write_text(f'#!{tmp_path}/sh\necho "called {name} $*"\n{then}')
+        (tmp_path / name).chmod(0o755)
+
+    return make
+
+
+def test_root_is_told_before_anything_is_installed(programs, monkeypatch, capfd):
+    programs("apt-get", '[ "$1" != update ]')
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    run.install_system_packages(LACKING)
+    out, err = capfd.readouterr()
+    assert err.index("Installing them now") < err.index("called apt-get")
+    assert "called apt-get install -y --no-install-recommends libegl1" in err
+    assert "not installed" not in err
+    assert not out
+
+
+def test_without_a_terminal_sudo_never_waits_for_a_password(programs, monkeypatch, capfd):
+    programs("apt-get")
+    programs("sudo", "exit 1")
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    run.install_system_packages(LACKING)
+    err = capfd.readouterr().err
+    assert "called sudo --non-interactive" in err
+    assert "As root, run: apt-get update; apt-get install" in err
+
+
+def test_other_systems_are_told_what_is_needed(programs, capfd):
+    run.install_system_packages(LACKING)
+    assert "lacks: libEGL.so.1.\nInstall them with your system's" in capfd.readouterr().err
+
+
+def test_packages_are_installed_again_only_when_the_needs_change(
+    programs, tmp_path, monkeypatch, capfd
+):
+    programs("python")
+    (tmp_path / "pyproject.toml").write_text("one")
+    monkeypatch.setattr(run, "ROOT", tmp_path)
+    monkeypatch.setattr(run, "PYTHON", tmp_path / "python")
+    monkeypatch.setattr(run, "RECORD", tmp_path / "record")
+
+    def installs(*extras):
+        run.set_up(set(extras), needs_qt=False)
+        return "install --prefer-binary --editable" in capfd.readouterr().err
+
+    assert [installs("a"), installs("a"), installs("a", "b"), installs("a")] == [True, False] * 2
+    (tmp_path / "pyproject.toml").write_text("two")
+    programs("python", '[ "$4" != install ]')
+    with pytest.raises(SystemExit, match="set-up failed"):
+        installs("a")
+    programs("python")
+    assert installs("a")
