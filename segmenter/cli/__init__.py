@@ -11,6 +11,11 @@ from segmenter.errors import SegmenterError
 _COMMANDS = ("segment", "cutout", "blur", "cluster")
 
 
+def _command(name: str) -> click.Command:
+    command: click.Command = import_module(f"segmenter.cli.{name}").command
+    return command
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -18,8 +23,14 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"segmenter.cli.{cmd_name}").command
-        return command
+        return _command(cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if len(args) == 1 and args[0] not in _COMMANDS:
+            return "", _command("window"), ["--", *args]
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -28,7 +39,24 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Commands)
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    subcommand_metavar="[PICTURE | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="segmenter")
-def main() -> None:
-    """Segment pictures and cluster tables by mean shift."""
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Segment pictures and cluster tables by mean shift.
+
+    Without a command, the window opens, with PICTURE if one is given.
+
+    \b
+    Examples:
+      segmenter photo.jpg
+      segmenter segment photo.jpg -o photo-segmented.png
+      segmenter cluster table.csv -o clusters.csv
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(_command("window"))

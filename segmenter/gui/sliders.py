@@ -1,0 +1,162 @@
+"""A setting's slider and number box."""
+
+import math
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QGridLayout,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
+    QWidget,
+)
+
+from segmenter.gui.labels import Label, tooltip
+from segmenter.settings import Number
+
+_PLACES = 10_000
+_STEPS = 100  # key presses from end to end, where the values are that fine
+_BEND = 3  # keeps the first few values from taking up most of the travel
+
+
+class Slider(QSlider):
+    """Its value is in the setting's own unit, but a curved one's travel is logarithmic."""
+
+    def __init__(self, curved: bool) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._curved = curved
+        self._grip = 0
+
+    def share_of(self, value: float) -> float:
+        offset, span = value - self.minimum(), max(1, self.maximum() - self.minimum())
+        if self._curved:
+            return math.log1p(offset / _BEND) / math.log1p(span / _BEND)
+        return offset / span
+
+    def value_at(self, share: float) -> int:
+        span = self.maximum() - self.minimum()
+        offset = _BEND * math.expm1(share * math.log1p(span / _BEND))
+        return self.minimum() + round(offset if self._curved else share * span)
+
+    def initStyleOption(self, option: QStyleOptionSlider) -> None:
+        super().initStyleOption(option)
+        option.minimum, option.maximum = 0, _PLACES
+        option.sliderPosition = round(_PLACES * self.share_of(self.sliderPosition()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = self.value_at(self.share_of(self.value()) + 1 / _STEPS) - self.value()
+        self.setSingleStep(max(1, step))
+        self.setPageStep(max(2, 10 * step))
+        super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            centre, width = self.handle()
+            offset = round(event.position().x()) - centre.x()
+            on_handle = abs(offset) <= width / 2
+            self._grip = offset if on_handle else 0
+            self.setSliderDown(True)
+            if not on_handle:
+                self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            width = self.handle()[1]
+            share = (event.position().x() - self._grip - width / 2) / (self.width() - width)
+            share = min(1.0, max(0.0, share))
+            self.setSliderPosition(self.value_at(1 - share if self.isRightToLeft() else share))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def handle(self) -> tuple[QPoint, int]:
+        """The handle's centre and width."""
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        rect = self.style().subControlRect(
+            QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, self
+        )
+        return rect.center(), rect.width()
+
+
+class NumberBox(QDoubleSpinBox):
+    """Takes a typed number only once it is whole, and shows no trailing zeros."""
+
+    def __init__(self, number: Number) -> None:
+        super().__init__()
+        self.setDecimals(0 if number.whole else 3)
+        self.setMinimum(number.low)
+        self.setSuffix(f" {number.unit}".rstrip())
+        self.setKeyboardTracking(False)
+        self.setCorrectionMode(QDoubleSpinBox.CorrectionMode.CorrectToNearestValue)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setAccessibleName(number.label)
+        self.setToolTip(tooltip(number.help))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("000.0 levels") + 28)
+        self._shown: float | None = None
+        self.valueChanged.connect(self._forget)
+
+    def textFromValue(self, value: float) -> str:
+        text = super().textFromValue(value)
+        return text.rstrip("0").rstrip(self.locale().decimalPoint()) if self.decimals() else text
+
+    def show_value(self, value: float, largest: float) -> None:
+        """Set the value without a signal, and without disturbing typing if it is no news."""
+        if (value, largest) != (self._shown, self.maximum()):
+            self.blockSignals(True)
+            self.setMaximum(largest)
+            self.setValue(value)
+            self.blockSignals(False)
+            self._shown = value
+
+    def _forget(self) -> None:
+        self._shown = None
+
+
+class NumberControl(QWidget):
+    """A label and a number box above a slider."""
+
+    changed = Signal(float, object)  # the value, and a token that is the same throughout one drag
+
+    def __init__(self, number: Number) -> None:
+        super().__init__()
+        self.number = number
+        self._ticks = 100 if number.high == 1 else 1  # slider values to one of the setting's
+        self._drag: object = None
+        self.box = NumberBox(number)
+        self.box.setAccessibleName(f"{number.label} value")
+        self.box.setSingleStep(1 / self._ticks)
+        self.slider = Slider(curved=number.high == math.inf)
+        self.slider.setAccessibleName(number.label)
+        self.slider.setAccessibleDescription(number.help)
+        self.setToolTip(tooltip(number.help))
+        self.slider.setToolTip(self.toolTip())
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(Label(number.label), 0, 0)
+        layout.addWidget(self.box, 0, 1)
+        layout.addWidget(self.slider, 1, 0, 1, 2)
+        self.slider.sliderPressed.connect(self._begin_drag)
+        self.slider.valueChanged.connect(self._slid)
+        self.box.valueChanged.connect(self._typed)
+
+    def show_value(self, value: float, width: int, height: int) -> None:
+        """Show a value for a picture of this size. The box reaches further than the slider."""
+        end = self.number.slider_end(width, height)
+        self.box.show_value(value, min(self.number.high, 100 * end))
+        self.slider.blockSignals(True)
+        self.slider.setRange(round(self.number.low * self._ticks), round(end * self._ticks))
+        self.slider.setValue(round(value * self._ticks))
+        self.slider.blockSignals(False)
+
+    def _begin_drag(self) -> None:
+        self._drag = object()
+
+    def _slid(self, ticks: int) -> None:
+        self.changed.emit(ticks / self._ticks, self._drag if self.slider.isSliderDown() else None)
+
+    def _typed(self, value: float) -> None:
+        self.changed.emit(value, None)

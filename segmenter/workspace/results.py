@@ -1,0 +1,55 @@
+"""The latest result of a picture, shared by all the workers that need it."""
+
+import time
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from segmenter.picture import Picture
+from segmenter.progress import Progress
+from segmenter.settings import Level, Settings
+
+if TYPE_CHECKING:
+    from segmenter.pipeline import Stages
+    from segmenter.result import Result
+
+
+class Results:
+    """Works out only what a change of settings or level affects. Safe from any thread."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self.seconds = 0.0  # what the latest result took
+        self._lock = Lock()
+        self._stages: Stages | None = None
+        self._plain: Result | None = None
+        self._merged: tuple[Level, Result] | None = None
+
+    def has(self, settings: Settings) -> bool:
+        plain = self._plain
+        return plain is not None and plain.settings == settings
+
+    def get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
+        while not self._lock.acquire(timeout=0.02):
+            progress.check()
+        try:
+            return self._get(settings, level, progress)
+        finally:
+            self._lock.release()
+
+    def _get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
+        from segmenter.pipeline import Stages
+
+        start = time.perf_counter()
+        if self._plain is None or self._plain.settings != settings:
+            self._stages = self._stages or Stages(self.picture)
+            self._plain = self._merged = None  # frees them first
+            self._plain = self._stages.run(settings, progress=progress.part(0, 0.6 if level else 1))
+            self.seconds = time.perf_counter() - start
+            progress = progress.part(0.6, 1)
+        if level is None:
+            return self._plain
+        if self._merged is None or self._merged[0] != level:
+            merged = self._plain.merged(count=level.count, detail=level.detail, progress=progress)
+            self._merged = level, merged
+            self.seconds = time.perf_counter() - start
+        return self._merged[1]

@@ -1,0 +1,23 @@
+"""The bundled photographs and their credits."""
+
+import csv
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent.parent / "samples"
+
+
+class Sample(NamedTuple):
+    path: Path
+    title: str
+    credit: str
+
+
+@cache
+def samples() -> list[Sample]:
+    with (FOLDER / "credits.csv").open(encoding="utf-8", newline="") as file:
+        return [
+            Sample(FOLDER / row["file"], row["title"], f"{row['author']}; {row['licence']}")
+            for row in csv.DictReader(file)
+        ]

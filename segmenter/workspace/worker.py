@@ -1,0 +1,129 @@
+"""Background work whose outcome comes back on the thread that asked for it."""
+
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Event
+from typing import NamedTuple, TypeVar
+
+from segmenter.errors import SegmenterError
+from segmenter.progress import Cancelled, Progress
+
+Value = TypeVar("Value")
+Call = Callable[[], None]
+
+
+class Failure(NamedTuple):
+    """An error as text, which keeps none of the failed work's arrays alive."""
+
+    message: str
+    details: str = ""
+
+    @classmethod
+    def of(cls, error: BaseException, title: str) -> "Failure":
+        if isinstance(error, SegmenterError):
+            return cls(str(error))
+        if isinstance(error, MemoryError):
+            return cls(
+                f"{title} ran out of memory. Larger bandwidths need less, "
+                "as does a smaller picture; closing other programs may help too."
+            )
+        return cls(
+            f"{title} failed unexpectedly: {type(error).__name__}: {error}",
+            "".join(traceback.format_exception(error)),
+        )
+
+
+class Job:
+    """One request. Once a newer one replaces it, it is cancelled as soon as its grace is over."""
+
+    def __init__(self, title: str, post: Callable[[Call], None]) -> None:
+        self.title = title
+        self.fraction = 0.0
+        self.asked = time.monotonic()
+        self.progress = Progress(self._report)
+        self._post = post
+        self._replaced = Event()
+        self._abandoned = False
+        self._grace_ends = 0.0
+
+    def grant_grace(self, seconds: float) -> None:
+        """Let quick work finish: a steady stream of requests would otherwise cancel them all."""
+        self._grace_ends = time.monotonic() + seconds
+
+    def rest(self, seconds: float) -> None:
+        """Wait, and give up at once if a newer request comes."""
+        self._grace_ends = 0
+        if self._replaced.wait(seconds):
+            raise Cancelled
+
+    def send(self, call: Call) -> None:
+        """Make the call on the asking thread, unless the job has been abandoned by then."""
+        self._post(lambda: None if self._abandoned else call())
+
+    def replace(self) -> None:
+        self._replaced.set()
+        self._report(self.fraction)
+
+    def abandon(self) -> None:
+        self._abandoned, self._grace_ends = True, 0
+        self.replace()
+
+    def _report(self, fraction: float) -> None:
+        self.fraction = fraction
+        if self._replaced.is_set() and time.monotonic() >= self._grace_ends:
+            self.progress.cancel()
+
+
+class Worker:
+    """Runs jobs in order on one thread. `post` must pass a call to the asking thread."""
+
+    def __init__(
+        self,
+        post: Callable[[Call], None],
+        on_change: Call,
+        on_failure: Callable[[Failure], None],
+    ) -> None:
+        self.jobs: list[Job] = []  # those not yet over, oldest first
+        self._post, self._on_change, self._on_failure = post, on_change, on_failure
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="workspace")
+
+    def add(self, title: str, work: Callable[[Job], Value], done: Callable[[Value], None]) -> None:
+        """Run `work` after the earlier jobs, and pass its value to `done`."""
+        job = Job(title, self._post)
+        self.jobs.append(job)
+        self._thread.submit(self._run, job, work, done)
+        self._on_change()
+
+    def replace(
+        self, title: str, work: Callable[[Job], Value], done: Callable[[Value], None]
+    ) -> None:
+        """Run `work` instead of the earlier jobs: the latest request wins."""
+        for job in self.jobs:
+            job.replace()
+        self.add(title, work, done)
+
+    def abandon(self) -> None:
+        """Cancel every job and drop whatever they have yet to deliver."""
+        for job in self.jobs:
+            job.abandon()
+
+    def join(self) -> None:
+        self._thread.shutdown()
+
+    def _run(self, job: Job, work: Callable[[Job], Value], done: Callable[[Value], None]) -> None:
+        try:
+            job.progress.check()
+            job.send(partial(done, work(job)))
+        except Cancelled:
+            pass
+        except Exception as error:
+            job.send(partial(self._on_failure, Failure.of(error, job.title)))
+        finally:
+            self._post(partial(self._retire, job))
+
+    def _retire(self, job: Job) -> None:
+        self.jobs.remove(job)
+        self._on_change()
