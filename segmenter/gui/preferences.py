@@ -5,8 +5,11 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
 from segmenter.gui.theme import THEMES
+from segmenter.io.reading import SUFFIXES
 from segmenter.workspace import samples
 
+_PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
+PICTURE_FILTER = f"Pictures ({_PATTERNS});;All files (*)"
 _RECENT_FILES = 10
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
+from segmenter.workspace import engine
 
 if TYPE_CHECKING:
     from segmenter.pipeline import Stages
@@ -29,6 +30,7 @@ class Results:
         return plain is not None and plain.settings == settings
 
     def get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
+        engine.load()
         while not self._lock.acquire(timeout=0.02):
             progress.check()
         try:

@@ -49,6 +49,10 @@ class Job:
         self._abandoned = False
         self._grace_ends = 0.0
 
+    @property
+    def wanted(self) -> bool:
+        return not self._replaced.is_set()
+
     def grant_grace(self, seconds: float) -> None:
         """Let quick work finish: a steady stream of requests would otherwise cancel them all."""
         self._grace_ends = time.monotonic() + seconds
@@ -90,12 +94,17 @@ class Worker:
         self._post, self._on_change, self._on_failure = post, on_change, on_failure
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="workspace")
 
-    def add(self, title: str, work: Callable[[Job], Value], done: Callable[[Value], None]) -> None:
+    @property
+    def live_jobs(self) -> list[Job]:
+        return [job for job in self.jobs if job.wanted]
+
+    def add(self, title: str, work: Callable[[Job], Value], done: Callable[[Value], None]) -> Job:
         """Run `work` after the earlier jobs, and pass its value to `done`."""
         job = Job(title, self._post)
         self.jobs.append(job)
         self._thread.submit(self._run, job, work, done)
         self._on_change()
+        return job
 
     def replace(
         self, title: str, work: Callable[[Job], Value], done: Callable[[Value], None]

@@ -1,0 +1,226 @@
+"""Segmenting many pictures into a folder."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QGridLayout,
+    QLineEdit,
+    QListWidget,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from segmenter.gui.drops import local_paths
+from segmenter.gui.labels import Label
+from segmenter.gui.preferences import PICTURE_FILTER, Preferences
+from segmenter.io.outputs import size_text
+from segmenter.options import Options
+from segmenter.settings import VIEWS
+from segmenter.workspace import engine
+from segmenter.workspace.exports import FORMATS, KINDS
+from segmenter.workspace.worker import Job
+from segmenter.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segmenter.batch import Outcome
+
+_SETTINGS = (
+    "Automatic for each picture",
+    "Automatic, at the window's detail",
+    "Exactly as in the window",
+)
+
+
+class BatchDialog(QDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__(parent)
+        self._workspace, self._preferences = workspace, preferences
+        self._worker = workspace.worker(self._refresh, lambda failure: self._say(failure.message))
+        self.setWindowTitle("Batch")
+        self.setAcceptDrops(True)
+        self._form = self._make_form()
+        self._progress = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.log = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Report")
+        self.log.setPlaceholderText("A bad file is reported here, and the rest go on.")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.go = buttons.addButton("Start", QDialogButtonBox.ButtonRole.ActionRole)
+        self.go.setDefault(True)
+        self.go.clicked.connect(self._start_or_stop)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(10)
+        for widget in (self._form, self._progress, self.log, buttons):
+            layout.addWidget(widget)
+        self.resize(660, 520)
+        self._poll = QTimer(self, interval=100)
+        self._poll.timeout.connect(self._refresh)
+        self.folder.textChanged.connect(self._refresh)
+
+    def offer(self, paths: list[Path]) -> None:
+        self._add(paths)
+        self.settings.setEnabled(self._workspace.document is not None)
+        self.open()
+
+    def done(self, result: int) -> None:
+        if self._worker.live_jobs:
+            self._start_or_stop()
+        self.inputs.clear()
+        super().done(result)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self._form.isEnabled() and local_paths(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._add(local_paths(event.mimeData()))
+
+    def _make_form(self) -> QWidget:
+        self.inputs = QListWidget(accessibleName="Pictures and folders")
+        self.inputs.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.inputs.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.inputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.folder = QLineEdit(accessibleName="Output folder")
+        self.settings = QComboBox(accessibleName="Settings")
+        self.settings.addItems(_SETTINGS)
+        self._views = QComboBox(accessibleName="View")
+        self._views.addItems(list(VIEWS.values()))
+        self._formats = QComboBox(accessibleName="Format")
+        self._views.currentIndexChanged.connect(self._list_formats)
+        self._list_formats()
+        form = QWidget()
+        grid = QGridLayout(form)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addWidget(Label("Pictures"), 0, 0)
+        grid.addWidget(self.inputs, 0, 1, 4, 1)
+        for row, text, action in (
+            (0, "Add &Pictures…", self._add_pictures),
+            (1, "Add &Folder…", self._add_folder),
+            (2, "&Remove", self._remove),
+            (4, "C&hoose…", self._choose_output),
+        ):
+            button = QPushButton(text, autoDefault=False)
+            button.clicked.connect(action)
+            grid.addWidget(button, row, 2)
+        for row, (text, field) in enumerate(
+            (
+                ("Save in", self.folder),
+                ("Settings", self.settings),
+                ("View", self._views),
+                ("Format", self._formats),
+            ),
+            start=4,
+        ):
+            grid.addWidget(Label(text), row, 0)
+            grid.addWidget(field, row, 1)
+        return form
+
+    def _list_formats(self) -> None:
+        self._formats.clear()
+        for suffix in KINDS[list(VIEWS)[self._views.currentIndex()]].suffixes:
+            self._formats.addItem(FORMATS[suffix], suffix)
+
+    def _add_pictures(self) -> None:
+        folder = str(self._preferences.folder("open"))
+        names, _ = QFileDialog.getOpenFileNames(self, "Add Pictures", folder, PICTURE_FILTER)
+        self._add([Path(name) for name in names])
+
+    def _add_folder(self) -> None:
+        folder = str(self._preferences.folder("open"))
+        if name := QFileDialog.getExistingDirectory(self, "Add Folder", folder):
+            self._add([Path(name)])
+
+    def _choose_output(self) -> None:
+        folder = str(self._preferences.folder("batch"))
+        if name := QFileDialog.getExistingDirectory(self, "Save In", folder):
+            self.folder.setText(name)
+
+    def _add(self, paths: list[Path]) -> None:
+        if paths and not self.inputs.count() and not self.folder.isModified():
+            home = paths[0] if paths[0].is_dir() else paths[0].parent
+            self.folder.setText(str(home.absolute() / "segmented"))
+        self.inputs.addItems([str(path) for path in paths])
+        self._refresh()
+
+    def _remove(self) -> None:
+        for item in self.inputs.selectedItems():
+            self.inputs.takeItem(self.inputs.row(item))
+        self._refresh()
+
+    def _options(self) -> Options:
+        document, choice = self._workspace.document, self.settings.currentIndex()
+        if document is None or choice == 0:
+            return Options()
+        level = asdict(document.state.level) if document.state.level else {}
+        return Options(**level, **(asdict(document.state.settings) if choice == 2 else {}))
+
+    def _start_or_stop(self) -> None:
+        if self._worker.live_jobs:
+            for job in self._worker.jobs:
+                job.replace()  # not abandoned, so that the files already written are reported
+            self._say("Stopped.")
+            self._refresh()
+            return
+        paths = [self.inputs.item(row).text() for row in range(self.inputs.count())]
+        folder, options = Path(self.folder.text().strip()).expanduser(), self._options()
+        view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
+
+        def work(job: Job) -> "list[Outcome]":
+            engine.load()
+            from segmenter.batch import segment_files
+
+            return segment_files(
+                paths,
+                folder,
+                options,
+                view=view,
+                suffix=suffix,
+                progress=job.progress,
+                on_outcome=lambda outcome: job.send(partial(self._report, outcome)),
+            )
+
+        def finish(outcomes: "list[Outcome]") -> None:
+            self._preferences.set_folder("batch", folder)
+            self._progress.setValue(100)
+            failures = [outcome.error for outcome in outcomes if outcome.error]
+            done = len(outcomes) - len(failures)
+            self._say(f"\n{done} of {len(outcomes)} pictures were segmented into {folder}.")
+            if failures:
+                self._say(f"{len(failures)} failed; the reasons are above.")
+
+        self.log.clear()
+        self._progress.setValue(0)
+        self._worker.add("The batch", work, finish)
+
+    def _report(self, outcome: "Outcome") -> None:
+        if outcome.error:
+            self._say(f"✗ {outcome.error}")
+            return
+        facts = f"{outcome.count:,} segment{'s' * (outcome.count != 1)}, {size_text(outcome.size)}"
+        self._say(" ".join([f"✓ {outcome.output.name}: {facts}.", *outcome.notes]))
+
+    def _say(self, line: str) -> None:
+        self.log.appendPlainText(line)
+
+    def _refresh(self) -> None:
+        running = self._worker.live_jobs
+        self.go.setText("Stop" if running else "Start")
+        self.go.setEnabled(bool(running or (self.inputs.count() and self.folder.text().strip())))
+        self._form.setEnabled(not running)
+        if running:
+            self._progress.setValue(round(100 * running[0].fraction))
+            self._poll.start()
+        else:
+            self._poll.stop()

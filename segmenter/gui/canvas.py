@@ -1,0 +1,224 @@
+"""The mouse, gestures and keyboard on the panes."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QInputDevice,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPen,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QGestureEvent, QPinchGesture
+
+from segmenter.gui.panes import Panes
+from segmenter.workspace import edits
+from segmenter.workspace.edits import Point
+
+if TYPE_CHECKING:
+    from segmenter.editing.strokes import Stroke
+
+HINTS = {
+    "click": "Click a segment to select it; Shift-click adds or removes. Drag pans, the wheel zooms.",
+    "brush": "Drag over segments to add them; hold Ctrl or Alt to remove. Right-drag pans.",
+    "object": "Draw a line on the object, and the rest is filled in. Right-drag pans.",
+    "background": "Draw a line on what should not be selected. Right-drag pans.",
+}
+ZOOM_STEP = 2**0.5
+_STROKE_COLOURS = {False: "#19d27c", True: "#ff4d4d"}  # by whether it marks the background
+_STROKE_RADIUS = 3
+_KEY_STEP = 12
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_REMOVE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+
+
+@dataclass(eq=False)
+class _Drag:
+    position: QPointF
+    shift: float  # the left of the pane that it began in, which it stays with
+    draws: bool
+    path: list[Point]
+    moved: bool = False
+
+
+class Canvas(Panes):
+    pointed = Signal()  # `pointer` has changed
+    edited = Signal(object)  # an edits.Edit
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tool = "click"
+        self.brush_radius = 12  # on the screen, so zooming in makes the brush finer
+        self.pointer: Point | None = None  # in the picture
+        self._strokes: tuple[Stroke, ...] = ()
+        self._drag: _Drag | None = None
+        self._by_keyboard = False
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.grabGesture(Qt.GestureType.PinchGesture)
+        self.setAccessibleName("Original and result")
+        self.setAccessibleDescription("Arrow keys move the pointer, and Space uses the tool.")
+
+    def use(self, tool: str) -> None:
+        self.tool, self._drag = tool, None
+        self._set_cursor()
+        self.update()
+
+    def set_brush_radius(self, radius: int) -> None:
+        self.brush_radius = radius
+        self.update()
+
+    def show_strokes(self, strokes: "tuple[Stroke, ...]") -> None:
+        if strokes is not self._strokes:
+            self._strokes = strokes
+            self.update()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        place = None if about is None else self.in_pane(about)
+        self.look(self.viewport.zoomed(self.viewport.zoom * factor, place))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.original is None or self._drag:
+            return
+        position = event.position()
+        draws = event.button() == Qt.MouseButton.LeftButton and self.tool != "click"
+        shift = self.pane_left(position.x() > self.width() / 2)
+        self._drag = _Drag(position, shift, draws, [])
+        self._drag.path.append(self._in_picture(position))
+        self._point(self._drag.path[0])
+        if draws and self.tool == "brush":
+            self._use_tool(self._drag.path, event.modifiers(), self._drag)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        drag, position = self._drag, event.position()
+        if drag and drag.draws:
+            drag.path.append(self._in_picture(position))
+            if self.tool == "brush":
+                self._use_tool(drag.path[-2:], event.modifiers(), drag)
+        elif drag:
+            move = position - drag.position
+            if drag.moved or move.manhattanLength() >= QApplication.startDragDistance() / 2:
+                drag.moved, drag.position = True, position
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                move *= self.devicePixelRatioF()
+                self.look(self.viewport.panned(move.x(), move.y()))
+        self._point(self._in_picture(position))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, self._drag = self._drag, None
+        self._set_cursor()
+        if drag and event.button() == Qt.MouseButton.LeftButton and not drag.moved:
+            if self.tool != "brush" and any(self.viewport.holds(*point) for point in drag.path):
+                self._use_tool(drag.path, event.modifiers())
+            self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point(None)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        touchpad = event.device().type() == QInputDevice.DeviceType.TouchPad
+        if touchpad and not event.pixelDelta().isNull() and not event.modifiers():
+            move = QPointF(event.pixelDelta()) * self.devicePixelRatioF()
+            self.look(self.viewport.panned(move.x(), move.y()))
+        else:
+            self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 240), event.position())
+        self._point(self._in_picture(event.position()))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent):  # touchpads
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self.zoom_by(1 + event.value(), event.position())
+            return True
+        if isinstance(event, QGestureEvent):  # touch screens
+            pinch = event.gesture(Qt.GestureType.PinchGesture)
+            if isinstance(pinch, QPinchGesture):
+                self._drag = None
+                self.zoom_by(pinch.scaleFactor(), self.mapFromGlobal(pinch.centerPoint()))
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        viewport = self.viewport
+        middle = viewport.to_picture(viewport.pane[0] / 2, viewport.pane[1] / 2)
+        x, y = self.pointer or middle
+        if self.original and event.key() in _ARROWS:
+            right, down = _ARROWS[Qt.Key(event.key())]
+            fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            step = max(1, self._in_pixels(1 if fine else _KEY_STEP))
+            x = min(max(x + right * step, 0), viewport.picture[0] - 0.5)
+            y = min(max(y + down * step, 0), viewport.picture[1] - 0.5)
+            self.look(viewport.revealing(x, y))
+            self._point((x, y), by_keyboard=True)
+        elif self.original and event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return):
+            self._point((x, y), by_keyboard=True)
+            self._use_tool([(x, y)], event.modifiers())
+        else:
+            super().keyPressEvent(event)
+
+    def draw_tool(self, painter: QPainter, side: int) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        ratio = self.devicePixelRatioF()
+        if self.tool in ("object", "background"):
+            for stroke in self._strokes if side == 0 else ():
+                width = max(2 * ratio, 2 * stroke.radius * self.viewport.zoom)
+                self._draw_line(painter, [(x, y) for x, y in stroke.points], width, stroke.background)
+            if self._drag and self._drag.draws:
+                width = 2 * _STROKE_RADIUS * ratio
+                self._draw_line(painter, self._drag.path, width, self.tool == "background")
+        if self.pointer and (self.tool == "brush" or self._by_keyboard):
+            radius = ratio * (self.brush_radius if self.tool == "brush" else 5)
+            for colour, width in (("black", 3), ("white", 1.2)):
+                painter.setPen(QPen(QColor(colour), width * ratio))
+                painter.drawEllipse(QPointF(*self.viewport.to_pane(*self.pointer)), radius, radius)
+
+    def _draw_line(self, painter: QPainter, path: list[Point], width: float, behind: bool) -> None:
+        pen = QPen(QColor(_STROKE_COLOURS[behind]), width)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        painter.setPen(pen)
+        points = [QPointF(*self.viewport.to_pane(*point)) for point in path]
+        painter.drawPoint(points[0])
+        painter.drawPolyline(points)
+
+    def _use_tool(
+        self, path: list[Point], keys: Qt.KeyboardModifier, gesture: object = None
+    ) -> None:
+        remove = bool(keys & _REMOVE)
+        if self.tool == "click":
+            extend = bool(keys & (keys.ShiftModifier | keys.ControlModifier))
+            edit = edits.click(path[0], extend=extend, remove=bool(keys & keys.AltModifier))
+        elif self.tool == "brush":
+            edit = edits.brush(list(path), self._in_pixels(self.brush_radius), remove, gesture)
+        else:
+            edit = edits.stroke(path, self._in_pixels(_STROKE_RADIUS), self.tool == "background")
+        self.edited.emit(edit)
+
+    def _in_pixels(self, length: float) -> float:
+        return length * self.devicePixelRatioF() / self.viewport.zoom
+
+    def _in_picture(self, position: QPointF) -> Point:
+        x, y = self.in_pane(position)
+        if self._drag:
+            x = position.x() * self.devicePixelRatioF() - self._drag.shift
+        return self.viewport.to_picture(x, y)
+
+    def _point(self, pointer: Point | None, *, by_keyboard: bool = False) -> None:
+        if self.tool == "brush" or self._drag or by_keyboard or self._by_keyboard:
+            self.update()
+        self.pointer, self._by_keyboard = pointer, by_keyboard
+        self.pointed.emit()
+
+    def _set_cursor(self) -> None:
+        shapes = Qt.CursorShape
+        self.setCursor(shapes.ArrowCursor if self.tool == "click" else shapes.CrossCursor)

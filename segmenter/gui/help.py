@@ -1,0 +1,39 @@
+"""The Help menu's two pages."""
+
+from html import escape
+
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from segmenter import __version__
+from segmenter.workspace.samples import samples
+
+_GUIDE = {
+    "Segment": "Move the bandwidth sliders until the regions look right. Auto goes back.",
+    "Find objects": "Lower Detail, or type a number of segments. Table measures each one.",
+    "Select": "Click or brush segments, or draw a line with Object and correct it with Background. "
+    "Raise Detail afterwards to refine the edge.",
+    "Cut out or blur": "Select the object, then press Remove or Blur beside Background.",
+    "Export": "Export PNG saves the segmented picture. Export As has palettes, SVG, labels, masks "
+    "and tables.",
+    "Look closer": "The wheel or a pinch zooms, and dragging pans.",
+    "Keyboard": "On the pictures, arrow keys move a pointer and Space uses the tool. [ and ] resize "
+    "the brush. The menus list the other shortcuts.",
+}
+
+
+def show_guide(parent: QWidget) -> None:
+    rows = "".join(
+        f"<tr><td><b><nobr>{task}</nobr></b></td><td>{how}</td></tr>" for task, how in _GUIDE.items()
+    )
+    QMessageBox.about(parent, "Quick Guide", f"<table cellspacing='8'>{rows}</table>")
+
+
+def show_about(parent: QWidget) -> None:
+    credits = "<br>".join(escape(f"{sample.title}: {sample.credit}") for sample in samples())
+    QMessageBox.about(
+        parent,
+        "About Segmenter",
+        f"<h3>Segmenter {__version__}</h3><p>Live mean shift segmentation, under the MIT licence. "
+        "Built on Numba, Qt for Python and Material Design Icons.</p>"
+        f"<p><b>Samples</b><br>{credits}</p>",
+    )

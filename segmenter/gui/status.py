@@ -1,0 +1,98 @@
+"""The status bar: what is under the pointer, what is being worked on, and the picture's facts."""
+
+import time
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction, QColor, QPixmap
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
+
+from segmenter.gui.labels import ElidedLabel, Label
+from segmenter.workspace import engine
+from segmenter.workspace.inspection import Segment
+from segmenter.workspace.workspace import Workspace
+
+_PATIENCE_SECONDS = 0.35  # quicker work shows no progress, which would only flicker
+_NEWS_MILLISECONDS = 8000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace, stop: QAction) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._segment: Segment | None = None
+        self._hint = self._news = ""
+        self._swatch, self._message = Label(), ElidedLabel()
+        self._activity, self._facts = ElidedLabel(), Label()
+        self._activity.setMaximumWidth(420)
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setFixedWidth(110)
+        self._progress.setAccessibleName("Progress")
+        self._stop = QToolButton()
+        self._stop.setDefaultAction(stop)
+        self._stop.setStyleSheet("padding: 0")
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(8, 1, 8, 1)
+        self.setMinimumHeight(self.fontMetrics().height() + 14)
+        self.addPermanentWidget(self._swatch)
+        self.addPermanentWidget(self._message, 1)
+        for widget in (self._activity, self._progress, self._stop, self._facts):
+            self.addPermanentWidget(widget)
+        self._swatch.hide()
+        self._poll = QTimer(self, interval=100)
+        self._poll.timeout.connect(self._show_activity)
+        self._forget = QTimer(self, interval=_NEWS_MILLISECONDS, singleShot=True)
+        self._forget.timeout.connect(lambda: self.tell(""))
+
+    def tell(self, news: str) -> None:
+        """Say what has just happened, until the user points at another segment."""
+        self._news = news
+        if news:
+            self._forget.start()
+        self._show_message()
+
+    def refresh(self, segment: Segment | None, hint: str) -> None:
+        if segment is not self._segment and segment:
+            swatch = QPixmap(14, 14)
+            swatch.fill(QColor(*segment.colour))
+            self._swatch.setPixmap(swatch)
+            if self._segment:
+                self._news = ""
+        self._segment, self._hint = segment, hint
+        self._show_message()
+        self._show_activity()
+        document, frame = self._workspace.document, self._workspace.frame
+        facts = [f"{document.picture.width} × {document.picture.height} px"] if document else []
+        if frame:
+            about = "" if frame.result else "about "
+            facts.append(f"{about}{frame.count:,} segment{'s' * (frame.count != 1)}")
+            seconds = frame.seconds
+            facts.append(f"{max(1, seconds * 1000):.0f} ms" if seconds < 1 else f"{seconds:.1f} s")
+        self._facts.setText("  ·  ".join(facts))
+
+    def _show_message(self) -> None:
+        segment = None if self._news else self._segment
+        self._swatch.setVisible(segment is not None)
+        if segment is None:
+            self._message.setText(self._news or self._hint)
+            return
+        (x, y), colour = segment.centroid, segment.colour
+        self._message.setText(
+            f"Segment {segment.label}  ·  {segment.area:,} px  ·  centroid {x:.1f}, {y:.1f}  ·  "
+            f"{QColor(*colour).name()}, RGB {colour}"
+        )
+
+    def _show_activity(self) -> None:
+        job = self._workspace.activity
+        if job is None:
+            self._poll.stop()
+        elif not self._poll.isActive():
+            self._poll.start()
+        shown = job is not None and time.monotonic() - job.asked > _PATIENCE_SECONDS
+        for widget in (self._activity, self._progress, self._stop):
+            widget.setVisible(shown)
+        if job and shown:
+            compiling = engine.is_compiling()
+            text = "Compiling for this computer (first use only)" if compiling else job.title
+            self._activity.setText(f"{text}…")
+            self._progress.setRange(0, 0 if compiling or not job.fraction else 100)
+            self._progress.setValue(round(100 * job.fraction))

@@ -1,0 +1,137 @@
+"""Pictures in and out of the window: files, drops and the clipboard."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
+
+from segmenter.gui.batch_dialog import BatchDialog
+from segmenter.gui.drops import local_paths
+from segmenter.gui.export_dialog import ExportDialog, size_beside_original
+from segmenter.gui.images import image_over, picture_from
+from segmenter.gui.labels import confirmed
+from segmenter.gui.preferences import PICTURE_FILTER, Preferences
+from segmenter.io.reading import load
+from segmenter.workspace.exports import FORMATS, KINDS
+from segmenter.workspace.samples import samples
+from segmenter.workspace.state import EFFECTS
+from segmenter.workspace.workspace import Workspace
+
+_OTHER_SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
+
+
+class Transfers:
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        preferences: Preferences,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._window, self._workspace = window, workspace
+        self._preferences, self._tell = preferences, tell
+        self.export_dialog = ExportDialog(window, workspace)
+        self.export_dialog.chosen.connect(self.export)
+        self.batch_dialog = BatchDialog(window, workspace, preferences)
+
+    def may_discard(self) -> bool:
+        return not self._workspace.selection_unexported or confirmed(
+            self._window,
+            "The selection has not been exported. Discard it?",
+            QMessageBox.StandardButton.Discard,
+        )
+
+    def browse(self) -> None:
+        folder = str(self._preferences.folder("open"))
+        name, _ = QFileDialog.getOpenFileName(self._window, "Open", folder, PICTURE_FILTER)
+        if name:
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        if self.may_discard():
+            opened = partial(self._preferences.note_opened, path)
+            self._workspace.open(partial(load, path), path.name, opened)
+
+    def receive(self, paths: list[Path], image: object = None) -> None:
+        """Take what was dropped or pasted. Several files, or a folder, make a batch."""
+        if len(paths) == 1 and not os.path.isdir(paths[0]):  # noqa: PTH112 (it never raises)
+            self.open(paths[0])
+        elif paths:
+            self.batch_dialog.offer(paths)
+        elif isinstance(image, QImage | QPixmap) and not image.isNull():
+            pasted = image.toImage() if isinstance(image, QPixmap) else image
+            if self.may_discard():
+                self._workspace.open(partial(picture_from, pasted), "the picture", lambda: None)
+        else:
+            self._tell("The clipboard holds no picture.")
+
+    def paste(self) -> None:
+        data = QApplication.clipboard().mimeData()
+        paths = local_paths(data) if data else []
+        self.receive(paths, None if paths else QApplication.clipboard().image())
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self._preferences.recent:
+            text = f"{path.name}  ({path.parent})".replace("&", "&&")
+            menu.addAction(text, partial(self.open, path))
+        menu.addSeparator()
+        clear = menu.addAction("&Clear List", lambda: setattr(self._preferences, "recent", []))
+        clear.setEnabled(bool(self._preferences.recent))
+
+    def fill_samples(self, menu: QMenu) -> None:
+        for sample in samples():
+            menu.addAction(sample.title, partial(self.open, sample.path))
+
+    def export(self, kind: str = "colors", suffix: str = ".png", colors: int | None = None) -> None:
+        export = self._workspace.exporting(kind, colors)
+        source = export.document.picture.path
+        name = f"{source.stem if source else 'picture'}-{KINDS[kind].ending}{suffix}"
+        path = self._ask_for_path(KINDS[kind].title, self._preferences.folder("export") / name)
+        if path is None:
+            return
+        typed = _OTHER_SPELLINGS.get(path.suffix.lower(), path.suffix.lower())
+        if typed not in KINDS[kind].suffixes:
+            path = path.with_name(path.name + suffix)
+            question = f"{path.name} already exists. Replace it?"
+            yes = QMessageBox.StandardButton.Yes
+            if os.path.lexists(path) and not confirmed(self._window, question, yes):
+                return
+        original = export.document.file_size
+
+        def written(size: int) -> None:
+            self._preferences.set_folder("export", path.parent)
+            self._tell(f"Exported {path.name}: {size_beside_original(size, original)}")
+
+        self._workspace.export(export, path, written)
+
+    def copy(self) -> None:
+        export = self._workspace.exporting(self._workspace.view)
+
+        def copied(image: QImage) -> None:
+            QApplication.clipboard().setImage(image)
+            self._tell("Copied the result.")
+
+        self._workspace.writer.add(
+            "Copying", lambda job: image_over(export.pixels(job.progress)).copy(), copied
+        )
+
+    def copy_command(self) -> None:
+        view = self._workspace.view
+        export = self._workspace.exporting("colors" if view in EFFECTS else view)
+
+        def copied(command: str) -> None:
+            QApplication.clipboard().setText(command)
+            self._tell(f"Copied: {command}")
+
+        self._workspace.writer.add("Copying", lambda job: export.command_line(job.progress), copied)
+
+    def _ask_for_path(self, title: str, suggestion: Path) -> Path | None:
+        kinds = f"{FORMATS[suggestion.suffix]} (*{suggestion.suffix})"
+        name, _ = QFileDialog.getSaveFileName(
+            self._window, f"Export: {title}", str(suggestion), kinds
+        )
+        return Path(name) if name else None

@@ -1,0 +1,33 @@
+"""Loading the engine, which takes too long for the window's own thread."""
+
+from collections.abc import Callable
+from importlib import import_module
+from threading import Lock
+
+import numpy as np
+
+from segmenter.progress import Progress
+
+_lock = Lock()
+_compiling: Callable[[], bool] | None = None
+
+
+def load() -> None:
+    """Call this before importing kernels: two threads that import Numba at once can deadlock."""
+    global _compiling
+    with _lock:
+        import_module("segmenter.pipeline")
+        _compiling = import_module("segmenter.core.compiling").is_compiling
+
+
+def warm_up(progress: Progress) -> None:
+    """Get the usual kernels ready while the user is still choosing a picture."""
+    load()
+    from segmenter.pipeline import segment
+
+    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+    segment(noise, progress=progress).image()
+
+
+def is_compiling() -> bool:
+    return _compiling is not None and _compiling()

@@ -1,0 +1,123 @@
+"""Facts about segments: the one under the pointer, and the table of all."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmenter.arrays import Bools
+from segmenter.progress import Progress
+from segmenter.workspace.worker import Call
+from segmenter.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segmenter.editing.selection import Selection
+    from segmenter.result import Result
+
+
+class Segment(NamedTuple):
+    label: int
+    pixels: "Selection"
+    area: int
+    centroid: tuple[float, float]
+    colour: tuple[int, int, int]
+
+
+class Table(NamedTuple):
+    result: "Result"
+    columns: dict[str, NDArray[Any]]
+    selected: Bools
+
+
+def label_at(result: "Result", x: float, y: float) -> int:
+    """-1 outside the picture and where it is transparent. Quick enough for any thread."""
+    if not (0 <= x < result.picture.width and 0 <= y < result.picture.height):
+        return -1
+    runs = result.segments.runs
+    row = slice(*runs.row_starts[int(y) : int(y) + 2])
+    return int(runs.labels[row][np.searchsorted(runs.ends[row], int(x), "right")])
+
+
+def describe(result: "Result", label: int) -> Segment:
+    from segmenter.core.spans import rows_of
+    from segmenter.editing.selection import Selection
+
+    pixels = Selection.of_segments(result, [label])
+    rows, lefts, rights = rows_of(pixels.spans, result.picture.width)
+    x, y = np.average([(lefts + rights - 1) / 2, rows], axis=1, weights=rights - lefts).tolist()
+    return Segment(label, pixels, pixels.area, (x, y), tuple(result.colors[label].tolist()))
+
+
+def tabulate(
+    result: "Result", selection: "Selection | None", earlier: Table | None, progress: Progress
+) -> Table:
+    from segmenter.measurements import measure
+
+    if earlier and earlier.result is result:
+        columns = earlier.columns
+    else:
+        columns = measure(result, progress=progress)
+    selected = np.zeros(result.count, np.bool_)
+    if selection:
+        selected[selection.segments(result)] = True
+    return Table(result, columns, selected)
+
+
+class Inspector:
+    """Keeps `segment` and `table` in step with the workspace, working them out in the background."""
+
+    def __init__(self, workspace: Workspace, on_change: Call) -> None:
+        self.segment: Segment | None = None
+        self.table: Table | None = None
+        self._workspace, self._on_change = workspace, on_change
+        self._describer = workspace.worker(lambda: None)
+        self._measurer = workspace.worker(lambda: None)
+        self._hovered: tuple[Result | None, int] = None, -1
+        self._tabulated: tuple[Result | None, Selection | None] = None, None
+        self._table_is_current = True
+
+    @property
+    def settled(self) -> bool:
+        """Whether the table shows the selection that the user's edits so far lead to."""
+        return not self._workspace.editing and self._table_is_current
+
+    def follow(self, pointer: tuple[float, float] | None, *, with_table: bool) -> None:
+        """Call this whenever the pointer or the workspace has changed."""
+        document, frame = self._workspace.document, self._workspace.frame
+        result = frame.result if frame else None
+        self._hover(result, label_at(result, *pointer) if result and pointer else -1)
+        selection = document.state.marks.selection if document else None
+        self._tabulate(result if with_table else None, selection)
+
+    def _hover(self, result: "Result | None", label: int) -> None:
+        if (result, label) == self._hovered:
+            return
+        if result is not self._hovered[0] or label < 0:
+            self._describer.abandon()
+            self.segment = None
+        self._hovered = result, label
+        if result and label >= 0:
+            self._describer.replace("Inspecting", lambda _: describe(result, label), self._described)
+
+    def _tabulate(self, result: "Result | None", selection: "Selection | None") -> None:
+        if result is self._tabulated[0] and selection is self._tabulated[1]:
+            return
+        self._tabulated, earlier = (result, selection), self.table
+        self._table_is_current = result is None
+        self._measurer.abandon()
+        if result is None:
+            self.table = None
+        else:
+            self._measurer.add(
+                "Measuring",
+                lambda job: tabulate(result, selection, earlier, job.progress),
+                self._measured,
+            )
+
+    def _described(self, segment: Segment) -> None:
+        self.segment = segment
+        self._on_change()
+
+    def _measured(self, table: Table) -> None:
+        self.table, self._table_is_current = table, True
+        self._on_change()
