@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from segmenter.editing.strokes import Stroke
 
 HINTS = {
-    "click": "Click a segment to select it; Shift-click adds or removes. Drag pans, the wheel zooms.",
+    "click": "Click selects a segment; Shift-click adds or removes. Drag pans, the wheel zooms.",
     "brush": "Drag over segments to add them; hold Ctrl or Alt to remove. Right-drag pans.",
     "object": "Draw a line on the object, and the rest is filled in. Right-drag pans.",
     "background": "Draw a line on what should not be selected. Right-drag pans.",
@@ -172,7 +172,9 @@ class Canvas(Panes):
         if self.tool in ("object", "background"):
             for stroke in self._strokes if side == 0 else ():
                 width = max(2 * ratio, 2 * stroke.radius * self.viewport.zoom)
-                self._draw_line(painter, [(x, y) for x, y in stroke.points], width, stroke.background)
+                self._draw_line(
+                    painter, [(x, y) for x, y in stroke.points], width, stroke.background
+                )
             if self._drag and self._drag.draws:
                 width = 2 * _STROKE_RADIUS * ratio
                 self._draw_line(painter, self._drag.path, width, self.tool == "background")

@@ -22,18 +22,17 @@ class Command(NamedTuple):
     keys: tuple[str | QKeySequence.StandardKey, ...] = ()
     icon: str = ""
     needs: Need = "picture"
-    button: str = ""  # the text beside its icon in the toolbar
 
 
 # None is a separator, and a string a submenu that is filled elsewhere.
 _MENUS: dict[str, list[Command | str | None]] = {
     "&File": [
-        Command("open", "&Open…", ("Ctrl+O",), "folder-open-outline", "nothing", "Open"),
+        Command("open", "&Open…", ("Ctrl+O",), "folder-open-outline", "nothing"),
         "Open &Recent",
         "Open &Sample",
         None,
-        Command("export", "&Export PNG…", ("Ctrl+E", "Ctrl+S"), "tray-arrow-down", button="Export PNG"),
-        Command("export as", "Export &As…", ("Ctrl+Shift+E",), "file-export-outline", button="Export As"),
+        Command("export", "&Export PNG…", ("Ctrl+E", "Ctrl+S"), "tray-arrow-down"),
+        Command("export as", "Export &As…", ("Ctrl+Shift+E",), "file-export-outline"),
         Command("batch", "&Batch…", ("Ctrl+B",), "image-multiple-outline", "nothing"),
         None,
         Command("quit", "&Quit", ("Ctrl+Q", "Ctrl+W"), needs="nothing"),
@@ -50,10 +49,10 @@ _MENUS: dict[str, list[Command | str | None]] = {
         Command("stop", "&Stop", ("Esc",), "close-circle-outline", "nothing"),
     ],
     "&Select": [
-        Command("tool:click", "&Click Segments", ("V",), "cursor-default-outline", button="Click"),
-        Command("tool:brush", "&Brush Segments", ("B",), "brush", button="Brush"),
-        Command("tool:object", "Mark &Object", ("O",), "pencil-plus-outline", button="Object"),
-        Command("tool:background", "Mark Back&ground", ("G",), "pencil-minus-outline", button="Background"),
+        Command("tool:click", "&Click Segments", ("V",), "cursor-default-outline"),
+        Command("tool:brush", "&Brush Segments", ("B",), "brush"),
+        Command("tool:object", "Mark &Object", ("O",), "pencil-plus-outline"),
+        Command("tool:background", "Mark Back&ground", ("G",), "pencil-minus-outline"),
         None,
         Command("all", "&All", ("Ctrl+A",)),
         Command("none", "&None", ("Ctrl+Shift+A", "Ctrl+D")),
@@ -71,7 +70,7 @@ _MENUS: dict[str, list[Command | str | None]] = {
         Command("fit", "&Fit to Window", ("Ctrl+0",), "fit-to-screen-outline"),
         Command("actual size", "&Actual Size", ("Ctrl+1",), "numeric-1-box-outline"),
         None,
-        Command("table", "&Table of Segments", ("Ctrl+T",), "table", button="Table"),
+        Command("table", "&Table of Segments", ("Ctrl+T",), "table"),
         None,
         *(Command(f"theme:{name}", f"&{name} Theme", needs="nothing") for name in THEMES),
     ],
@@ -79,13 +78,19 @@ _MENUS: dict[str, list[Command | str | None]] = {
         Command("guide", "&Quick Guide", ("F1",), "help-circle-outline", "nothing"),
         Command("about", "&About Segmenter", needs="nothing"),
     ],
-}  # fmt: skip
+}
+# Groups of commands, each with the text beside its icon.
 _TOOLBAR = (
-    ("open", "export", "export as"),
-    ("undo", "redo"),
-    ("tool:click", "tool:brush", "tool:object", "tool:background"),
-    ("zoom out", "zoom in", "fit", "actual size"),
-    ("table",),
+    {"open": "Open", "export": "Export PNG", "export as": "Export As"},
+    {"undo": "", "redo": ""},
+    {
+        "tool:click": "Click",
+        "tool:brush": "Brush",
+        "tool:object": "Object",
+        "tool:background": "Background",
+    },
+    {"zoom out": "", "zoom in": "", "fit": "", "actual size": ""},
+    {"table": "Table"},
 )
 
 
@@ -140,7 +145,6 @@ class Commands:
         action.setShortcuts([QKeySequence(key) for key in command.keys])
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(action.toolTip().rstrip("…") + (f" ({keys})" if keys else ""))
-        action.setIconText(command.button)
         group, _, choice = command.name.partition(":")
         if choice:
             if group not in self._groups:
@@ -158,9 +162,10 @@ class Commands:
         for names in _TOOLBAR:
             if toolbar.actions():
                 toolbar.addSeparator()
-            for command, action in (self._actions[name] for name in names):
-                toolbar.addAction(action)
-                button = toolbar.widgetForAction(action)
-                if command.button and isinstance(button, QToolButton):
+            for name, text in names.items():
+                toolbar.addAction(self[name])
+                button = toolbar.widgetForAction(self[name])
+                if text and isinstance(button, QToolButton):
+                    self[name].setIconText(text)
                     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         return toolbar

@@ -85,7 +85,9 @@ class Editor(QWidget):
         badge = self._badge_text()
         self._badge.setText(badge)
         self._badge.setVisible(bool(badge))
-        self._retry.setVisible(bool(document and not workspace.activity and not workspace.up_to_date))
+        self._retry.setVisible(
+            bool(document and not workspace.activity and not workspace.up_to_date)
+        )
 
         self.canvas.show_pictures(
             document.frames.original if document else None,

@@ -16,14 +16,15 @@ _GUIDE = {
     "Export": "Export PNG saves the segmented picture. Export As has palettes, SVG, labels, masks "
     "and tables.",
     "Look closer": "The wheel or a pinch zooms, and dragging pans.",
-    "Keyboard": "On the pictures, arrow keys move a pointer and Space uses the tool. [ and ] resize "
-    "the brush. The menus list the other shortcuts.",
+    "Keyboard": "On the pictures, arrow keys move a pointer and Space uses the tool. "
+    "[ and ] resize the brush. The menus list the other shortcuts.",
 }
 
 
 def show_guide(parent: QWidget) -> None:
     rows = "".join(
-        f"<tr><td><b><nobr>{task}</nobr></b></td><td>{how}</td></tr>" for task, how in _GUIDE.items()
+        f"<tr><td><b><nobr>{task}</nobr></b></td><td>{how}</td></tr>"
+        for task, how in _GUIDE.items()
     )
     QMessageBox.about(parent, "Quick Guide", f"<table cellspacing='8'>{rows}</table>")
 

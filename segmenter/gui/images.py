@@ -54,7 +54,9 @@ def draw_pyramid(painter: QPainter, pyramid: Pyramid, viewport: Viewport, behind
     top, bottom = viewport.visible(1, step, pixels.shape[0])
 
     def area(left: float, top: float, right: float, bottom: float) -> QRectF:
-        return QRectF(QPointF(*viewport.to_pane(left, top)), QPointF(*viewport.to_pane(right, bottom)))
+        return QRectF(
+            QPointF(*viewport.to_pane(left, top)), QPointF(*viewport.to_pane(right, bottom))
+        )
 
     whole = area(0, 0, *viewport.picture)
     whole.setSize(whole.size().expandedTo(QRectF(0, 0, 1, 1).size()))  # a thin strip stays visible

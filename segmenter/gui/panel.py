@@ -61,7 +61,11 @@ class Panel(QScrollArea):
                 box.interpretText()
 
     def refresh(self) -> None:
-        document, frame, view = self._workspace.document, self._workspace.frame, self._workspace.view
+        document, frame, view = (
+            self._workspace.document,
+            self._workspace.frame,
+            self._workspace.view,
+        )
         self.setEnabled(document is not None)
         if document is None:
             return

@@ -52,7 +52,7 @@ class Welcome(QWidget):
         layout.addStretch(3)
 
     def _button_for(self, sample: Sample) -> QToolButton:
-        size = 2 * _THUMBNAIL  # sharp on HiDPI screens too
+        size = _THUMBNAIL * 2  # sharp on HiDPI screens too
         picture = QPixmap(sample.path).scaled(
             size,
             Qt.AspectRatioMode.KeepAspectRatioByExpanding,

@@ -60,7 +60,10 @@ KINDS = {
         VIEWS["distinct"], "distinct", (*_PICTURE, ".svg"), "Each segment in a colour of its own."
     ),
     "filtered": Kind(
-        VIEWS["filtered"], "filtered", _PICTURE, "Each pixel in its mode's colour: smooth, yet sharp."
+        VIEWS["filtered"],
+        "filtered",
+        _PICTURE,
+        "Each pixel in its mode's colour: smooth, yet sharp.",
     ),
     "cutout": Kind(
         EFFECTS["cutout"], "cutout", _PICTURE[:3], "The selected object on a transparent ground."
@@ -155,7 +158,9 @@ class Export:
 
     @property
     def _view(self) -> str:
-        return self.kind if self.kind in VIEWS else "distinct" if self.kind == "labels" else "colors"
+        return (
+            self.kind if self.kind in VIEWS else "distinct" if self.kind == "labels" else "colors"
+        )
 
     def _result(self, progress: Progress) -> "Result":
         return self.document.frames.results.get(self.state.settings, self.state.level, progress)

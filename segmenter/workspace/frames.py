@@ -70,7 +70,7 @@ class Frames:
             job.rest(_REST_SECONDS / 3)
             frame = replace(frame, pyramid=frame.pyramid.completed(job.progress.part(1, 1)))
             yield frame
-        self._effect = request.effect and (request.effect, frame.pyramid)
+        self._effect = (request.effect, frame.pyramid) if request.effect else None
 
     def _is_slow(self, request: Request) -> bool:
         if request.view not in VIEWS:

@@ -64,7 +64,7 @@ def tabulate(
 
 
 class Inspector:
-    """Keeps `segment` and `table` in step with the workspace, working them out in the background."""
+    """Keeps `segment` and `table` in step with the workspace, by work in the background."""
 
     def __init__(self, workspace: Workspace, on_change: Call) -> None:
         self.segment: Segment | None = None
@@ -97,7 +97,9 @@ class Inspector:
             self.segment = None
         self._hovered = result, label
         if result and label >= 0:
-            self._describer.replace("Inspecting", lambda _: describe(result, label), self._described)
+            self._describer.replace(
+                "Inspecting", lambda _: describe(result, label), self._described
+            )
 
     def _tabulate(self, result: "Result | None", selection: "Selection | None") -> None:
         if result is self._tabulated[0] and selection is self._tabulated[1]:

@@ -148,7 +148,9 @@ class Workspace:
 
         title = f"Exporting {path.name}"
         job = self.writer.add(title, lambda job: export.write(path, job.progress), written)
-        self._saving = {job: saved for job, saved in self._saving.items() if job in self.writer.jobs}
+        self._saving = {
+            job: saved for job, saved in self._saving.items() if job in self.writer.jobs
+        }
         if selection:
             self._saving[job] = selection
 
