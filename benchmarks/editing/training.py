@@ -79,16 +79,45 @@ def _example(
     return Example(terrain, inside, outside, drawn, (covered > sizes / 2)[drawn])
 
 
+def _drawn_examples(seed: int) -> list[Example]:
+    """Plain shapes, as in logos and product shots, which the photographs lack.
+
+    Some have holes, and some have a neighbour's colour, so that only the strokes divide them.
+    """
+    random = np.random.default_rng(seed)
+    labels = np.zeros((240, 320), np.int32)
+    for label in [1, *random.choice([0, 2, 3, 4], random.integers(4))]:
+        centre, sizes = random.integers((40, 30), (280, 210)), random.integers(16, 260, 2)
+        box = (centre.tolist(), sizes.tolist(), random.choice([0.0, random.uniform(0, 180)]))
+        if label == 0 and labels.any():
+            box = (np.argwhere(labels).mean(axis=0)[::-1].tolist(), (sizes / 4).tolist(), 0)
+        if random.random() < 0.5:
+            cv2.ellipse(labels, box, int(label), cv2.FILLED)
+        else:
+            cv2.fillConvexPoly(labels, cv2.boxPoints(box).astype(np.int32), int(label))
+    colours = random.uniform(0, 255, (5, 3 if random.random() < 0.7 else 1)) + np.zeros(3)
+    colours[2] = colours[random.choice([1, 2])]
+    noise = random.normal(0, random.choice([0, 0, 3, 10]), (*labels.shape, 3))
+    picture = (colours[labels] + noise).clip(0, 255).astype(np.uint8)
+    return _examples([segmenter.segment(picture)], labels[None], 2, random)
+
+
 def examples_of(path: Path) -> list[Example]:
     random = np.random.default_rng(int(path.stem))
     humans = np.load(path.with_suffix(".npz"))["humans"].astype(np.int32)
-    results = [
-        segmenter.segment(path),
-        segmenter.segment(path, *random.integers((4, 5, 8), (14, 18, 80))),
-    ]
-    objects = (_an_object(random.choice(humans), random) for _ in range(_OBJECTS_PER_PICTURE))
+    settings = random.integers((4, 5, 8), (14, 18, 80))
+    results = [segmenter.segment(path), segmenter.segment(path, *settings)]
+    return _examples(results, humans, _OBJECTS_PER_PICTURE, random) + _drawn_examples(
+        int(path.stem)
+    )
+
+
+def _examples(
+    results: list[Result], humans: Ints, count: int, random: np.random.Generator
+) -> list[Example]:
+    objects = (_an_object(random.choice(humans), random) for _ in range(count))
     return [
-        _example(results[attempt % 2], area, _some_strokes(area, random), random)
+        _example(results[attempt % len(results)], area, _some_strokes(area, random), random)
         for area in objects
         if area is not None
         for attempt in range(_TRIES_PER_OBJECT)

@@ -5,9 +5,9 @@ import numpy as np
 from segmenter.arrays import Bools, Doubles, Floats, Ints
 from segmenter.core.jit import kernel
 from segmenter.core.pieces import Pieces
-from segmenter.core.sets import join, number_sets
+from segmenter.core.sets import join_pairs, number_sets
 
-_TENSION = 0.1  # the price of cutting bonds, against that of overruling the odds on an area
+_TENSION = 0.15  # the price of cutting bonds, against that of overruling the odds on an area
 _SWEEPS = 30
 _HOLE_ODDS = -2.0  # an unmarked hole with higher mean log odds is filled
 _SPECK = 2e-4  # of the picture: so is a smaller one
@@ -29,17 +29,10 @@ def _level(pairs: Ints, limits: Doubles, yields: Doubles, flows: Doubles, levels
             levels[other] += change * yields[other]
 
 
-@kernel
-def _join_sides(pairs: Ints, chosen: Bools, parents: Ints) -> None:
-    for edge in range(len(pairs)):
-        if chosen[pairs[edge, 0]] == chosen[pairs[edge, 1]]:
-            join(parents, pairs[edge, 0], pairs[edge, 1])
-
-
 def _patches(pieces: Pieces, chosen: Bools) -> Ints:
     """Number the connected parts of the object and of the background."""
     patches = np.arange(len(chosen), dtype=np.int32)
-    _join_sides(pieces.pairs, chosen, patches)
+    join_pairs(patches, pieces.pairs[np.equal(*chosen[pieces.pairs.T])])
     number_sets(patches)
     return patches
 

@@ -12,11 +12,16 @@ import numpy as np
 from segmenter.arrays import Bytes, Doubles, Ints
 from segmenter.core import spans
 from segmenter.core.colour import mean_features
+from segmenter.core.graph import Graph, region_graph, slot_of
 from segmenter.core.jit import flat, kernel
-from segmenter.core.runs import Runs, contacts_of
-from segmenter.core.sets import join, number_sets
+from segmenter.core.merging.tree import Tree
+from segmenter.core.runs import Runs, contacts_of, relabelled
+from segmenter.core.segments import Segments
+from segmenter.core.sets import join, join_pairs, number_sets
+from segmenter.core.team import Team
 
-_CELLS_PER_SIDE = 24
+_MOST_SEGMENTS = 1000
+_CELLS_PER_SIDE = 20
 _PROBES_PER_SIDE = 250  # a border's colours are read one probe away on each side
 
 
@@ -34,6 +39,7 @@ class Pieces(NamedTuple):
     pairs: Ints  # (m, 2): touching pieces, sorted
     lengths: Doubles  # (m,): of their border
     contrasts: Doubles  # (m,): the mean RGB distance across it
+    heights: Doubles  # (m,): how late merging removes it, from 0 (within a segment) to 1
 
 
 @kernel
@@ -90,10 +96,12 @@ def _total_pieces(rgb: Bytes, runs: Runs, probe: int, totals: Doubles) -> None:
 
 
 @kernel
-def _probe_borders(rgb: Bytes, runs: Runs, contacts: Ints, probe: int, borders: Doubles) -> int:
-    """List (lower piece, higher piece, length, length × contrast) for contacts between pieces."""
+def _probe_borders(
+    rgb: Bytes, runs: Runs, contacts: Ints, probe: int, graph: Graph, sums: Doubles
+) -> None:
+    """Total the RGB distance across each border of the graph."""
     height, width = rgb.shape[:2]
-    y = count = 0
+    y = 0
     for i in range(len(contacts)):
         one, other, length = contacts[i, 0], contacts[i, 1], contacts[i, 2]
         while other >= runs.row_starts[y + 1]:
@@ -109,34 +117,70 @@ def _probe_borders(rgb: Bytes, runs: Runs, contacts: Ints, probe: int, borders: 
             square = 0.0
             for channel in range(3):
                 square += (float(before[channel]) - float(after[channel])) ** 2
-            borders[count, 0], borders[count, 1] = min(first, second), max(first, second)
-            borders[count, 2], borders[count, 3] = length, length * math.sqrt(square)
-            count += 1
-    return count
+            sums[graph.table[slot_of(graph, first, second)]] += length * math.sqrt(square)
 
 
-def cut_into_pieces(rgb: Bytes, segments: Runs) -> Pieces:
-    height, width = rgb.shape[:2]
-    side = math.sqrt(height * width)
-    cell, probe = math.ceil(side / _CELLS_PER_SIDE), math.ceil(side / _PROBES_PER_SIDE)
+@kernel
+def _find_merges(merges: Ints, pairs: Ints, parents: Ints, times: Ints, found: Ints) -> None:
+    """The merge that joins each pair, from a union-find that keeps the time of each link.
+
+    `parents` starts as -1: a root holds minus its size, so that linking by size keeps paths short.
+    """
+    for time in range(len(merges)):
+        one, other = merges[time, 0], merges[time, 1]
+        while parents[one] >= 0:
+            one = parents[one]
+        while parents[other] >= 0:
+            other = parents[other]
+        if parents[one] < parents[other]:
+            one, other = other, one
+        parents[other] += parents[one]
+        parents[one], times[one] = other, time
+    for i in range(len(pairs)):
+        one, other = pairs[i, 0], pairs[i, 1]
+        while one != other:
+            if times[one] > times[other]:
+                one, other = other, one
+            found[i], one = times[one], parents[one]
+
+
+def _heights(tree: Tree, count: int, pairs: Ints) -> Doubles:
+    parents, found = np.full(count, -1, np.int32), np.full(len(pairs), -1, np.int32)
+    _find_merges(tree.pairs, pairs, parents, np.full(count, count, np.int32), found)
+    return 1 - np.append(tree.details, 1)[found]
+
+
+def _cut_by_grid(segments: Runs, cell: int) -> tuple[Runs, Ints, Ints]:
+    """The pieces' runs, the contacts between those, and each piece's segment."""
+    height, width = len(segments.row_starts) - 1, int(segments.ends[-1])
     ends, labels, cells = np.empty((3, len(segments.ends) + height * (width // cell)), np.int32)
-    runs = Runs(ends, labels, np.empty_like(segments.row_starts))
-    count = _cut_runs(segments, cell, runs, cells)
-    runs = Runs(ends[:count], labels[:count], runs.row_starts)
-    opaque, contacts = runs.labels >= 0, contacts_of(runs, 0, height)
-    numbers = np.arange(count, dtype=np.int32)
+    row_starts = np.empty_like(segments.row_starts)
+    count = _cut_runs(segments, cell, Runs(ends, labels, row_starts), cells)
+    runs = Runs(ends[:count], labels[:count], row_starts)
+    contacts, numbers = contacts_of(runs, 0, height), np.arange(count, dtype=np.int32)
     _join_runs(contacts, labels, cells, numbers)
     owners = np.empty(number_sets(numbers), np.int32)
     owners[numbers] = runs.labels
-    renumbered = np.where(owners >= 0, np.cumsum(owners >= 0, dtype=np.int32) - 1, -1)
-    runs, owners = runs._replace(labels=renumbered[numbers]), owners[owners >= 0]
+    opaque = owners >= 0
+    renumbered = np.where(opaque, np.cumsum(opaque, dtype=np.int32) - 1, -1)
+    return runs._replace(labels=renumbered[numbers]), contacts, owners[opaque]
 
-    totals, borders = np.zeros((len(owners), 8)), np.empty((len(contacts), 4))
+
+def cut_into_pieces(rgb: Bytes, segments: Segments, tree: Tree) -> Pieces:
+    """Very fine segments are first merged, which bounds the work for each stroke."""
+    side, unmerged = math.sqrt(rgb.shape[0] * rgb.shape[1]), len(segments.totals)
+    cell, probe = math.ceil(side / _CELLS_PER_SIDE), math.ceil(side / _PROBES_PER_SIDE)
+    numbers = np.arange(unmerged, dtype=np.int32)
+    join_pairs(numbers, tree.pairs[: max(0, unmerged - _MOST_SEGMENTS)])
+    members = np.empty(number_sets(numbers), np.int32)  # an unmerged segment of each merged one
+    members[numbers] = np.arange(unmerged)
+    runs, contacts, owners = _cut_by_grid(relabelled(segments.runs, numbers), cell)
+
+    graph = region_graph(runs, len(owners), Team())
+    totals, contrasts = np.zeros((len(owners), 8)), np.zeros(len(graph.pairs))
     _total_pieces(rgb, runs, probe, totals)
-    borders = borders[: _probe_borders(rgb, runs, contacts, probe, borders)]
-    keys = (borders[:, 0] * len(owners) + borders[:, 1]).astype(np.int64)
-    keys, edges = np.unique(keys, return_inverse=True)
-    lengths = np.bincount(edges, borders[:, 2]).astype(np.float64)
+    _probe_borders(rgb, runs, contacts, probe, graph, contrasts)
+    order, opaque = np.lexsort(graph.pairs.T[::-1]), runs.labels >= 0
     return Pieces(
         run_spans=spans.of_runs(runs).T.compress(opaque, axis=1).T,
         run_pieces=runs.labels[opaque],
@@ -146,7 +190,8 @@ def cut_into_pieces(rgb: Bytes, segments: Runs) -> Pieces:
         colours=mean_features(np.ascontiguousarray(totals[:, :4])),
         roughness=totals[:, 6] / totals[:, 0],
         on_frame=totals[:, 7] / side,
-        pairs=np.stack(np.divmod(keys, len(owners)), axis=1).astype(np.int32),
-        lengths=lengths / side,
-        contrasts=np.bincount(edges, borders[:, 3]) / lengths,
+        pairs=graph.pairs[order],
+        lengths=graph.lengths[order] / side,
+        contrasts=(contrasts / graph.lengths)[order],
+        heights=_heights(tree, unmerged, members[owners[graph.pairs[order]]]),
     )

@@ -38,9 +38,8 @@ class Terrain(NamedTuple):
     looks: Floats  # (2, n, _LOOKS): each piece's shares of typical looks; anywhere, and nearby
 
 
-def survey(pieces: Pieces, heights: Doubles) -> Terrain:
-    """`heights`, from 0 to 1, say how late in merging each pair of pieces is joined."""
-    one, other = pieces.pairs.T
+def survey(pieces: Pieces) -> Terrain:
+    (one, other), heights = pieces.pairs.T, pieces.heights
     steps = np.linalg.norm(pieces.places[one] - pieces.places[other], axis=1)
     texture = np.log(pieces.roughness + 4)
     appearance = np.column_stack([pieces.colours * _CHROMA_WEIGHT / 20, 2 * texture])

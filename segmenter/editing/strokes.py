@@ -42,7 +42,7 @@ def fill_strokes(result: Result, strokes: Iterable[Stroke]) -> Selection:
 
     Pixels under a stroke always follow it, and the later stroke wins where two cross. Background
     strokes are optional. With no stroke on the object, the selection is empty. The first call for
-    a result builds its graph, which later calls reuse.
+    a result builds its graph, which later calls reuse. How far it is merged makes no difference.
     """
     inside, outside = marks_of((result.picture.height, result.picture.width), strokes)
     if not inside or not result.count:
@@ -65,11 +65,11 @@ def marks_of(shape: Shape, strokes: Iterable[Stroke]) -> tuple[Selection, Select
 
 def terrain_of(result: Result) -> Terrain:
     """The graph that strokes spread over. Call it early to spare the first stroke the wait."""
-    if result not in _terrains:
-        pieces = cut_into_pieces(frozen(result.picture.rgb), result.segments.runs)
-        one, other = result.colors[pieces.segments[pieces.pairs.T]].astype(float)
-        _terrains[result] = survey(pieces, np.tanh(np.linalg.norm(one - other, axis=1) / 80))
-    return _terrains[result]
+    base = result.base
+    if base not in _terrains:
+        pieces = cut_into_pieces(frozen(base.picture.rgb), base.segments, base.tree)
+        _terrains[base] = survey(pieces)
+    return _terrains[base]
 
 
 def select_object(picture: Source | Result, points: Points, background: Points = ()) -> Selection:
