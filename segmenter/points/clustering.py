@@ -8,8 +8,9 @@ import numpy as np
 from segmenter.arrays import Bools, Doubles, Ints, Longs
 from segmenter.core.points.ascent import Ascent, Terrain
 from segmenter.core.points.nearest import nearest
-from segmenter.core.points.peaks import group_modes
+from segmenter.core.points.peaks import group_modes, thin_modes
 from segmenter.core.points.pooling import pool
+from segmenter.core.points.sinks import with_sinks
 from segmenter.core.points.tree import build_tree
 from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.team import Team
@@ -99,7 +100,8 @@ def cluster(
     starts = frame.inward(points)
     is_gaussian, most_steps = options.kernel == "gaussian", max(1, int(options.max_iter))
     terrain = Terrain.of(starts, is_gaussian, options.exact, options.tol, most_steps)
-    ascent = _climb_own_points(terrain, team.part(0.03, 0.95))
+    terrain = with_sinks(terrain, options.merge_distance, team.part(0.03, 0.2))
+    ascent = _climb_own_points(terrain, team.part(0.2, 0.95))
     team = team.part(0.95, 1)
 
     founders = ascent
@@ -110,7 +112,8 @@ def cluster(
         if crowded.any():
             kept = np.unique(ascent.owners[crowded])
             founders = ascent._replace(ends=ascent.ends[kept], densities=ascent.densities[kept])
-    peaks, groups = group_modes(founders.ends, founders.densities, options.merge_distance, team)
+    grouping = group_modes if options.assign_labels == "mode" else thin_modes
+    peaks, groups = grouping(founders.ends, founders.densities, options.merge_distance, team)
     model = Model(options, frame, terrain, peaks, founders.ends, groups)
 
     team, climbed_to = team.part(1, 1), None

@@ -8,7 +8,7 @@ all the points. A climb depends on its start alone, never on which others climb 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +23,12 @@ from segmenter.core.team import Team
 _EXACT_UP_TO = 5000  # points
 _THINNING = 6  # from one sample to the next
 _SMALLEST_SAMPLE = 2000
-_SURE = 50  # a sample's step counts if its length squared, times the window's weight, reaches this
+_LEAF_SAMPLE = 100  # a generous count of a sample's points from one leaf
+_SURE = 50  # a sample's step counts if its length squared is this many times its variance
 _LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
-_FIRST_STEP = 0.25  # bandwidths; stands in for the last step at the start
+# A few steps round as if the last had been long, or a crowd that creeps along a ridge never pools.
+_GATHERINGS = (1, 2, 4, 8, 16, 32)
+_GATHERING_STEP = 0.25  # bandwidths
 _FAINT = 0.1  # a window of less weight has no point near its centre
 _REMOTE = 1e4  # squared bandwidths; from here, only the nearest point has any Gaussian weight
 
@@ -37,12 +40,19 @@ class Ascent(NamedTuple):
     steps: int  # of the longest climb
 
 
+class Sinks(NamedTuple):
+    modes: Doubles
+    densities: Doubles
+    radii: Doubles
+    tree: Tree  # of the modes
+
+
 class _Step(NamedTuple):
     """One step of all the climbers that share a sample, after pooling."""
 
     places: Doubles
     lengths: Doubles
-    masses: Doubles
+    densities: Doubles
     samples: Ints  # the sample that each goes on with
 
 
@@ -56,6 +66,7 @@ class Terrain:
     exact: bool
     stop: float  # a step no longer than this is the last
     most_steps: int
+    sinks: Sinks | None = None
 
     @classmethod
     def of(
@@ -75,7 +86,7 @@ class Terrain:
         ends, densities, history = [], [], []
         for successors, step, stopped in self._steps(starts, team):
             ends.append(step.places.compress(stopped, axis=0))
-            densities.append(step.masses[stopped])
+            densities.append(step.densities[stopped])
             history.append((successors, stopped))
         owners, unnumbered = np.empty(0, np.int32), sum(map(len, ends))
         for (successors, stopped), ended in zip(history[::-1], ends[::-1], strict=True):
@@ -89,7 +100,7 @@ class Terrain:
         """Each climb's positions, from its start to its end."""
         moving = climbers = np.arange(len(starts))
         places, whose = [starts], [moving]
-        for successors, step, stopped in self._steps(starts, team):
+        for successors, step, stopped in replace(self, sinks=None)._steps(starts, team):
             climbers = successors[climbers]
             places.append(step.places[climbers])
             whose.append(moving)
@@ -101,10 +112,12 @@ class Terrain:
 
     def _steps(self, places: Doubles, team: Team) -> Iterator[tuple[Ints, _Step, Bools]]:
         """Yield which new climber each moving one became, their step, and which have stopped."""
-        lengths = np.full(len(places), _FIRST_STEP)
+        lengths = np.zeros(len(places))
         samples = np.full(len(places), len(self.trees) - 1, np.int32)
         done, most = 0.0, 1
         for number in range(1, self.most_steps + 1):
+            if number in _GATHERINGS:
+                lengths = lengths.clip(min=_GATHERING_STEP)
             # The steps to come are unknown, so each takes a share of what is left of the bar.
             share = (1 - done) * min(0.1, len(places) / most / number)
             successors, step = self._step(places, lengths, samples, team.part(done, done + share))
@@ -121,12 +134,16 @@ class Terrain:
         self, places: Doubles, lengths: Doubles, samples: Ints, team: Team
     ) -> tuple[Ints, _Step]:
         """Step each climber on its sample, or on the first larger one that is sure of the way."""
-        pitches = self._pitches(lengths)
         successors, parts, count = np.empty(len(places), np.int32), [], 0
+        if sinks := self.sinks:
+            successors, distances = nearest(sinks.tree, places, team.part(0, 0))
+            samples = np.where(distances < (sinks.radii**2)[successors], -1, samples)
+            count = len(sinks.modes)
+            parts.append((sinks.modes, np.zeros(count), sinks.densities, np.zeros(count, np.int32)))
         smallest = int(samples.max())
         for sample in range(smallest, -1, -1):
             members = np.flatnonzero(samples == sample)
-            queries, owners = pool(places.take(members, axis=0), pitches[members])
+            queries, owners = pool(places.take(members, axis=0), self._pitches(lengths[members]))
             stage = team.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
             shifts, masses = window_shifts(self.trees[sample], queries, self.is_gaussian, stage)
             moved = queries + shifts
@@ -134,14 +151,22 @@ class Terrain:
                 self._fetch_strays(queries, moved, masses, stage.part(1, 1))
                 shifts = moved - queries
             squared = np.einsum("ij,ij->i", shifts, shifts).clip(max=1)
-            is_sure = (squared * masses >= _SURE) | (sample == 0)
+            is_sure = (squared >= _SURE * self._sampling_variance(masses)) | (sample == 0)
             sure = np.flatnonzero(is_sure)
             successors[members] = (count - 1 + np.cumsum(is_sure, dtype=np.int32))[owners]
             samples[members[~is_sure[owners]]] -= 1
             kept = np.full(len(sure), sample, np.int32)
-            parts.append((moved.take(sure, axis=0), np.sqrt(squared[sure]), masses[sure], kept))
+            densities = masses[sure] * _THINNING**sample
+            parts.append((moved.take(sure, axis=0), np.sqrt(squared[sure]), densities, kept))
             count += len(sure)
         return successors, _Step(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _sampling_variance(self, masses: Doubles) -> Doubles:
+        """Of a step measured on a sample, which is random only within each leaf of the tree."""
+        masses = masses.clip(min=1)
+        power = (2 if self.is_gaussian else 1) / self.points.shape[1]
+        variances: Doubles = (_LEAF_SAMPLE / masses).clip(max=1) ** power / masses
+        return variances
 
     def _pitches(self, lengths: Doubles) -> Doubles:
         """Powers of two, so that climbers of similar speed share a lattice."""

@@ -30,18 +30,25 @@ def _closest_leaf(tree: Tree, queries: Doubles, query: int) -> int:
 
 
 @inline
+def _measure_tile(tree: Tree, leaf: int, done: int, local: Floats, tile: Floats) -> float:
+    """Put the squared distances to a leaf's next points into `tile`, and return the least."""
+    left = tree.stops[leaf] - tree.starts[leaf] - done
+    a, b, c, d = tile_distances(tree, tree.places[leaf] + done, tree.strides[leaf], left, local)
+    store(tile, 0, a)
+    store(tile, WIDTH, b)
+    store(tile, 2 * WIDTH, c)
+    store(tile, 3 * WIDTH, d)
+    shortest: float = least(lesser(lesser(a, b), lesser(c, d)))
+    return shortest
+
+
+@inline
 def _search_leaf(
     tree: Tree, leaf: int, local: Floats, limit: int, found: int, best: float, tile: Floats
 ) -> tuple[int, float]:
     start, count = tree.starts[leaf], tree.stops[leaf] - tree.starts[leaf]
     for done in range(0, count, TILE):
-        at = tree.places[leaf] + done
-        a, b, c, d = tile_distances(tree, at, tree.strides[leaf], count - done, local)
-        if least(lesser(lesser(a, b), lesser(c, d))) < best:
-            store(tile, 0, a)
-            store(tile, WIDTH, b)
-            store(tile, 2 * WIDTH, c)
-            store(tile, 3 * WIDTH, d)
+        if _measure_tile(tree, leaf, done, local, tile) < best:
             for i in range(min(TILE, count - done)):
                 point = flat(tree.order)[start + done + i]
                 if (flat(tile)[i] < best) & (point < limit):
@@ -104,8 +111,50 @@ def nearest(tree: Tree, queries: Doubles, team: Team) -> tuple[Ints, Doubles]:
 
 
 def nearest_earlier(tree: Tree, points: Doubles, reach: float, team: Team) -> Ints:
-    """For each of the tree's own points, the nearest of lower index within reach, or itself."""
+    """For each of the tree's own points, the nearest of lower index within reach, or itself.
+
+    `reach` is a squared distance.
+    """
     parents = np.empty_like(tree.order)
-    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach * reach, team)
+    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach, team)
     parents[tree.order] = found
+    return parents
+
+
+@kernel
+def _claim(
+    tree: Tree,
+    points: Doubles,
+    reach: float,
+    start: int,
+    stop: int,
+    parents: Ints,
+    local: Floats,
+    tile: Floats,
+) -> None:
+    for claimant in range(start, stop):
+        node = 0 if parents[claimant] == claimant else len(tree.starts)
+        while node < len(tree.starts):
+            is_near = box_distances(tree, node, points, claimant)[0] < reach
+            if is_near and tree.skips[node] == node + 1:
+                enter_leaf(tree, node, points, claimant, local)
+                first, count = tree.starts[node], tree.stops[node] - tree.starts[node]
+                for i in range(count):
+                    if i % TILE == 0:
+                        _measure_tile(tree, node, i, local, tile)
+                    point = tree.order[first + i]
+                    if tile[i % TILE] < reach and parents[point] == point > claimant:
+                        parents[point] = claimant
+            node = node + 1 if is_near else tree.skips[node]
+
+
+def first_claimant(tree: Tree, points: Doubles, reach: float, team: Team) -> Ints:
+    """In order of index, each point that is still unclaimed claims the others within reach."""
+    parents = np.arange(len(points), dtype=np.int32)
+    scratch = aligned(points.shape[1]), aligned(TILE)
+
+    def work(start: int, stop: int) -> None:
+        _claim(tree, points, reach, start, stop, parents, *scratch)
+
+    search_in_spans(tree, len(points), work, Team(1, team.progress))
     return parents

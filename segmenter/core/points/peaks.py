@@ -1,13 +1,17 @@
 """Grouping the ends of climbs into clusters."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from segmenter.arrays import Doubles, Ints
-from segmenter.core.points.nearest import nearest_earlier
-from segmenter.core.points.tree import build_tree
-from segmenter.core.points.windows import FLAT_REACH
+from segmenter.core.points.nearest import first_claimant, nearest_earlier
+from segmenter.core.points.tree import Tree, build_tree
 from segmenter.core.sets import number_sets
 from segmenter.core.team import Team
+
+_TIE_AXES = 3
+_ROUNDING = 1e-5  # bandwidths
 
 
 def group_modes(
@@ -18,11 +22,31 @@ def group_modes(
     A mode joins the nearest denser one within `distance`. Links only lead uphill, so a mode on a
     saddle can't fuse two peaks.
     """
-    # A slight tilt decides between equal densities, so that a plateau drains to one mode.
-    tilt = np.einsum("ij,j->i", modes, np.sqrt(np.arange(2, modes.shape[1] + 2)))
-    ranking = np.lexsort((tilt, -densities))
+    return _grouped(modes, densities, distance, team, nearest_earlier)
+
+
+def thin_modes(
+    modes: Doubles, densities: Doubles, distance: float, team: Team
+) -> tuple[Doubles, Ints]:
+    """As `group_modes`, but a mode only joins a peak, as in scikit-learn.
+
+    A ridge then keeps several centres, which labelling by the nearest centre needs.
+    """
+    return _grouped(modes, densities, distance, team, first_claimant)
+
+
+def _grouped(
+    modes: Doubles,
+    densities: Doubles,
+    distance: float,
+    team: Team,
+    find_parents: Callable[[Tree, Doubles, float, Team], Ints],
+) -> tuple[Doubles, Ints]:
+    # Coordinates decide between equal densities, so that a plateau drains to one mode.
+    ranking = np.lexsort((*modes.T[:_TIE_AXES][::-1], densities))[::-1]
     ranked = modes.take(ranking, axis=0)
-    parents = nearest_earlier(build_tree(ranked), ranked, distance * FLAT_REACH, team)
+    reach = (distance + _ROUNDING) ** 2
+    parents = find_parents(build_tree(ranked), ranked, reach, team)
     peaks = ranked[parents == np.arange(len(parents))]
     number_sets(parents)
     groups = np.empty_like(parents)

@@ -1,0 +1,49 @@
+"""Balls around the main modes, inside which every climb is taken to end at that mode.
+
+Most of a climb's steps are its last, short ones. A pilot climb from a sample of the points finds
+the modes that many reach, and how near them the climbs that go elsewhere begin.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from segmenter.core.points.ascent import Sinks, Terrain
+from segmenter.core.points.peaks import group_modes
+from segmenter.core.points.tree import build_tree
+from segmenter.core.team import Team
+
+_PILOTS = 1024
+_PILOT_STOP = 0.01
+_LEAST_PILOTS = 12  # that must reach a mode to vouch for its surroundings
+_SAME_MODE = 0.2  # of the merge distance
+_SAFE_SHARE = 0.5  # of the way to the nearest pilot that went elsewhere
+_AMPLE_STEPS = 100  # a lower limit is meant to end climbs early
+
+
+def with_sinks(terrain: Terrain, merge_distance: float, team: Team) -> Terrain:
+    if terrain.exact or terrain.most_steps < _AMPLE_STEPS:
+        return terrain
+    widest = min(1.0, merge_distance)
+    order = terrain.trees[0].order
+    pilots = terrain.points[order[np.arange(_PILOTS) * len(order) // _PILOTS]]
+    rough = replace(terrain, stop=max(terrain.stop, _PILOT_STOP)).climb(pilots, team.part(0, 0.9))
+    stops, stop_of = group_modes(rough.ends, rough.densities, _SAME_MODE * widest, team.part(1, 1))
+    fine = terrain.climb(stops, team.part(0.9, 1))
+    team = team.part(1, 1)
+    modes, mode_of = group_modes(fine.ends, fine.densities, _SAME_MODE * widest, team)
+    reached = mode_of[fine.owners[stop_of[rough.owners]]]
+    main = np.flatnonzero(np.bincount(reached) >= _LEAST_PILOTS)
+    if not len(main):
+        return terrain
+    radii = np.full(len(main), widest)
+    for sink, mode in enumerate(main):
+        elsewhere = reached != mode
+        if elsewhere.any():
+            others = np.concatenate([pilots[elsewhere], np.delete(modes, mode, axis=0)])
+            gap = np.linalg.norm(others - modes[mode], axis=1).min()
+            radii[sink] = min(widest, _SAFE_SHARE * gap)
+    densities = np.zeros(len(modes))
+    np.maximum.at(densities, mode_of, fine.densities)
+    sinks = Sinks(modes[main], densities[main], radii, build_tree(modes[main]))
+    return replace(terrain, sinks=sinks)
