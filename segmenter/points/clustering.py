@@ -11,6 +11,7 @@ from segmenter.core.points.nearest import nearest
 from segmenter.core.points.peaks import group_modes, thin_modes
 from segmenter.core.points.pooling import pool
 from segmenter.core.points.sinks import with_sinks
+from segmenter.core.points.sources import build_terrain
 from segmenter.core.points.tree import build_tree
 from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.team import Team
@@ -99,7 +100,7 @@ def cluster(
     frame = _Frame(some[len(some) // 2], bandwidth)
     starts = frame.inward(points)
     is_gaussian, most_steps = options.kernel == "gaussian", max(1, int(options.max_iter))
-    terrain = Terrain.of(starts, is_gaussian, options.exact, options.tol, most_steps)
+    terrain = build_terrain(starts, is_gaussian, options.exact, options.tol, most_steps)
     terrain = with_sinks(terrain, options.merge_distance, team.part(0.03, 0.2))
     ascent = _climb_own_points(terrain, team.part(0.2, 0.95))
     team = team.part(0.95, 1)
@@ -128,7 +129,7 @@ def cluster(
 
 def _climb_own_points(terrain: Terrain, team: Team) -> Ascent:
     """Climb in the tree's order, in which neighbours find their windows still in the cache."""
-    order = terrain.trees[0].order
+    order = terrain.tree.order
     ascent = terrain.climb(terrain.points.take(order, axis=0), team)
     owners = np.empty_like(ascent.owners)
     owners[order] = ascent.owners
@@ -138,7 +139,7 @@ def _climb_own_points(terrain: Terrain, team: Team) -> Ascent:
 def _climb_seeds(terrain: Terrain, frame: _Frame, seeds: Doubles, team: Team) -> Ascent:
     starts = frame.inward(seeds)
     if not terrain.is_gaussian:
-        starts = starts[nearest(terrain.trees[0], starts, team)[1] < FLAT_REACH]
+        starts = starts[nearest(terrain.tree, starts, team)[1] < FLAT_REACH]
     if not len(starts):
         raise InputError(
             f"No point was within bandwidth={frame.bandwidth} of any seed. "

@@ -2,8 +2,8 @@
 
 Two shortcuts keep large data near linear time, and the error of each is a small share of the step
 being taken. Climbers round their position to a lattice, and those that meet go on as one. And a
-long step is measured on a sample of the points. Steps shorten towards a mode, so the last ones use
-all the points. A climb depends on its start alone, never on which others climb with it.
+long step is measured on a sample of the points. Steps shorten towards a mode, so the last ones
+draw on all the points. A climb depends on its start alone, never on the other climbers.
 """
 
 import math
@@ -14,15 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Ints
+from segmenter.core.points.dense import Panels, climb_densely
 from segmenter.core.points.nearest import nearest
 from segmenter.core.points.pooling import pool
-from segmenter.core.points.tree import Tree, build_tree
+from segmenter.core.points.tree import Tree
 from segmenter.core.points.windows import window_shifts
 from segmenter.core.team import Team
 
-_EXACT_UP_TO = 5000  # points
-_THINNING = 6  # from one sample to the next
-_SMALLEST_SAMPLE = 2000
 _LEAF_SAMPLE = 100  # a generous count of a sample's points from one leaf
 _SURE = 50  # a sample's step counts if its length squared is this many times its variance
 _LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
@@ -61,28 +59,27 @@ class Terrain:
     """The density of a set of points, and the rules for climbing it."""
 
     points: Doubles
-    trees: list[Tree]  # of all the points, then of ever smaller samples
+    tree: Tree
+    sources: list[Tree]  # that stand for all the points, then of ever smaller samples
+    scales: list[int]  # of each source: how many points there are for each one sampled
     is_gaussian: bool
     exact: bool
     stop: float  # a step no longer than this is the last
     most_steps: int
+    panels: Panels | None  # if measuring every pair beats the tree
     sinks: Sinks | None = None
 
-    @classmethod
-    def of(
-        cls, points: Doubles, is_gaussian: bool, exact: bool, stop: float, most_steps: int
-    ) -> "Terrain":
-        exact = exact or len(points) <= _EXACT_UP_TO
-        trees, sample = [build_tree(points)], points
-        random = np.random.default_rng(0)
-        while not exact and (size := len(sample) // _THINNING) >= _SMALLEST_SAMPLE:
-            # One from each run of the tree's order covers the space more evenly than chance.
-            picks = np.arange(size) * _THINNING + random.integers(_THINNING, size=size)
-            sample = sample.take(trees[-1].order[picks], axis=0)
-            trees.append(build_tree(sample))
-        return cls(points, trees, is_gaussian, exact, stop, most_steps)
-
     def climb(self, starts: Doubles, team: Team) -> Ascent:
+        if self.panels is None or self.sinks:
+            return self._climb_in_step(starts, team)
+        rules = self.is_gaussian, self.stop, self.most_steps
+        ends, masses, steps = climb_densely(self.panels, starts, *rules, team)
+        ends, owners = pool(ends)
+        densities = np.zeros(len(ends))
+        np.maximum.at(densities, owners, masses)
+        return Ascent(ends, densities, owners, steps)
+
+    def _climb_in_step(self, starts: Doubles, team: Team) -> Ascent:
         ends, densities, history = [], [], []
         for successors, step, stopped in self._steps(starts, team):
             ends.append(step.places.compress(stopped, axis=0))
@@ -113,7 +110,7 @@ class Terrain:
     def _steps(self, places: Doubles, team: Team) -> Iterator[tuple[Ints, _Step, Bools]]:
         """Yield which new climber each moving one became, their step, and which have stopped."""
         lengths = np.zeros(len(places))
-        samples = np.full(len(places), len(self.trees) - 1, np.int32)
+        samples = np.full(len(places), len(self.sources) - 1, np.int32)
         done, most = 0.0, 1
         for number in range(1, self.most_steps + 1):
             if number in _GATHERINGS:
@@ -145,7 +142,7 @@ class Terrain:
             members = np.flatnonzero(samples == sample)
             queries, owners = pool(places.take(members, axis=0), self._pitches(lengths[members]))
             stage = team.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
-            shifts, masses = window_shifts(self.trees[sample], queries, self.is_gaussian, stage)
+            shifts, masses = window_shifts(self.sources[sample], queries, self.is_gaussian, stage)
             moved = queries + shifts
             if sample == 0:
                 self._fetch_strays(queries, moved, masses, stage.part(1, 1))
@@ -156,7 +153,7 @@ class Terrain:
             successors[members] = (count - 1 + np.cumsum(is_sure, dtype=np.int32))[owners]
             samples[members[~is_sure[owners]]] -= 1
             kept = np.full(len(sure), sample, np.int32)
-            densities = masses[sure] * _THINNING**sample
+            densities = masses[sure] * self.scales[sample]
             parts.append((moved.take(sure, axis=0), np.sqrt(squared[sure]), densities, kept))
             count += len(sure)
         return successors, _Step(*map(np.concatenate, zip(*parts, strict=True)))
@@ -180,9 +177,9 @@ class Terrain:
         strays = np.flatnonzero(masses < _FAINT)
         if not len(strays):
             return
-        closest, distances = nearest(self.trees[0], queries[strays], team)
+        closest, distances = nearest(self.tree, queries[strays], team)
         moved[strays] = self.points[closest]
         if self.is_gaussian:
             strays, floors = strays[distances < _REMOTE], distances[distances < _REMOTE]
-            shifts, _ = window_shifts(self.trees[0], queries[strays], True, team, floors)
+            shifts, _ = window_shifts(self.tree, queries[strays], True, team, floors)
             moved[strays] = queries[strays] + shifts

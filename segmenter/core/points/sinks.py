@@ -25,7 +25,7 @@ def with_sinks(terrain: Terrain, merge_distance: float, team: Team) -> Terrain:
     if terrain.exact or terrain.most_steps < _AMPLE_STEPS:
         return terrain
     widest = min(1.0, merge_distance)
-    order = terrain.trees[0].order
+    order = terrain.tree.order
     pilots = terrain.points[order[np.arange(_PILOTS) * len(order) // _PILOTS]]
     rough = replace(terrain, stop=max(terrain.stop, _PILOT_STOP)).climb(pilots, team.part(0, 0.9))
     stops, stop_of = group_modes(rough.ends, rough.densities, _SAME_MODE * widest, team.part(1, 1))

@@ -33,6 +33,7 @@ class Tree(NamedTuple):
     places: Longs  # where each leaf begins in `offsets`
     strides: Ints  # from one axis of a leaf to the next
     offsets: Floats
+    weights: Floats  # in the order of `order`; only the Gaussian kernel reads them
 
 
 @inline
@@ -115,7 +116,7 @@ def aligned(count: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 4 :][:count]
 
 
-def build_tree(points: Doubles) -> Tree:
+def build_tree(points: Doubles, weights: Longs | None = None) -> Tree:
     count, dimensions = points.shape
     order = np.arange(count, dtype=np.int32)
     starts, stops, pending = np.empty((3, 2 * count), np.int32)
@@ -130,7 +131,9 @@ def build_tree(points: Doubles) -> Tree:
     places = np.cumsum(lengths) - lengths
     lows, highs, means = np.empty((3, nodes, dimensions))
     offsets = aligned(int(lengths.sum()) + TILE)
-    tree = Tree(order, starts, stops, skips, lows, highs, means, places, strides, offsets)
+    ordered = np.zeros(count + TILE, np.float32)
+    ordered[:count] = 1 if weights is None else weights[order]
+    tree = Tree(order, starts, stops, skips, lows, highs, means, places, strides, offsets, ordered)
     _fill(points, tree)
     return tree
 

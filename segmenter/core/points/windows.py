@@ -1,12 +1,10 @@
 """One step of mean shift: the weighted mean of the points around each query."""
 
-import math
-
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
 from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, least, load, splat, store, total, where
+from segmenter.core.lanes import WIDTH, Lanes, least, load, store, total, where
 from segmenter.core.points.tree import (
     TILE,
     Tree,
@@ -22,11 +20,12 @@ from segmenter.core.team import Team
 from segmenter.core.weights import gaussian
 
 FLAT_REACH = 1 + 1e-5  # squared; a point exactly one bandwidth away counts, despite rounding
+GAUSSIAN_REACH = 36.0  # squared; a point beyond it weighs under 2e-8
 
 
 @inline
-def _weight(distance: Lanes, reach: float, floor: float, is_gaussian: bool) -> Lanes:
-    return where(distance < reach, gaussian(distance - floor) if is_gaussian else splat(1), 0)
+def _gaussian_weight(tree: Tree, at: int, distance: Lanes, reach: float, floor: float) -> Lanes:
+    return where(distance < reach, gaussian(distance - floor) * load(tree.weights, at), 0)
 
 
 @inline
@@ -40,15 +39,22 @@ def _add_leaf(
     sums: Floats,
     slot: int,
 ) -> None:
-    """Add a leaf's weighted offsets to one vector of `sums` an axis, and its weights to the last."""
+    """Add a leaf's weighted offsets to `sums`: a vector for each axis, then one of weights."""
     count, stride = tree.stops[leaf] - tree.starts[leaf], tree.strides[leaf]
     for done in range(0, count, TILE):
         at = tree.places[leaf] + done
         a, b, c, d = tile_distances(tree, at, stride, count - done, local)
         if not least(lesser(lesser(a, b), lesser(c, d))) < reach:
             continue
-        a, b = _weight(a, reach, floor, is_gaussian), _weight(b, reach, floor, is_gaussian)
-        c, d = _weight(c, reach, floor, is_gaussian), _weight(d, reach, floor, is_gaussian)
+        if is_gaussian:
+            point = tree.starts[leaf] + done
+            a = _gaussian_weight(tree, point, a, reach, floor)
+            b = _gaussian_weight(tree, point + WIDTH, b, reach, floor)
+            c = _gaussian_weight(tree, point + 2 * WIDTH, c, reach, floor)
+            d = _gaussian_weight(tree, point + 3 * WIDTH, d, reach, floor)
+        else:
+            a, b = where(a < reach, 1, 0), where(b < reach, 1, 0)
+            c, d = where(c < reach, 1, 0), where(d < reach, 1, 0)
         to = slot
         for axis in range(len(local)):
             here, row = flat(local)[axis], at + axis * stride
@@ -126,8 +132,7 @@ def window_shifts(
     count, dimensions = queries.shape
     shifts, masses = np.zeros((count, dimensions)), np.zeros(count)
     floor = np.zeros(count) if floors is None else floors
-    # Beyond this, all the points together weigh under a 3000th of one at the floor.
-    span = 2 * math.log(len(tree.order)) + 16 if is_gaussian else FLAT_REACH
+    span = GAUSSIAN_REACH if is_gaussian else FLAT_REACH
     batch = batch_size(tree)
 
     def work(start: int, stop: int) -> None:
