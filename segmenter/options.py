@@ -40,6 +40,8 @@ class Options:
     def segment(self, picture: "Source", progress: Progress | None = None) -> "Result":
         from segmenter.pipeline import segment
 
+        progress = progress or Progress()
+        share = 0.6 if self._merges else 1
         result = segment(
             picture,
             self.spatial_bandwidth,
@@ -48,6 +50,8 @@ class Options:
             self.kernel,
             self.exact,
             self.threads,
-            progress=progress,
+            progress=progress.part(0, share),
         )
-        return result.merged(count=self.count, detail=self.detail) if self._merges else result
+        if not self._merges:
+            return result
+        return result.merged(self.count, self.detail, progress=progress.part(share, 1))
