@@ -1,10 +1,12 @@
-"""Estimating a bandwidth from the points."""
+"""The bandwidth: estimated from the points, or given and checked."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from segmenter.arrays import Doubles
 from segmenter.core.points.spacing import neighbour_distances
 from segmenter.core.team import Team
+from segmenter.errors import SettingError
 from segmenter.settings import Kernel
 
 _QUANTILE = 0.3
@@ -36,3 +38,17 @@ def _smallest_gap(points: Doubles, repeated: Doubles) -> float:
     """From the few rows that make up nearly all the points to any other. 2 if all are equal."""
     gaps = np.concatenate([np.abs(points - row).max(axis=1) for row in repeated])
     return float(gaps[gaps > 0].min()) if gaps.any() else 2.0
+
+
+def check_bandwidth(bandwidth: ArrayLike, dimensions: int) -> float | Doubles:
+    values = np.asarray(bandwidth)
+    if values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values > 0)).all():
+        raise SettingError(f"The bandwidth must be a number above 0, not {bandwidth!r}.")
+    if values.shape in ((), (1,)):
+        return float(values.item())
+    if values.shape != (dimensions,):
+        raise SettingError(
+            f"The bandwidth must be one number, or one for each of the {dimensions} dimensions, "
+            f"not {values.size} numbers."
+        )
+    return values.astype(np.float64)

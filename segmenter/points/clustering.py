@@ -16,8 +16,8 @@ from segmenter.core.points.tree import build_tree
 from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.team import Team
 from segmenter.errors import InputError
-from segmenter.points.bandwidth import estimate_bandwidth
-from segmenter.points.options import Options, check_bandwidth
+from segmenter.points.bandwidth import check_bandwidth, estimate_bandwidth
+from segmenter.points.options import Options
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
 
@@ -92,6 +92,7 @@ def cluster(
     points: Doubles, options: Options, team: Team, seeds: Doubles | None = None
 ) -> Clustering:
     """Cluster finite (n, d) points. With `seeds`, only the modes that they reach are clusters."""
+    bandwidth: float | Doubles
     if options.bandwidth is None:
         bandwidth = estimate_bandwidth(points, options.kernel, team.part(0, 0.03))
     else:

@@ -10,7 +10,7 @@ from segmenter.arrays import Doubles, Longs
 from segmenter.core.team import Team, core_count
 from segmenter.errors import InputError, MissingExtraError, SettingError
 from segmenter.points.clustering import cluster
-from segmenter.points.options import Assignment, Bandwidth, Options
+from segmenter.points.options import Assignment, Options
 from segmenter.settings import Kernel
 
 try:
@@ -66,7 +66,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        bandwidth: Bandwidth | None = None,
+        bandwidth: ArrayLike | None = None,
         *,
         kernel: Kernel = Options.kernel,
         tol: float = Options.tol,

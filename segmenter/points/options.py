@@ -1,18 +1,16 @@
 """The settings of a clustering, shared by the estimator and the command."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-import numpy as np
-
-from segmenter.arrays import Doubles
 from segmenter.errors import SettingError
 from segmenter.settings import KERNELS, Kernel, Number
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 Assignment = Literal["mode", "nearest"]
 ASSIGNMENTS: tuple[Assignment, ...] = get_args(Assignment)
-Bandwidth = float | Sequence[float] | Doubles
 
 
 def _number(name: str, label: str, help: str, low: float, whole: bool = False) -> Number:
@@ -35,6 +33,20 @@ MERGE_DISTANCE = _number(
 MAX_ITER = _number(
     "max_iter", "The number of steps", "The most steps that a point takes.", low=0, whole=True
 )
+COMPONENTS = _number(
+    "components",
+    "The number of components",
+    "Reduce the numbers to this many principal components first.",
+    low=1,
+    whole=True,
+)
+HEADER_ROW = _number(
+    "header_row",
+    "The header's row",
+    "The row that names the columns, or 0 if none does.",
+    low=0,
+    whole=True,
+)
 MIN_BIN_FREQ = _number(
     "min_bin_freq",
     "min_bin_freq",
@@ -48,7 +60,7 @@ MIN_BIN_FREQ = _number(
 class Options:
     """Every instance is valid, except that the bandwidth is checked against the points."""
 
-    bandwidth: Bandwidth | None = None
+    bandwidth: "ArrayLike | None" = None
     kernel: Kernel = "flat"
     tol: float = 1e-4
     merge_distance: float = 1.0
@@ -71,17 +83,3 @@ class Options:
                 raise SettingError(
                     f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}."
                 )
-
-
-def check_bandwidth(bandwidth: Bandwidth, dimensions: int) -> float | Doubles:
-    values = np.asarray(bandwidth)
-    if values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values > 0)).all():
-        raise SettingError(f"The bandwidth must be a number above 0, not {bandwidth!r}.")
-    if values.shape in ((), (1,)):
-        return float(values.item())
-    if values.shape != (dimensions,):
-        raise SettingError(
-            f"The bandwidth must be one number, or one for each of the {dimensions} dimensions, "
-            f"not {values.size} numbers."
-        )
-    return values.astype(np.float64)

@@ -95,14 +95,18 @@ class Terrain:
 
     def paths(self, starts: Doubles, team: Team) -> list[Doubles]:
         """Each climb's positions, from its start to its end."""
-        moving = climbers = np.arange(len(starts))
+        moving = np.arange(len(starts))
+        climbers: Ints = moving.astype(np.int32)
         places, whose = [starts], [moving]
         for successors, step, stopped in replace(self, sinks=None)._steps(starts, team):
             climbers = successors[climbers]
             places.append(step.places[climbers])
             whose.append(moving)
             goes_on = ~stopped[climbers]
-            moving, climbers = moving[goes_on], (np.cumsum(~stopped) - 1)[climbers[goes_on]]
+            moving, climbers = (
+                moving[goes_on],
+                (np.cumsum(~stopped, dtype=np.int32) - 1)[climbers[goes_on]],
+            )
         owners = np.concatenate(whose)
         by_owner = np.concatenate(places)[np.argsort(owners, kind="stable")]
         return np.split(by_owner, np.cumsum(np.bincount(owners))[:-1])

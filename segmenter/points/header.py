@@ -1,0 +1,80 @@
+"""Finding where a table's numbers begin, below any title and header."""
+
+import re
+from itertools import pairwise, takewhile, zip_longest
+from pathlib import Path
+
+from segmenter.errors import InputError
+from segmenter.points.numerals import holds_numbers, is_number, is_word
+
+Row = tuple[str, ...]
+
+_YEARS = range(1800, 2200)
+
+
+def find_header(path: Path, rows: dict[int, Row], may_be_decimals: bool) -> tuple[int, int] | None:
+    """The row numbers of the header (0 if there is none) and of the first data.
+
+    `rows` are the first filled ones, by number. None if they have no column of numbers. A doubtful
+    row is left among the data, where it gets a message.
+    """
+    with_numbers = [row for row in rows.values() if any(map(is_number, row))]
+    columns = list(zip_longest(*with_numbers, fillvalue=""))
+    # A column that few rows reach belongs to a title or to a row that is too long.
+    width = sorted(map(len, with_numbers))[len(with_numbers) // 2] if with_numbers else 0
+    numeric = [index for index in range(width) if holds_numbers(columns[index])]
+    if not numeric:
+        return None
+    cells = {n: [row[i] if i < len(row) else "" for i in numeric] for n, row in rows.items()}
+    counts = {number: sum(map(is_number, row)) for number, row in cells.items()}
+    # Details of an export may hold a number, but not in most of the columns.
+    enough = max(counts.values()) // 2 + 1
+    above = list(takewhile(lambda number: counts[number] < enough, rows))
+
+    def holds_names(number: int) -> bool:
+        named = cells[number][numeric[0] == 0 :]  # the column of row labels often has no name
+        has_word = any(map(is_word, cells[number]))
+        return has_word and not counts[number] and all(cell.strip() for cell in named)
+
+    if named_rows := [number for number in above if holds_names(number)]:
+        header = named_rows[-1]
+        while header - 1 in named_rows:
+            header -= 1
+        return header, header + 1
+
+    def is_title(number: int) -> bool:
+        first, *rest = rows[number]
+        return is_word(first) and not "".join(rest).strip() and (numeric[0] == 0 or not rest)
+
+    titles = list(takewhile(is_title, above))
+    first, *others = list(rows)[len(titles) :]
+    if _look_like_labels(cells[first], [cells[number] for number in others]):
+        raise InputError(
+            f"{path}, row {first}: these numbers may be the columns' names. "
+            f"If so, add --header-row {first}; if not, add --header-row 0."
+        )
+    lines = (",".join(rows[number]) for number in (first, *others))
+    is_one_column = all(re.fullmatch(r"-?\d+,\d+", line) for line in lines)
+    if may_be_decimals and first - 1 in titles and is_one_column:
+        raise InputError(
+            f"{path}, row {first}: '{','.join(rows[first])}' may be one number or two. "
+            "Add --separator ';' for one, or --separator ',' for two."
+        )
+    return 0, first
+
+
+def _look_like_labels(first: list[str], others: list[list[str]]) -> bool:
+    """Whether a row counts 0, 1, 2 or through years, as no other row could."""
+    labels = _whole(first)
+    if len(labels) < 2 or len(others) < 2:
+        return False
+    if labels == list(range(len(labels))):
+        return not any(map(_whole, others))
+    are_years = all(a < b for a, b in pairwise(labels)) and all(n in _YEARS for n in labels)
+    return are_years and not any(n in _YEARS for row in others for n in _whole(row)[:1])
+
+
+def _whole(cells: list[str]) -> list[int]:
+    """Empty unless all the cells are whole numbers."""
+    are_whole = all(re.fullmatch(r"\s*-?\d{1,18}\s*", cell) for cell in cells)
+    return [int(cell) for cell in cells] if are_whole else []

@@ -1,0 +1,153 @@
+"""Reading a CSV or TSV file into its header and columns of cells, exactly as written."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from segmenter.errors import InputError, SettingError
+from segmenter.points.header import Row, find_header
+from segmenter.points.numerals import is_number
+
+MOST_CHARACTERS = 1_000_000_000
+_HEAD_ROWS, _HEAD_CELLS = 200, 20_000
+_MARK = "\ufeff"
+_HINT = "It must be CSV or TSV text; for 'Unicode text', add --encoding utf-16."
+
+
+class Dialect(NamedTuple):
+    separator: str
+    padded: bool = False  # spaces after a separator are not part of the cell
+
+
+_DIALECTS = [Dialect(mark, padded) for padded in (False, True) for mark in "\t;,|"]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: Row | None
+    columns: list[Row]
+    row_numbers: Sequence[int]  # as a spreadsheet shows them
+    skipped: int  # rows of title above the table
+    dialect: Dialect
+    encoding: str
+    prefix: str  # the byte order mark, which spreadsheets need back
+    line_end: str
+
+    def name(self, column: int) -> str:
+        """For showing and matching. Bytes that the encoding lacks become question marks."""
+        name = self.header[column].strip() if self.header else ""
+        return name.encode(errors="replace").decode() or f"column_{column + 1}"
+
+    def error(self, row: int, column: int, cause: str) -> InputError:
+        place = f"row {self.row_numbers[row]}, column {column + 1}"
+        named = f" ({self.name(column)})" if self.header else ""
+        return InputError(f"{self.path}, {place}{named}: {cause}")
+
+
+def read_table(
+    path: Path,
+    *,
+    encoding: str = "utf-8",
+    separator: str | None = None,
+    header_row: int | None = None,
+) -> Table:
+    """`header_row` counts from 1; 0 says that there is none, and None finds it."""
+    text = _read_text(path, encoding)
+    source = io.StringIO(text.removeprefix(_MARK), newline="")
+    dialects = [Dialect(separator)] if separator else _DIALECTS
+    dialect = max(dialects, key=lambda dialect: _digits_found(source, dialect))
+    rows: list[Row] = []
+    try:
+        rows.extend(map(tuple, _reader(source, dialect, strict=True)))
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, row {len(rows) + 1}: the cells can't be told apart ({error}). "
+            f"Look for a stray quotation mark. {_HINT}"
+        ) from error
+    numbers = [number for number, row in enumerate(rows, 1) if "".join(row).strip()]
+    if not numbers:
+        raise InputError(f"{path} is empty.")
+
+    if header_row is None:
+        head = {number: rows[number - 1] for number in numbers[:_HEAD_ROWS]}
+        found = find_header(path, head, may_be_decimals=not separator and dialect.separator == ",")
+        if found is None:
+            raise InputError(f"{path} has no column of numbers. {_HINT}")
+        header_row, first_row = found
+    else:
+        first_row = header_row + 1
+    skipped = sum(number < (header_row or first_row) for number in numbers[:first_row])
+    numbers = numbers[skipped + (header_row in numbers[:first_row]) :]
+    if not numbers:
+        raise InputError(f"{path} has no rows below row {header_row}.")
+    header = rows[header_row - 1] if header_row else None
+    header, columns = _columns(path, header, [rows[number - 1] for number in numbers], numbers)
+    prefix = _MARK if text.startswith(_MARK) else ""
+    line_end = "\r\n" if "\r" in text else "\n"
+    return Table(path, header, columns, numbers, skipped, dialect, encoding, prefix, line_end)
+
+
+def _read_text(path: Path, encoding: str) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        # Bytes that the encoding lacks are kept, and are written back as they were.
+        with opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
+            text: str = file.read(MOST_CHARACTERS + 1)
+    except LookupError as error:
+        raise SettingError(f"--encoding: {encoding!r} is not a known encoding.") from error
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Can't read {path}: {cause}.") from error
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{path} has more than {MOST_CHARACTERS:,} characters, the limit.")
+    return text
+
+
+def _reader(source: io.StringIO, dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:
+    source.seek(0)
+    separator, padded = dialect
+    return csv.reader(source, delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+def _digits_found(source: io.StringIO, dialect: Dialect) -> int:
+    """How much of the first rows a dialect shows to be numbers: `1,5;2,5` needs the semicolon."""
+    found: Counter[int] = Counter()
+    cells = 0
+    with suppress(csv.Error):
+        for row in islice(_reader(source, dialect), _HEAD_ROWS):
+            if len(row) > 1:
+                found[len(row)] += sum(len(cell.strip()) for cell in row if is_number(cell))
+            if (cells := cells + len(row)) > _HEAD_CELLS:
+                break
+    return max(found.values(), default=0)
+
+
+def _columns(
+    path: Path, header: Row | None, rows: list[Row], numbers: list[int]
+) -> tuple[Row | None, list[Row]]:
+    """Short rows are padded. Columns at the end with neither name nor cells are left out."""
+    lengths = Counter(map(len, rows))
+    width = len(header) if header else lengths.most_common(1)[0][0]
+    if max(lengths) > width:
+        for number, row in zip(numbers, rows, strict=True):
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"{path}, row {number}, column {width + 1}: the row has {len(row)} cells, "
+                    f"but the table has {width} columns."
+                )
+    if set(lengths) != {width}:
+        rows = [(*row, *[""] * (width - len(row)))[:width] for row in rows]
+    cells = list(chain.from_iterable(rows))
+    columns = [tuple(cells[column::width]) for column in range(width)]
+    while not "".join((header[len(columns) - 1] if header else "", *columns[-1])).strip():
+        columns.pop()
+    return header[: len(columns)] if header else None, columns
