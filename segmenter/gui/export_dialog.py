@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 
 from segmenter.arrays import Bytes
 from segmenter.gui.images import checks, image_over
-from segmenter.gui.labels import Label
+from segmenter.gui.labels import Label, share_text
 from segmenter.gui.sliders import NumberBox
 from segmenter.io.outputs import size_text
 from segmenter.settings import COLORS
-from segmenter.workspace.exports import FORMATS, KINDS, WITH_PALETTE, Trial
+from segmenter.workspace.exports import FORMATS, KINDS, OF_SELECTION, WITH_PALETTE, Trial
 from segmenter.workspace.worker import Failure, Job
 from segmenter.workspace.workspace import Workspace
 
@@ -29,7 +29,7 @@ _DEFAULT_COLORS = 32
 def size_beside_original(size: int, original: int | None) -> str:
     if not original:
         return size_text(size)
-    return f"{size_text(size)}, {size / original:.1%} of the original's {size_text(original)}"
+    return f"{size_text(size)}, {share_text(size, original)} of the original's {size_text(original)}"
 
 
 class _Thumbnail(QWidget):
@@ -139,7 +139,7 @@ class ExportDialog(QDialog):
         kind, suffix, colors = self._choice()
         export = self._workspace.exporting(kind, colors)
         self.colors.setEnabled(colors is not None)
-        self.go.setEnabled(True)
+        self.go.setEnabled(kind not in OF_SELECTION or bool(export.state.marks.selection))
         self.outcome.setText("File size: working it out…")
 
         def work(job: Job) -> Trial:

@@ -32,6 +32,10 @@ class ElidedLabel(Label):
             painter.drawText(room, self.alignment(), text)
 
 
+def share_text(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if 1000 * part >= whole else "under 0.1%"
+
+
 def tooltip(text: str) -> str:
     """Escaped rich text, which Qt also wraps."""
     return f"<qt>{escape(text)}</qt>"

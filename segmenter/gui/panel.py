@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from segmenter.editing.options import BLUR, DEFAULT_TOLERANCE, FEATHER, TOLERANCE
 from segmenter.gui.commands import Commands
-from segmenter.gui.labels import Label, tooltip
+from segmenter.gui.labels import Label, share_text, tooltip
 from segmenter.gui.sliders import NumberBox, NumberControl
 from segmenter.settings import (
     DETAIL,
@@ -87,8 +87,9 @@ class Panel(QScrollArea):
         self._note.setVisible(bool(notes))
 
         selection = state.marks.selection
-        share = selection.area / (size[0] * size[1]) if selection else 0
-        self._selected.setText(f"{selection.area:,} px · {share:.1%}" if selection else "none yet")
+        area = selection.area if selection else 0
+        share = share_text(area, size[0] * size[1])
+        self._selected.setText(f"{area:,} px · {share}" if selection else "none yet")
         for name, button in self._effects.items():
             button.setChecked(view == name)
         self._feather.show_value(state.feather, *size)

@@ -28,6 +28,14 @@ class Slider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self._curved = curved
         self._grip = 0
+        self._press = object()
+        self._keying = False
+        self.sliderPressed.connect(self._begin_gesture)
+
+    @property
+    def gesture(self) -> object:
+        """A token that stays the same throughout one drag, or while one key is held."""
+        return self._press if self.isSliderDown() or self._keying else None
 
     def share_of(self, value: float) -> float:
         offset, span = value - self.minimum(), max(1, self.maximum() - self.minimum())
@@ -49,7 +57,11 @@ class Slider(QSlider):
         step = self.value_at(self.share_of(self.value()) + 1 / _STEPS) - self.value()
         self.setSingleStep(max(1, step))
         self.setPageStep(max(2, 10 * step))
+        if not event.isAutoRepeat():
+            self._begin_gesture()
+        self._keying = True
         super().keyPressEvent(event)
+        self._keying = False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -79,6 +91,9 @@ class Slider(QSlider):
             QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, self
         )
         return rect.center(), rect.width()
+
+    def _begin_gesture(self) -> None:
+        self._press = object()
 
 
 class NumberBox(QDoubleSpinBox):
@@ -118,13 +133,12 @@ class NumberBox(QDoubleSpinBox):
 class NumberControl(QWidget):
     """A label and a number box above a slider."""
 
-    changed = Signal(float, object)  # the value, and a token that is the same throughout one drag
+    changed = Signal(float, object)  # the value, and the slider's gesture
 
     def __init__(self, number: Number) -> None:
         super().__init__()
         self.number = number
         self._ticks = 100 if number.high == 1 else 1  # slider values to one of the setting's
-        self._drag: object = None
         self.box = NumberBox(number)
         self.box.setAccessibleName(f"{number.label} value")
         self.box.setSingleStep(1 / self._ticks)
@@ -139,7 +153,6 @@ class NumberControl(QWidget):
         layout.addWidget(Label(number.label), 0, 0)
         layout.addWidget(self.box, 0, 1)
         layout.addWidget(self.slider, 1, 0, 1, 2)
-        self.slider.sliderPressed.connect(self._begin_drag)
         self.slider.valueChanged.connect(self._slid)
         self.box.valueChanged.connect(self._typed)
 
@@ -152,11 +165,8 @@ class NumberControl(QWidget):
         self.slider.setValue(round(value * self._ticks))
         self.slider.blockSignals(False)
 
-    def _begin_drag(self) -> None:
-        self._drag = object()
-
     def _slid(self, ticks: int) -> None:
-        self.changed.emit(ticks / self._ticks, self._drag if self.slider.isSliderDown() else None)
+        self.changed.emit(ticks / self._ticks, self.slider.gesture)
 
     def _typed(self, value: float) -> None:
         self.changed.emit(value, None)

@@ -13,8 +13,8 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPixmap
+from PySide6.QtWidgets import QApplication, QTableView
 
 from segmenter.arrays import Longs
 from segmenter.workspace import edits
@@ -72,7 +72,11 @@ class _Model(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         across = orientation == Qt.Orientation.Horizontal
-        return _TITLES[_NAMES[section]] if across and role == _Role.DisplayRole else None
+        if not across or role != _Role.DisplayRole:
+            return None
+        column, order = self._sorting
+        arrow = "▴ " if order == order.AscendingOrder else "▾ "  # Qt's own would cover the title
+        return arrow * (section == column) + _TITLES[_NAMES[section]]
 
     def data(self, index: _Index, role: int = 0) -> Any:
         if self.table is None:
@@ -84,7 +88,11 @@ class _Model(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.DecorationRole and index.column() == 0:
-            return QColor(*self.table.result.colors[label].tolist())
+            swatch = QPixmap(14, 14)
+            swatch.fill(QColor(*self.table.result.colors[label].tolist()))
+            icon = QIcon(swatch)
+            icon.addPixmap(swatch, QIcon.Mode.Selected)  # or it would be tinted
+            return icon
         if role == _Role.BackgroundRole and self.table.selected[label]:
             return QApplication.palette().highlight()
         if role == _Role.ForegroundRole and self.table.selected[label]:
@@ -111,13 +119,16 @@ class SegmentTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("00,000,000") + 12)
+        for column, (name, title) in enumerate(_TITLES.items()):
+            widest = {"label": "Segment", "area": "000,000,000"}.get(name, "00,000")
+            width = max(map(self.fontMetrics().horizontalAdvance, (f"▾ {title}", widest)))
+            header.resizeSection(column, width + 10)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         # With the rows' selection, the header would ask about every row each time that it paints.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
         self.sortByColumn(1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)
         header.sortIndicatorChanged.connect(self._follow_selection)
         self.selectionModel().selectionChanged.connect(self._rows_chosen)
 

@@ -17,7 +17,6 @@ from segmenter.gui.preferences import PICTURE_FILTER, Preferences
 from segmenter.io.reading import load
 from segmenter.workspace.exports import FORMATS, KINDS
 from segmenter.workspace.samples import samples
-from segmenter.workspace.state import EFFECTS
 from segmenter.workspace.workspace import Workspace
 
 _OTHER_SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
@@ -53,7 +52,7 @@ class Transfers:
     def open(self, path: Path) -> None:
         if self.may_discard():
             opened = partial(self._preferences.note_opened, path)
-            self._workspace.open(partial(load, path), path.name, opened)
+            self._workspace.open(lambda progress: load(path, progress=progress), path.name, opened)
 
     def receive(self, paths: list[Path], image: object = None) -> None:
         """Take what was dropped or pasted. Several files, or a folder, make a batch."""
@@ -64,7 +63,7 @@ class Transfers:
         elif isinstance(image, QImage | QPixmap) and not image.isNull():
             pasted = image.toImage() if isinstance(image, QPixmap) else image
             if self.may_discard():
-                self._workspace.open(partial(picture_from, pasted), "the picture", lambda: None)
+                self._workspace.open(lambda _: picture_from(pasted), "the picture", lambda: None)
         else:
             self._tell("The clipboard holds no picture.")
 
@@ -120,8 +119,7 @@ class Transfers:
         )
 
     def copy_command(self) -> None:
-        view = self._workspace.view
-        export = self._workspace.exporting("colors" if view in EFFECTS else view)
+        export = self._workspace.exporting(self._workspace.view)
 
         def copied(command: str) -> None:
             QApplication.clipboard().setText(command)

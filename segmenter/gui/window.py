@@ -64,8 +64,7 @@ class Window(QMainWindow):
             self._expects_picture = False
             if picture:
                 self.transfers.receive([picture])
-            else:
-                self.workspace.warm_up()
+            self.workspace.warm_up()
 
         self._after_first_paint = begin
         self.refresh()
@@ -172,7 +171,6 @@ class Window(QMainWindow):
         box.setToolTip("In pixels of the screen ([ and ])")
         box.setValue(canvas.brush_radius)
         box.valueChanged.connect(canvas.set_brush_radius)
-        toolbar.addSeparator()
         shown = toolbar.addWidget(box)
         shown.setVisible(False)
         self.commands["tool:brush"].toggled.connect(shown.setVisible)

@@ -36,6 +36,10 @@ def command_line(
         if value != _DEFAULTS.get(name):
             words.append(_FLAGS.get(name, f"--{name}"))
             words += [] if name == "exact" else [str(value).removesuffix(".0")]
+    return shell_line(words)
+
+
+def shell_line(words: list[str]) -> str:
     if os.name != "nt":
         return shlex.join(words)
     return " ".join(f'"{word}"' if "\\" in word else word for word in words)  # paths

@@ -1,6 +1,7 @@
 """An open picture."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.automatic import automatic_settings
@@ -23,7 +24,8 @@ class Document:
     def __init__(self, picture: Picture, progress: Progress) -> None:
         self.picture = picture
         self.name = picture.path.name if picture.path else "Pasted picture"
-        self.credit = next((each.credit for each in samples() if each.path == picture.path), None)
+        credits = {sample.path: sample.credit for sample in samples()}
+        self.credit = credits.get(picture.path.absolute()) if picture.path else None
         self.file_size: int | None = None
         with suppress(OSError):
             self.file_size = picture.path.stat().st_size if picture.path else None
@@ -32,6 +34,7 @@ class Document:
         feather = round(default_feather(picture.width, picture.height), 1)
         self.history = History(State(self.automatic["flat"], feather, DEFAULT_BLUR))
         self.exported: set[Selection] = set()
+        self.masks: dict[Selection, Path] = {}  # where selections were exported as masks
 
     @property
     def state(self) -> State:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from threading import Lock
+from threading import Event, Lock
 
 import numpy as np
 
 from segmenter.progress import Progress
 
-_lock = Lock()
+_lock, _warm = Lock(), Event()
 _compiling: Callable[[], bool] | None = None
 
 
@@ -21,12 +21,14 @@ def load() -> None:
 
 
 def warm_up(progress: Progress) -> None:
-    """Get the usual kernels ready while the user is still choosing a picture."""
-    load()
-    from segmenter.pipeline import segment
+    """Get the usual kernels ready, so that a picture's time is that of segmenting it."""
+    if not _warm.is_set():
+        load()
+        from segmenter.pipeline import segment
 
-    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    segment(noise, progress=progress).image()
+        noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+        segment(noise, progress=progress).image()
+        _warm.set()
 
 
 def is_compiling() -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from segmenter.arrays import Bytes
 from segmenter.atomic import check_outputs
+from segmenter.editing.options import BLUR, FEATHER
 from segmenter.errors import SegmenterError
 from segmenter.io.reading import load
 from segmenter.progress import Progress
@@ -136,10 +137,23 @@ class Export:
         return self.state.marks.selection.mask() * np.uint8(255)
 
     def command_line(self, progress: Progress) -> str:
-        result = self._result(progress)
-        from segmenter.io.recipe import command_line
+        engine.load()
+        from segmenter.io.recipe import command_line, shell_line
 
-        return command_line(result, view=self._view, colors=self.colors)
+        source, effect = self.document.picture.path, self.state.effect(self.kind)
+        if effect is None:
+            return command_line(self._result(progress), view=self._view, colors=self.colors)
+        mask = self.document.masks.get(effect.selection)
+        if mask is None:
+            raise SegmenterError(
+                "The command reads the selection from a file. "
+                "First save it with Export As, as a selection mask."
+            )
+        source = source.absolute() if source else Path("PICTURE")
+        target = source.with_name(f"{source.stem}-{KINDS[self.kind].ending}.png")
+        command, number = ("cutout", FEATHER) if self.kind == "cutout" else ("blur", BLUR)
+        words = command, source, "-o", target, "--mask", mask, number.flag, f"{effect.strength:g}"
+        return shell_line(["segmenter", *map(str, words)])
 
     def trial(self, suffix: str, progress: Progress) -> Trial:
         with TemporaryDirectory(prefix="segmenter-") as folder:

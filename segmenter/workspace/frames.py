@@ -59,7 +59,7 @@ class Frames:
         self._effect: tuple[Effect, Pyramid] | None = None
 
     def make(self, request: Request, job: Job) -> Iterator[Frame]:
-        engine.load()
+        engine.warm_up(job.progress.part(0, 0))
         job.grant_grace(_GRACE_SECONDS)
         if self._is_slow(request):
             yield self._frame(request, job.progress.part(0, 0.02), preview=True)

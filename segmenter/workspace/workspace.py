@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from segmenter.picture import Picture
+from segmenter.progress import Progress
 from segmenter.settings import Level
 from segmenter.workspace import engine
 from segmenter.workspace.document import Document
@@ -78,7 +79,7 @@ class Workspace:
     def warm_up(self) -> None:
         self._painter.add("Starting", lambda job: engine.warm_up(job.progress), lambda _: None)
 
-    def open(self, read: Callable[[], Picture], name: str, done: Call) -> None:
+    def open(self, read: Callable[[Progress], Picture], name: str, done: Call) -> None:
         """Replace the picture with the one that `read` returns. If that fails, nothing changes."""
 
         def adopt(document: Document) -> None:
@@ -88,8 +89,11 @@ class Workspace:
             self.show("colors" if self.view in EFFECTS else self.view)
             done()
 
+        def prepare(job: Job) -> Document:
+            return Document(read(job.progress.part(0, 0.8)), job.progress.part(0.8, 1))
+
         self.opener.abandon()
-        self.opener.add(f"Opening {name}", lambda job: Document(read(), job.progress), adopt)
+        self.opener.add(f"Opening {name}", prepare, adopt)
 
     def show(self, view: str) -> None:
         self.view = view
@@ -144,6 +148,8 @@ class Workspace:
         def written(size: int) -> None:
             if selection:
                 export.document.exported.add(selection)
+                if export.kind == "mask":
+                    export.document.masks[selection] = path
             done(size)
 
         title = f"Exporting {path.name}"
