@@ -29,7 +29,9 @@ _DEFAULT_COLORS = 32
 def size_beside_original(size: int, original: int | None) -> str:
     if not original:
         return size_text(size)
-    return f"{size_text(size)}, {share_text(size, original)} of the original's {size_text(original)}"
+    return (
+        f"{size_text(size)}, {share_text(size, original)} of the original's {size_text(original)}"
+    )
 
 
 class _Thumbnail(QWidget):

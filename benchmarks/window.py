@@ -1,0 +1,110 @@
+"""From a slider's move to the new picture painted, in the real window and on its event loop."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QSlider
+
+import segmenter
+from benchmarks.timing import report, seconds
+from segmenter.gui.preferences import Preferences
+from segmenter.gui.window import Window
+from segmenter.workspace import edits
+from segmenter.workspace.samples import FOLDER
+
+_FRAME = 1 / 60
+_RANGES = range(10, 19)
+
+
+def run(shared: Path) -> None:
+    _ = QApplication.instance() or QApplication(["benchmark", "-platform", "offscreen"])
+    with TemporaryDirectory() as folder:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        window = Window(Preferences())
+        window.resize(1280, 720)
+        window.start(None)
+        try:
+            _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg")
+        finally:
+            window.workspace.close()
+
+
+def _measure(window: Window, large: Path) -> None:
+    workspace, canvas = window.workspace, window.editor.canvas
+    sliders = {slider.accessibleName(): slider for slider in window.findChildren(QSlider)}
+
+    def settle() -> None:
+        _wait(lambda: workspace.idle)
+
+    def latency(name: str, values: Iterable[int]) -> float:
+        times = []
+        for value in values:
+            if value != sliders[name].value():
+                before, start = workspace.frame, time.perf_counter()
+                sliders[name].setValue(value)
+                _wait(lambda before=before: workspace.frame is not before)
+                QApplication.processEvents()  # the paint
+                times.append(time.perf_counter() - start)
+                settle()
+        return statistics.median(times)
+
+    window.transfers.open(FOLDER / "astronaut.png")
+    settle()
+    picture = workspace.document.picture
+    library = statistics.median(
+        seconds(lambda value=value: segmenter.segment(picture, range_bandwidth=value).image())
+        for value in _RANGES
+    )
+    sample = latency("Range bandwidth", _RANGES)
+    times = f"{_ms(sample)}; library {_ms(library)}"
+    report(
+        "Sample: slider to paint ÷ (1.5 × library + a frame)",
+        sample / (1.5 * library + _FRAME),
+        times,
+        at_most=1,
+    )
+    report("Sample: Detail to paint, ms", 1000 * latency("Detail", range(20, 90, 8)))
+    sliders["Detail"].setValue(100)
+
+    window.transfers.open(large)
+    settle()
+    first = latency("Range bandwidth", _RANGES[::2])
+    report("20 MP: slider to first paint ÷ the sample's", first / sample, _ms(first), at_most=3)
+    pause = _longest_pause(lambda: (sliders["Range bandwidth"].setValue(13), settle()))
+    report("20 MP: longest pause of the window while segmenting, ms", 1000 * pause)
+    report("20 MP: Detail to paint, ms", 1000 * latency("Detail", range(20, 90, 10)))
+
+    workspace.edit(edits.click((2700, 1000)))
+    settle()
+
+    def zoom_and_paint(factor: float) -> None:
+        canvas.zoom_by(factor)
+        canvas.repaint()
+
+    slowest = max(seconds(partial(zoom_and_paint, 1.1), repeats=3) for _ in range(16))
+    report("20 MP: slowest zoom step with a selection ÷ a frame", slowest / _FRAME, _ms(slowest))
+
+
+def _wait(condition: Callable[[], object]) -> None:
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+def _longest_pause(work: Callable[[], object]) -> float:
+    beats = [time.perf_counter()]
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.start()
+    work()
+    timer.stop()
+    return max(later - earlier for earlier, later in pairwise(beats))
+
+
+def _ms(duration: float) -> str:
+    return f"{1000 * duration:.1f} ms"
