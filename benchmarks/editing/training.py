@@ -88,6 +88,7 @@ def _drawn_examples(seed: int) -> list[Example]:
     labels = np.zeros((240, 320), np.int32)
     for label in [1, *random.choice([0, 2, 3, 4], random.integers(4))]:
         centre, sizes = random.integers((40, 30), (280, 210)), random.integers(16, 260, 2)
+        sizes *= random.choice([1, 1, 2, 3])
         box = (centre.tolist(), sizes.tolist(), random.choice([0.0, random.uniform(0, 180)]))
         if label == 0 and labels.any():
             box = (np.argwhere(labels).mean(axis=0)[::-1].tolist(), (sizes / 4).tolist(), 0)

@@ -9,7 +9,7 @@ from segmenter.core.sets import join_pairs, number_sets
 
 _TENSION = 0.15  # the price of cutting bonds, against that of overruling the odds on an area
 _SWEEPS = 30
-_HOLE_ODDS = -2.0  # an unmarked hole with higher mean log odds is filled
+_HOLE_ODDS = -0.7  # an unmarked hole with higher mean log odds is filled
 _SPECK = 2e-4  # of the picture: so is a smaller one
 
 

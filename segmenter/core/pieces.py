@@ -147,7 +147,7 @@ def _find_merges(merges: Ints, pairs: Ints, parents: Ints, times: Ints, found: I
 def _heights(tree: Tree, count: int, pairs: Ints) -> Doubles:
     parents, found = np.full(count, -1, np.int32), np.full(len(pairs), -1, np.int32)
     _find_merges(tree.pairs, pairs, parents, np.full(count, count, np.int32), found)
-    return 1 - np.append(tree.details, 1)[found]
+    return np.append(1 - tree.details, 0).take(found)
 
 
 def _cut_by_grid(segments: Runs, cell: int) -> tuple[Runs, Ints, Ints]:

@@ -23,6 +23,8 @@ Network = list[Floats]  # each layer's weights, with the biases as the last row
 
 _COSTS = 5  # ways to measure a path
 _LANES = 16  # of distances: each cost from three sources, padded to a vector
+_BY_LOOK = 1  # the cost that counts only changes of colour and texture
+_PLAIN = 0.02  # of that cost
 _FAR = 1e4
 _LOOKS = 64  # typical appearances in a picture
 _CHROMA_WEIGHT = np.array([1, 3, 3])
@@ -111,7 +113,7 @@ def _distances(terrain: Terrain, sources: list[Bools]) -> Floats:
     for i, source in enumerate(sources):
         distances[source, i * _COSTS : (i + 1) * _COSTS] = 0
     _shorten_paths(terrain.pieces.pairs, terrain.costs, distances)
-    return np.log(distances[:, : len(sources) * _COSTS].clip(max=20) + np.float32(0.003))
+    return np.log(distances[:, : len(sources) * _COSTS].clip(max=20) + 0.003).astype(np.float32)
 
 
 def _likeness(terrain: Terrain, weights: Doubles) -> Floats:
@@ -120,7 +122,8 @@ def _likeness(terrain: Terrain, weights: Doubles) -> Floats:
     shares = (weights / (weights.sum(axis=0) + 1e-12)).astype(np.float32)
     counts = terrain.looks.transpose(0, 2, 1) @ shares
     ratios = terrain.looks @ (counts[..., :-1] / (counts[..., -1:] + np.float32(1e-6)))
-    return np.log(np.hstack(list(ratios)) + np.float32(0.03))
+    likeness: Floats = np.log(np.hstack(list(ratios)) + np.float32(0.03))
+    return likeness
 
 
 def marked_pixels(pieces: Pieces, marks: Ints) -> Doubles:
@@ -181,6 +184,10 @@ def spread_marks(terrain: Terrain, inside: Ints, outside: Ints) -> Ints:
     first, second = _networks()
     cues = first_cues(terrain, *votes)
     odds = log_odds(second, second_cues(terrain, cues, log_odds(first, cues)))
+    # However far it reaches, a plain area goes with its marks, if they are all of one kind.
+    plain = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]] < np.log(_PLAIN)
+    odds[plain[:, 0] & ~plain[:, 1]] = 4
+    odds[plain[:, 1] & ~plain[:, 0]] = -4
     chosen = settle(pieces, terrain.bonds, odds, votes[0] - votes[1])
     runs = np.flatnonzero(chosen[pieces.run_pieces])
     found = spans.joined(pieces.run_spans[:, 0][runs], pieces.run_spans[:, 1][runs])
