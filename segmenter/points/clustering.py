@@ -32,7 +32,7 @@ class _Frame(NamedTuple):
         with np.errstate(over="ignore"):
             scaled = np.subtract(points, self.origin, order="C")
             scaled /= self.bandwidth
-        if max(scaled.max(), -scaled.min()) > _FARTHEST:
+        if not max(scaled.max(), -scaled.min()) <= _FARTHEST:
             raise InputError(f"The points lie more than {_FARTHEST:g} bandwidths apart.")
         return scaled
 

@@ -15,6 +15,7 @@ from segmenter.points.table import Table
 
 LABEL_COLUMN = "cluster"
 _IDENTIFIER = re.compile(r"|unnamed: 0|(.*[_ ])?id", re.IGNORECASE)
+_WHOLE = re.compile(r"\s*\d+([.,]0+)?\s*")
 _COUNTER = re.compile(r"#|index|row|n[or]\.?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma):?", re.IGNORECASE)
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -65,7 +66,7 @@ def reason_to_leave(table: Table, column: int) -> str | None:
     if re.fullmatch(rf"{LABEL_COLUMN}(_previous)*", table.name(column)):
         return "earlier clusters"
     name = table.header[column].strip() if table.header else table.name(column)
-    if _IDENTIFIER.fullmatch(name) and all(cell.strip().isdecimal() for cell in cells):
+    if _IDENTIFIER.fullmatch(name) and all(map(_WHOLE.fullmatch, cells)):
         return "identifiers"
     counting = enumerate(cells, cells[0].strip() == "1")
     if _COUNTER.fullmatch(name) and all(cell.strip() == f"{n:d}" for n, cell in counting):
@@ -131,7 +132,8 @@ def _bad_cell(table: Table, row: int, column: int, mark: str) -> InputError:
     else:
         cause = f"{shown} is not a number."
     fix = f"Correct it, or leave the column out with --ignore {column + 1}."
-    if row < 10 and numerals.is_word(cell):
+    has_numbers = any(numerals.is_number(cells[row]) for cells in table.columns)
+    if row < 10 and not (has_numbers and (row or table.header)):
         fix += f" If the row names the columns, add --header-row {table.row_numbers[row]}."
     return table.error(row, column, f"{cause} {fix}")
 

@@ -24,6 +24,7 @@ _PLAIN = {
     for mark, other in _OTHER.items()
 }
 _AMOUNT = re.compile(r"[-(<>~$€£¥\s]*(.*?)[-)%$€£¥\s]*", re.DOTALL)
+_WITH_UNIT = re.compile(r"\s*[-+−]?\d+([.,]\d+\s?|\s)([^\d\s]{1,4})\s*")
 _MISSING = re.compile(r"|[-–?.]+|n/?a|nan|null|none|[-+]?inf(inity)?|#[\w/]+[!?]|#n/a", re.I)
 _GARBLED = re.compile(r"[-+−.,\s]*\d[-+.,\d\s]*[a-z]?[.,\d]*", re.I)
 _EITHER_WAY = re.compile(r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*")
@@ -64,7 +65,11 @@ def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether a column is meant as numbers, judged on a sample of its filled cells."""
     filled = list(filter(None, cells))
     sample = [cell for cell in filled[:: len(filled) // 30 + 1] if not is_missing(cell)]
-    return 3 * sum(map(_is_amount, sample)) >= max(1, len(sample))
+    amounts = sum(map(_is_amount, sample))
+    if not amounts:
+        units = {found and found[2] for found in map(_WITH_UNIT.fullmatch, sample)}
+        return len(units) == 1 and None not in units
+    return 3 * amounts >= len(sample) and amounts >= sum(map(is_word, sample))
 
 
 def holds_codes(cells: Sequence[str]) -> bool:
