@@ -58,7 +58,7 @@ class Canvas(Panes):
     def __init__(self) -> None:
         super().__init__()
         self.tool = "click"
-        self.brush_radius = 12  # on the screen, so zooming in makes the brush finer
+        self.brush_radius = 0.0  # on the screen, so zooming in makes the brush finer
         self.pointer: Point | None = None  # in the picture
         self._strokes: tuple[Stroke, ...] = ()
         self._drag: _Drag | None = None
@@ -75,7 +75,7 @@ class Canvas(Panes):
         self._set_cursor()
         self.update()
 
-    def set_brush_radius(self, radius: int) -> None:
+    def set_brush_radius(self, radius: float) -> None:
         self.brush_radius = radius
         self.update()
 

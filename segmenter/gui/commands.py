@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolBar, QToolButton
+from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton
 
 from segmenter.gui.theme import THEMES, icon
 from segmenter.workspace.state import ALL_VIEWS
@@ -81,7 +81,7 @@ _MENUS: dict[str, list[Command | str | None]] = {
 }
 # Groups of commands, each with the text beside its icon.
 _TOOLBAR = (
-    {"open": "Open", "export": "Export PNG", "export as": "Export As"},
+    {"open": "Open", "export": "Export PNG", "export as": "Export As", "batch": "Batch"},
     {"undo": "", "redo": ""},
     {
         "tool:click": "Click",
@@ -109,7 +109,7 @@ class Commands:
                     self.submenus[entry.replace("&", "")] = menu.addMenu(entry)
                 else:
                     menu.addAction(self._make(entry))
-        self.toolbar = self._make_toolbar()
+        self._make_toolbar()
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name][1]
@@ -155,7 +155,7 @@ class Commands:
         self._actions[command.name] = command, action
         return action
 
-    def _make_toolbar(self) -> QToolBar:
+    def _make_toolbar(self) -> None:
         toolbar = self._window.addToolBar("Toolbar")
         toolbar.setMovable(False)
         toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -168,4 +168,3 @@ class Commands:
                 if text and isinstance(button, QToolButton):
                     self[name].setIconText(text)
                     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        return toolbar

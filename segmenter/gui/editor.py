@@ -54,6 +54,8 @@ class Editor(QWidget):
         layout.addLayout(pictures, 1)
         layout.addWidget(self.panel)
 
+        self.panel.radius.valueChanged.connect(self.canvas.set_brush_radius)
+        self.canvas.set_brush_radius(self.panel.radius.value())
         self.canvas.edited.connect(workspace.edit)
         self.canvas.pointed.connect(self.inspect)
         self.canvas.viewport_changed.connect(self._show_zoom)

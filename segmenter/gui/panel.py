@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segmenter.editing.options import BLUR, DEFAULT_TOLERANCE, FEATHER, TOLERANCE
+from segmenter.editing.options import BLUR, DEFAULT_TOLERANCE, FEATHER, RADIUS, TOLERANCE
 from segmenter.gui.commands import Commands
 from segmenter.gui.labels import Label, share_text, tooltip
 from segmenter.gui.sliders import NumberBox, NumberControl
@@ -31,6 +32,8 @@ from segmenter.settings import (
 )
 from segmenter.workspace.state import EFFECTS
 from segmenter.workspace.workspace import Workspace
+
+_BRUSH_RADIUS, _LARGEST_BRUSH_RADIUS = 12, 200
 
 
 class Panel(QScrollArea):
@@ -81,7 +84,9 @@ class Panel(QScrollArea):
 
         detail, count = (state.level.detail, state.level.count) if state.level else (1, None)
         self._detail.show_value((frame.detail if frame else 1) if detail is None else detail, *size)
-        self._count.show_value(count or (frame.count if frame else 1), SEGMENTS.slider_end(*size))
+        self._count.show_value(
+            count or (frame.count if frame else None), SEGMENTS.slider_end(*size)
+        )
         notes = frame.result.notes if frame and frame.result else ()
         self._note.setText(" ".join(notes))
         self._note.setVisible(bool(notes))
@@ -144,6 +149,17 @@ class Panel(QScrollArea):
         self.tolerance = NumberBox(TOLERANCE)
         self.tolerance.show_value(DEFAULT_TOLERANCE, TOLERANCE.slider_end(0, 0))
         self._row(Label(TOLERANCE.label), None, self.tolerance)
+        self.radius = NumberBox(RADIUS)
+        self.radius.setToolTip(tooltip(f"{RADIUS.help} The keys [ and ] change it."))
+        self.radius.setSingleStep(2)
+        self.radius.show_value(_BRUSH_RADIUS, _LARGEST_BRUSH_RADIUS)
+        QShortcut("[", self, self.radius.stepDown)
+        QShortcut("]", self, self.radius.stepUp)
+        label = Label(RADIUS.label)
+        self._row(label, None, self.radius)
+        for part in (label, self.radius):
+            part.hide()
+            commands["tool:brush"].toggled.connect(part.setVisible)
         self._effects = {"cutout": QPushButton("Remove"), "blurred": QPushButton("Blur")}
         for name, button in self._effects.items():
             button.setCheckable(True)

@@ -1,5 +1,6 @@
 """What is remembered between runs."""
 
+import os
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
@@ -55,12 +56,13 @@ class Preferences:
 
     def folder(self, purpose: str) -> Path:
         """The folder last used for this purpose, else for opening, else the user's pictures."""
+        access = os.R_OK if purpose == "open" else os.W_OK
         for name in (
             self._store.value(f"folders/{purpose}"),
             self._store.value("folders/open"),
             QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation),
         ):
-            if name and Path(str(name)).is_dir():
+            if name and os.access(str(name), access):
                 return Path(str(name))
         return Path.home()
 

@@ -2,8 +2,8 @@
 
 import math
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QGridLayout,
@@ -19,6 +19,7 @@ from segmenter.settings import Number
 _PLACES = 10_000
 _STEPS = 100  # key presses from end to end, where the values are that fine
 _BEND = 3  # keeps the first few values from taking up most of the travel
+_TEXT_KEYS = [QKeySequence.StandardKey[name] for name in ("Copy", "Cut", "Paste", "SelectAll")]
 
 
 class Slider(QSlider):
@@ -110,24 +111,35 @@ class NumberBox(QDoubleSpinBox):
         self.setAccessibleName(number.label)
         self.setToolTip(tooltip(number.help))
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("000.0 levels") + 28)
-        self._shown: float | None = None
+        self._shown: float | None = math.nan
         self.valueChanged.connect(self._forget)
 
     def textFromValue(self, value: float) -> str:
         text = super().textFromValue(value)
         return text.rstrip("0").rstrip(self.locale().decimalPoint()) if self.decimals() else text
 
-    def show_value(self, value: float, largest: float) -> None:
+    def event(self, event: QEvent) -> bool:
+        # A text field claims Ctrl+Z, and on X11 even Ctrl+E, which belong to the window here.
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if control and not any(map(event.matches, _TEXT_KEYS)):
+                return False
+        return super().event(event)
+
+    def show_value(self, value: float | None, largest: float) -> None:
         """Set the value without a signal, and without disturbing typing if it is no news."""
         if (value, largest) != (self._shown, self.maximum()):
             self.blockSignals(True)
             self.setMaximum(largest)
-            self.setValue(value)
+            if value is None:
+                self.clear()
+            else:
+                self.setValue(value)
             self.blockSignals(False)
             self._shown = value
 
     def _forget(self) -> None:
-        self._shown = None
+        self._shown = math.nan
 
 
 class NumberControl(QWidget):

@@ -45,7 +45,9 @@ def apply_theme(name: str) -> None:
     hints.setColorScheme(Qt.ColorScheme["Unknown" if name == "System" else name])  # title bars
     dark = name == "Dark" or (name == "System" and hints.colorScheme() == Qt.ColorScheme.Dark)
     colours = _DARK if dark else _LIGHT
-    sheet = Template((_FOLDER / "theme.qss").read_text("utf-8")).substitute(colours._asdict())
+    sheet = Template((_FOLDER / "theme.qss").read_text("utf-8")).substitute(
+        colours._asdict(), folder=_FOLDER.as_posix()
+    )
     if sheet != application.styleSheet():
         application.setStyleSheet("")
         application.setStyle("Fusion")

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QShortcut
-from PySide6.QtWidgets import QApplication, QMainWindow, QSpinBox, QStackedWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segmenter.gui.canvas import HINTS, ZOOM_STEP
 from segmenter.gui.commands import Commands
@@ -47,7 +47,6 @@ class Window(QMainWindow):
         self.setCentralWidget(self._pages)
         self.transfers = Transfers(self, self.workspace, preferences, self.status.tell)
         self.setAcceptDrops(True)
-        self._add_brush_size()
         self._connect_commands()
         self.commands.load_icons()
         self.editor.inspected.connect(self._refresh_status)
@@ -163,19 +162,6 @@ class Window(QMainWindow):
         recent = commands.submenus["Open Recent"]
         recent.aboutToShow.connect(partial(transfers.fill_recent, recent))
         transfers.fill_samples(commands.submenus["Open Sample"])
-
-    def _add_brush_size(self) -> None:
-        canvas, toolbar = self.editor.canvas, self.commands.toolbar
-        box = QSpinBox(prefix="Brush radius ", minimum=1, maximum=200, singleStep=2)
-        box.setAccessibleName("Brush radius")
-        box.setToolTip("In pixels of the screen ([ and ])")
-        box.setValue(canvas.brush_radius)
-        box.valueChanged.connect(canvas.set_brush_radius)
-        shown = toolbar.addWidget(box)
-        shown.setVisible(False)
-        self.commands["tool:brush"].toggled.connect(shown.setVisible)
-        QShortcut("[", self, box.stepDown)
-        QShortcut("]", self, box.stepUp)
 
     def _show_page(self, editing: bool) -> None:
         if not editing and self._welcome is None:

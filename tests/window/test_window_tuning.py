@@ -89,6 +89,9 @@ def test_a_number_of_segments_is_exact_or_explained(user, samples):
     user.type_into("Number of segments", "99999\r")
     user.settle()
     assert any("99,999" in text for text in user.texts())
+    user.press("Ctrl+Z")  # with the cursor still in the box
+    user.settle()
+    assert np.array_equal(user.shown, expected.image())
 
 
 def test_a_large_picture_previews_first_but_exports_in_full(user, large, tmp_path, monkeypatch):
