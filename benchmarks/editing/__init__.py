@@ -1,6 +1,7 @@
 """Strokes beside OpenCV's GrabCut, and the background effects beside OpenCV's filters."""
 
 import time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -77,9 +78,24 @@ def report_strokes(figures: Doubles) -> None:
 
 
 def _opencv_cutout(rgb: Bytes, mask: Bytes) -> Bytes:
-    cut = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
-    cut[:, :, 3] = cv2.GaussianBlur(mask, (0, 0), max(rgb.shape) / 3000)
-    return cut
+    """A soft edge that follows the picture: He, Sun and Tang's guided filter, with a grey guide."""
+    size = (2 * max(2, max(rgb.shape) // 700) + 1,) * 2
+    mean = partial(cv2.boxFilter, ddepth=cv2.CV_32F, ksize=size)
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    light, share = mean(grey), mean(mask)
+    both = mean(cv2.multiply(grey, mask, dtype=cv2.CV_16U))
+    gain = (both - light * share) / (cv2.sqrBoxFilter(grey, cv2.CV_32F, size) - light * light + 100)
+    opacity = mean(gain) * grey + mean(share - gain * light)
+    return _with_alpha(rgb, cv2.add(opacity, 0, dtype=cv2.CV_8U))
+
+
+def _opencv_feather(rgb: Bytes, mask: Bytes) -> Bytes:
+    """Less than our job: the mask is blurred with no regard to the picture."""
+    return _with_alpha(rgb, cv2.GaussianBlur(mask, (0, 0), max(rgb.shape) / 3000))
+
+
+def _with_alpha(rgb: Bytes, alpha: Bytes) -> Bytes:
+    return cv2.insertChannel(alpha, cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA), 3)
 
 
 def _opencv_blur(rgb: Bytes, mask: Bytes) -> Bytes:
@@ -112,23 +128,21 @@ def report_large(path: Path) -> None:
         report(f"20 MP: {name} (ms)", 1000 * seconds(step))
     report("20 MP: the selection's size (kB)", chosen.spans.nbytes / 1000)
     small = Picture(cv2.resize(picture.rgb, size // 4, interpolation=cv2.INTER_AREA))
-    for name, shown in ("20 MP", picture), ("1.2 MP preview", small):
+    for name, shown in ("20 MP", picture), ("1.2 MP", small):
         _report_effects(name, shown, chosen.resized(shown.rgb.shape[:2]))
 
 
 def _report_effects(name: str, picture: Picture, chosen: Selection) -> None:
     mask = chosen.mask() * np.uint8(255)
-    pairs = [
-        (segmenter.remove_background, _opencv_cutout),
-        (segmenter.blur_background, _opencv_blur),
-    ]
-    for effect, peer in pairs:
-        ours = seconds(lambda effect=effect: effect(picture, chosen), 5)
-        theirs = seconds(lambda peer=peer: peer(picture.rgb, mask), 5)
+    for job, effect, peer, target in [
+        ("cut out, beside a guided filter", segmenter.remove_background, _opencv_cutout, 2),
+        ("cut out, beside a plain feather", segmenter.remove_background, _opencv_feather, None),
+        ("blur, beside a stack blur", segmenter.blur_background, _opencv_blur, 2),
+    ]:
+        ours = seconds(partial(effect, picture, chosen), 7)
+        theirs = seconds(partial(peer, picture.rgb, mask), 7)
         detail = f"{1000 * ours:.1f} ms, OpenCV {1000 * theirs:.1f} ms"
-        report(
-            f"{name}: {effect.__name__}, times OpenCV's speed", theirs / ours, detail, at_least=2
-        )
+        report(f"{name}: {job} (speed-up)", theirs / ours, detail, at_least=target)
 
 
 def run(shared: Path) -> None:

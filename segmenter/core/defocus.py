@@ -6,43 +6,53 @@ convolution). The blur runs on cells a fraction of its width, so a wide one cost
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats, Ints
+from segmenter.arrays import Bytes, Floats
 from segmenter.core.jit import flat, frozen, kernel
-from segmenter.core.matte import BACKGROUND, NEAR_OBJECT, Matte
+from segmenter.core.matte import BACKGROUND, NEAR_OBJECT, Matte, cut_out
 from segmenter.core.team import Team
 
 _CELLS_PER_SIGMA = 2
 _BLUR_SIGMAS = 3.5
 # Background beside the object may be tinted by it, so it counts only where there is no other.
-_NEAR_WEIGHT = 1e-4
-_CHUNK_PIXELS = 1 << 17
+_NEAR_WEIGHT = np.float32(1e-4)
+_CHUNK_PIXELS = 1 << 18
+_BLOCK = 64  # pixels that take a quick path together if all are object or all background
 
 
 @kernel
 def _sum_cells(
-    rgb: Bytes, alpha: Bytes, matte: Matte, cell: int, top: int, bottom: int, sums: Floats
+    rgb: Bytes,
+    alpha: Bytes,
+    matte: Matte,
+    cell: int,
+    top: int,
+    bottom: int,
+    line: Floats,
+    sums: Floats,
 ) -> None:
     """Total the weighted R, G, B and 1 of the background in these rows of cells."""
     height, width = matte.zones.shape
-    colour, level = flat(rgb), flat(alpha)
-    zone, opacity = flat(matte.zones), flat(matte.opacity)
+    red, green, blue, total = flat(line[0]), flat(line[1]), flat(line[2]), flat(line[3])
     for row in range(top, bottom):
+        for x in range(width):
+            red[x] = green[x] = blue[x] = total[x] = 0
+        for y in range(row * cell, min(height, (row + 1) * cell)):
+            colour, level = flat(rgb[y]), flat(alpha[min(y, len(alpha) - 1)])
+            zone, opacity = flat(matte.zones[y]), flat(matte.opacity[y])
+            for x in range(width):
+                near = np.float32((zone[x] == NEAR_OBJECT) & (opacity[x] == 0)) * _NEAR_WEIGHT
+                weight = (np.float32(zone[x] == BACKGROUND) + near) * np.float32(level[x])
+                red[x] += weight * np.float32(colour[3 * x])
+                green[x] += weight * np.float32(colour[3 * x + 1])
+                blue[x] += weight * np.float32(colour[3 * x + 2])
+                total[x] += weight
+        cells = flat(sums[row])
         for column in range(sums.shape[1]):
-            red = green = blue = total = np.float32(0)
-            for y in range(row * cell, min(height, (row + 1) * cell)):
-                for at in range(
-                    y * width + column * cell, y * width + min(width, (column + 1) * cell)
-                ):
-                    if zone[at] == BACKGROUND or (zone[at] == NEAR_OBJECT and not opacity[at]):
-                        weight = np.float32(1 if zone[at] == BACKGROUND else _NEAR_WEIGHT)
-                        if len(alpha):
-                            weight *= np.float32(level[at])
-                        red += weight * np.float32(colour[3 * at])
-                        green += weight * np.float32(colour[3 * at + 1])
-                        blue += weight * np.float32(colour[3 * at + 2])
-                        total += weight
-            sums[row, column, 0], sums[row, column, 1] = red, green
-            sums[row, column, 2], sums[row, column, 3] = blue, total
+            r = g = b = weight = np.float32(0)
+            for x in range(column * cell, min(width, (column + 1) * cell)):
+                r, g, b, weight = r + red[x], g + green[x], b + blue[x], weight + total[x]
+            cells[4 * column], cells[4 * column + 1] = r, g
+            cells[4 * column + 2], cells[4 * column + 3] = b, weight
 
 
 @kernel
@@ -70,40 +80,64 @@ def _blur_rows(
 
 
 @kernel
+def _widen(means: Floats, cell: int, wide: Floats) -> None:
+    """Interpolate a row of cells to a row of pixels: R, G and B, then all the fourth values."""
+    mean, out, width = flat(means), flat(wide), len(wide) // 4
+    for x in range(width):
+        place = max((x + 0.5) / cell - 0.5, 0.0)
+        left, right = 4 * int(place), 4 * min(int(place) + 1, len(means) - 1)
+        share = np.float32(place - int(place))
+        for c in range(3):
+            out[3 * x + c] = mean[left + c] + share * (mean[right + c] - mean[left + c])
+        out[3 * width + x] = mean[left + 3] + share * (mean[right + 3] - mean[left + 3])
+
+
+@kernel
 def _compose_rows(
-    rgb: Bytes,
-    opacity: Bytes,
-    means: Floats,
-    cell: int,
-    lefts: Ints,
-    shares: Floats,
-    top: int,
-    bottom: int,
-    line: Floats,
-    out: Bytes,
+    rgb: Bytes, opacity: Bytes, above: Floats, below: Floats, downs: Floats, out: Bytes
 ) -> None:
-    """Enlarge the blurred cells, and lay the object over them."""
-    width, channels, size = out.shape[1], out.shape[2], 4 * means.shape[1]
-    colour, level, mean, row, byte = flat(rgb), flat(opacity), flat(means), flat(line), flat(out)
-    left, share = flat(lefts), flat(shares)
-    for y in range(top, bottom):
-        place = max((y + 0.5) / cell - 0.5, 0.0)
-        above, below = int(place) * size, min(int(place) + 1, len(means) - 1) * size
-        down = np.float32(place - int(place))
-        for i in range(size):
-            row[i] = mean[above + i] + down * (mean[below + i] - mean[above + i])
-        for x in range(width):
-            at, i, right = y * width + x, 4 * left[x], share[x]
-            if level[at] == 255:
-                for c in range(3):
-                    byte[channels * at + c] = colour[3 * at + c]
-                continue
-            behind = np.float32(255 - level[at]) * np.float32(1 / 255)
-            kept = np.float32(1) - behind * (row[i + 3] + right * (row[i + 7] - row[i + 3]))
-            for c in range(3):
-                blurred = row[i + c] + right * (row[i + 4 + c] - row[i + c])
-                mixed = behind * blurred + kept * np.float32(colour[3 * at + c])
-                byte[channels * at + c] = np.int32(mixed + np.float32(0.5))
+    """Interpolate between two widened rows, and lay the object over the result."""
+    width, upper, lower = out.shape[1], flat(above), flat(below)
+    for y in range(len(out)):
+        colour, level, byte, down = flat(rgb[y]), flat(opacity[y]), flat(out[y]), downs[y]
+        for start in range(0, width, _BLOCK):
+            stop, unknown = min(start + _BLOCK, width), 0
+            least, most = np.uint8(255), np.uint8(0)
+            for x in range(start, stop):
+                least, most = min(least, level[x]), max(most, level[x])
+                unknown += upper[3 * width + x] + lower[3 * width + x] < np.float32(1.999)
+            if least == 255:
+                for i in range(3 * start, 3 * stop):
+                    byte[i] = colour[i]
+            elif most == 0 and unknown == 0:
+                for i in range(3 * start, 3 * stop):
+                    byte[i] = np.int32(upper[i] + down * (lower[i] - upper[i]) + np.float32(0.5))
+            else:
+                for x in range(start, stop):
+                    behind, at = (255 - level[x]) / 255, 3 * width + x
+                    kept = 1 - behind * (upper[at] + down * (lower[at] - upper[at]))
+                    for i in range(3 * x, 3 * x + 3):
+                        blurred = upper[i] + down * (lower[i] - upper[i])
+                        byte[i] = np.int32(behind * blurred + kept * colour[i] + 0.5)
+
+
+def _compose(rgb: Bytes, opacity: Bytes, means: Floats, cell: int, team: Team) -> Bytes:
+    height, width = opacity.shape
+    places = ((np.arange(height) + 0.5) / cell - 0.5).clip(0, len(means) - 1)
+    downs = (places % 1).astype(np.float32)
+    starts = np.searchsorted(places, np.arange(len(means) + 1)).tolist()
+    out = np.empty_like(rgb)
+
+    def compose(top: int, bottom: int) -> None:
+        above, below = np.empty((2, 4 * width), np.float32)
+        _widen(means[top], cell, below)
+        for row in range(top, bottom):
+            above, below, rows = below, above, slice(starts[row], starts[row + 1])
+            _widen(means[min(row + 1, len(means) - 1)], cell, below)
+            _compose_rows(rgb[rows], opacity[rows], above, below, downs[rows], out[rows])
+
+    team.spans(compose, len(means), max(4, _CHUNK_PIXELS // (width * cell)))
+    return out
 
 
 def defocus(rgb: Bytes, alpha: Bytes | None, matte: Matte, sigma: float, team: Team) -> Bytes:
@@ -111,34 +145,22 @@ def defocus(rgb: Bytes, alpha: Bytes | None, matte: Matte, sigma: float, team: T
     height, width = matte.opacity.shape
     cell = max(1, int(sigma / _CELLS_PER_SIGMA))
     rows, columns = -(-height // cell), -(-width // cell)
-    levels = frozen(np.empty((0, width), np.uint8) if alpha is None else alpha)
+    levels = frozen(np.ones((1, width), np.uint8) if alpha is None else alpha)
     sums, means = np.zeros((2, rows, columns, 4), np.float32)
     chunk = max(1, _CHUNK_PIXELS // width)
-    team.part(0, 0.3).spans(
-        lambda top, bottom: _sum_cells(rgb, levels, matte, cell, top, bottom, sums),
-        rows,
-        max(1, chunk // cell),
-    )
+
+    def sum_cells(top: int, bottom: int) -> None:
+        _sum_cells(rgb, levels, matte, cell, top, bottom, np.empty((4, width), np.float32), sums)
+
+    team.part(0, 0.3).spans(sum_cells, rows, max(1, chunk // cell))
     reach = int(_BLUR_SIGMAS * sigma / cell) + 1
     offsets = np.arange(-reach, reach + 1) * cell / max(sigma, 1e-3)
     weights = np.exp(-(offsets**2) / 2).astype(np.float32)
 
-    def line() -> Floats:
-        return np.zeros(4 * (columns + 2 * reach), np.float32)
+    def blur_rows(top: int, bottom: int) -> None:
+        line = np.zeros(4 * (columns + 2 * reach), np.float32)
+        _blur_rows(sums, weights, top, bottom, line, means)
 
-    team.part(0.3, 0.4).spans(
-        lambda top, bottom: _blur_rows(sums, weights, top, bottom, line(), means), rows, chunk
-    )
-    shares, whole = np.modf(((np.arange(width) + 0.5) / cell - 0.5).clip(0, columns - 1))
-    across = whole.astype(np.int32), shares.astype(np.float32)
-    out = np.empty((height, width, 3 if alpha is None else 4), np.uint8)
-    team.part(0.4, 1).spans(
-        lambda top, bottom: _compose_rows(
-            rgb, matte.opacity, means, cell, *across, top, bottom, line(), out
-        ),
-        height,
-        chunk,
-    )
-    if alpha is not None:
-        out[:, :, 3] = alpha
-    return out
+    team.part(0.3, 0.4).spans(blur_rows, rows, chunk)
+    out = _compose(rgb, matte.opacity, means, cell, team.part(0.4, 1))
+    return out if alpha is None else cut_out(frozen(out), alpha, team.part(1, 1))
