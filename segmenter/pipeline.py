@@ -75,7 +75,7 @@ class Stages:
         if grouped is None or grouped[0] != climbing:
             grouped = self._grouped = None  # frees the old modes first
             modes = _climb(self.picture, settings, team.part(0, 0.8))
-            groups = group_modes(*modes, team.part(0.8, 0.9))
+            groups = group_modes(modes, team.part(0.8, 0.9))
             grouped = self._grouped = climbing, modes, groups
         _, modes, groups = grouped
         rgb = frozen(self.picture.rgb)

@@ -10,6 +10,7 @@ from segmenter.core.jit import flat, kernel
 from segmenter.core.sets import join, number_sets
 
 NO_CHOICE = 1 << 62
+_RECENT = 2048  # contacts remembered, to drop most repeats
 
 
 class Regions(NamedTuple):
@@ -19,7 +20,7 @@ class Regions(NamedTuple):
 
 
 @kernel
-def _contract(regions: Regions, numbers: Ints, min_size: int) -> int:
+def _contract(regions: Regions, numbers: Ints, min_size: int, seen: Longs) -> int:
     """Renumber regions in place. Keeps the contacts of small regions, and returns their count."""
     total, contact = flat(regions.totals), flat(regions.contacts)
     unfinished, number = flat(regions.unfinished), flat(numbers)
@@ -31,15 +32,15 @@ def _contract(regions: Regions, numbers: Ints, min_size: int) -> int:
             total[4 * new + column] += value
         flag, unfinished[old] = unfinished[old], 0
         unfinished[new] |= flag
-    kept, last_one, last_other = 0, -1, -1
+    kept, recent = 0, flat(seen)
     for i in range(len(regions.contacts)):
         one, other = number[contact[3 * i]], number[contact[3 * i + 1]]
         one, other = min(one, other), max(one, other)
         contact[3 * kept], contact[3 * kept + 1] = one, other
-        is_new = (one != last_one) | (other != last_other)
+        pair, slot = np.int64(one) << 32 | other, one * 37 + other & _RECENT - 1
         is_needed = (one != other) & (min(total[4 * one], total[4 * other]) < min_size)
-        kept += is_new & is_needed
-        last_one, last_other = one, other
+        kept += is_needed & (recent[slot] != pair)
+        recent[slot] = pair
     return kept
 
 
@@ -84,7 +85,7 @@ def _join_small(regions: Regions, min_size: int, choices: Longs, parents: Ints) 
 def contract(regions: Regions, parents: Ints, min_size: int) -> Regions:
     """Make each set of `parents` one region, reusing the arrays. `parents` becomes the numbers."""
     count = number_sets(parents)
-    contacts = _contract(regions, parents, min_size)
+    contacts = _contract(regions, parents, min_size, np.zeros(_RECENT, np.int64))
     return Regions(regions.totals[:count], regions.contacts[:contacts], regions.unfinished[:count])
 
 

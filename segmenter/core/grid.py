@@ -2,6 +2,7 @@
 
 The order is by row of the grid, then by slab of Y, U and V, then by column. Colour is split into
 slabs only where windows are crowded; usually there is one slab, and so one run for each row.
+Very light points are sampled, which bounds the work in a window whatever the picture.
 """
 
 from typing import NamedTuple
@@ -14,8 +15,8 @@ from segmenter.core.jit import flat, inline, kernel
 from segmenter.core.lanes import WIDTH
 from segmenter.core.summary import Summary
 from segmenter.core.team import Team
-from segmenter.core.tune import T
 
+SOURCES_A_CELL = 80  # at most
 _CROWDED_FOR_LUMA, _CROWDED_FOR_CHROMA = 64, 256  # points in a square one grid row high
 
 
@@ -42,7 +43,7 @@ def slot(axis: Axis, value: float) -> int:
 
 @inline
 def line_start(grid: Grid, row: int, luma: int, u: int, v: int) -> int:
-    """The slot of the first column in a row and colour slab."""
+    """The first slot of a row and colour slab. An extra last one holds points not sampled."""
     return (((row * grid.luma.slots + luma) * grid.u.slots + u) * grid.v.slots + v) * (
         grid.x.slots + 1
     )
@@ -56,12 +57,14 @@ def _sort_rows(
     stride = grid.features.shape[1]
     for row in range(top, bottom):
         begin, end = row_starts[row], row_starts[row + 1]
+        owed = least / 2
         for i in range(begin, end):
             luma, u, v = point[6 * i + 2], point[6 * i + 3], point[6 * i + 4]
             line = line_start(grid, row, slot(grid.luma, luma), slot(grid.u, u), slot(grid.v, v))
-            slots[i] = line + (
-                slot(grid.x, point[6 * i]) if point[6 * i + 5] > least else grid.x.slots
-            )
+            owed += min(least, point[6 * i + 5])
+            is_kept = owed >= least
+            owed -= least * is_kept
+            slots[i] = line + (slot(grid.x, point[6 * i]) if is_kept else grid.x.slots)
             starts[slots[i]] += 1
         running = begin
         for at in range(line_start(grid, row, 0, 0, 0), line_start(grid, row + 1, 0, 0, 0)):
@@ -70,8 +73,9 @@ def _sort_rows(
         for i in range(end - 1, begin - 1, -1):
             starts[slots[i]] -= 1
             place = starts[slots[i]]
-            for feature in range(6):
+            for feature in range(5):
                 features[feature * stride + place] = point[6 * i + feature]
+            features[5 * stride + place] = max(least, point[6 * i + 5])
 
 
 def _axis(origin: float, extent: float, step: float) -> Axis:
@@ -81,12 +85,13 @@ def _axis(origin: float, extent: float, step: float) -> Axis:
 def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team: Team) -> Grid:
     height, width = summary.owners.shape
     count, cell = len(summary.points), summary.cell
-    cells_a_row = max(1, round(min(spatial_reach * T.rowh, height) / cell))
+    cells_a_row = max(1, round(min(spatial_reach / 2, height) / cell))
     row_height = cells_a_row * cell
-    crowd = count * min(row_height, height) * min(row_height, width) / (height * width)
+    sources = min(count, SOURCES_A_CELL * len(summary.cell_starts))
+    crowd = sources * min(row_height, height) * min(row_height, width) / (height * width)
     slab = max(2 * colour_reach, 256 / (16 * crowd + 1) ** (1 / 3))
-    luma_slab = slab if crowd > T.cl else 512
-    chroma_slab = slab if crowd > T.cc else 512
+    luma_slab = slab if crowd > _CROWDED_FOR_LUMA else 512
+    chroma_slab = slab if crowd > _CROWDED_FOR_CHROMA else 512
     axes = (
         _axis(-0.5, width, cell if cell > 1 else max(1, row_height // 4)),
         _axis(-0.5, height, row_height),
@@ -104,13 +109,14 @@ def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team
         summary.cell_starts[: -1 : cells_a_row * -(-width // cell)], grid.starts[-1:]
     )
     slots = np.empty(count, np.int32)
+    least = min(cell, height) * min(cell, width) / SOURCES_A_CELL  # weight of a source
     team.spans(
         lambda top, bottom: _sort_rows(
             summary.points,
             row_starts,
             top,
             bottom,
-            min(cell, height) * min(cell, width) / T.drop,
+            least,
             slots,
             grid,
         ),

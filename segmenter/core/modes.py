@@ -5,20 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bytes, Floats
+from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.climb import Climb, climb_to_modes
 from segmenter.core.jit import Scalar
 from segmenter.core.summary import LARGEST_CELL, Summary, summarise
 from segmenter.core.team import Team
-from segmenter.core.tune import T
 from segmenter.settings import Settings
 
+_CELL = 2 / 3  # spatial bandwidths
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
 
 
 class Modes(NamedTuple):
     summary: Summary
     modes: Floats  # (n, 5), for each summary point
+    leaders: Ints  # (n,): a point with the same mode, which it followed; else itself
     bandwidth: float  # the range bandwidth of the flat kernel that smooths as much
 
 
@@ -26,26 +27,17 @@ def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, team: Team) -
     gaussian = settings.kernel == "gaussian"
     spatial = min(settings.spatial_bandwidth, _WIDEST)
     colour = min(settings.range_bandwidth, _WIDEST)
-    flat_width = 2 if gaussian else 1  # a disc of radius 2σ has a Gaussian's variance
+    flat_width = 2 if gaussian else 1  # the flat kernel of equal variance
     if settings.exact:
-        cell = 1
-        climb = Climb(spatial, colour, gaussian, 1e-3, 500, 1.0)
+        cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000)
     else:
-        cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * T.cell)))
+        cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * _CELL)))
         climb = Climb(
-            spatial,
-            colour,
-            gaussian,
-            T.stop * (T.gstop if gaussian else 1),
-            30,
-            float(T.over),
-            T.qs / flat_width,
-            T.qc / flat_width,
-            float(T.mom),
-            float(T.pstep),
+            spatial, colour, stop=0.05, most_steps=30, stride=1.5, trail_width=flat_width / 2
         )
     summary = summarise(rgb, alpha, cell, colour * flat_width, team.part(0, 0.1))
-    return Modes(summary, climb_to_modes(summary, climb, team.part(0.1, 1)), colour * flat_width)
+    modes, leaders = climb_to_modes(summary, climb, gaussian, team.part(0.1, 1))
+    return Modes(summary, modes, leaders, colour * flat_width)
 
 
 def spread_to_pixels(summary: Summary, values: NDArray[Scalar], team: Team) -> NDArray[Scalar]:

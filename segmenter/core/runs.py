@@ -117,7 +117,7 @@ def _paint_rows(runs: Runs, words: Ints, top: int, bottom: int, row: Ints, out: 
 
 
 def paint(runs: Runs, table: Bytes, team: Team) -> Bytes:
-    """The (H, W, C) picture of a (labels + 1, C) table, C being 1, 3 or 4. Its last row is for -1."""
+    """The (H, W, C) picture of a (labels + 1, C) table, C being 1, 3 or 4; -1 takes the last."""
     height, width = len(runs.row_starts) - 1, int(runs.ends[-1])
     padded = np.zeros((len(table), 4), np.uint8)
     padded[:, : table.shape[1]] = table

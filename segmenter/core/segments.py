@@ -16,7 +16,9 @@ from segmenter.core.runs import Runs, contacts_of, relabelled, stacked
 from segmenter.core.sets import join
 from segmenter.core.summary import Summary
 from segmenter.core.team import Team
-from segmenter.core.tune import T
+
+_STRIP_ROWS = 96  # with fewer, too many regions wait for the sewing, which uses one core
+_STRIP_PIXELS = 1 << 15, 1 << 21  # at least and at most
 
 
 class Segments(NamedTuple):
@@ -76,14 +78,17 @@ def _find_runs(
 
 
 @kernel
-def _join_same_group(contacts: Ints, groups: Ints, regions: Ints, parents: Ints) -> None:
-    """Join the regions of touching runs of one group, and turn `contacts` from runs to regions."""
-    contact, group, region = flat(contacts), flat(groups), flat(regions)
+def _join_same_group(contacts: Ints, groups: Ints, regions: Ints, parents: Ints) -> int:
+    """Join the regions of touching runs of one group. Keeps the other contacts, as of regions."""
+    contact, group, region, kept = flat(contacts), flat(groups), flat(regions), 0
     for i in range(len(contacts)):
         one, other = contact[3 * i], contact[3 * i + 1]
-        contact[3 * i], contact[3 * i + 1] = region[one], region[other]
+        contact[3 * kept], contact[3 * kept + 1] = region[one], region[other]
         if group[one] == group[other]:
             join(parents, region[one], region[other])
+        else:
+            kept += 1
+    return kept
 
 
 def _segment_strip(
@@ -106,7 +111,7 @@ def _segment_strip(
         pieces = np.where(opaque, np.cumsum(opaque, dtype=np.int32) - 1, -1)
         totals, unfinished = totals[opaque], unfinished[opaque]
     contacts, parents = contacts_of(runs, 0, rows), np.arange(len(totals), dtype=np.int32)
-    _join_same_group(contacts, runs.labels, pieces, parents)
+    contacts = contacts[: _join_same_group(contacts, runs.labels, pieces, parents)]
     regions, numbers = absorb_small(Regions(totals, contacts, unfinished), parents, min_size)
     numbers = np.append(numbers, np.int32(-1))
     return _Strip(
@@ -125,8 +130,7 @@ def _sew(above: _Border, below: _Border, bases: tuple[int, int], parents: Ints) 
     groups = np.concatenate([above.groups, below.groups])
     contacts = contacts_of(Runs(np.concatenate([above.ends, below.ends]), groups, row_starts), 0, 2)
     regions = np.concatenate([above.regions + bases[0], below.regions + bases[1]])
-    _join_same_group(contacts, groups, regions, parents)
-    return contacts
+    return contacts[: _join_same_group(contacts, groups, regions, parents)]
 
 
 def find_segments(
@@ -134,7 +138,9 @@ def find_segments(
 ) -> Segments:
     height, width = summary.owners.shape
     min_size = min(min_size, height * width)
-    rows = max(T.minrows, min(T.strip // width, -(-height // T.bands)))
+    rows = max(_STRIP_ROWS, _STRIP_PIXELS[0] // width)
+    rows = max(1, min(rows, _STRIP_PIXELS[1] // width))
+    rows = -(-height // -(-height // rows))  # evens the strips out
     strips = team.part(0, 0.9).spans(
         lambda top, bottom: _segment_strip(rgb, summary, groups, min_size, top, bottom),
         height,

@@ -1,7 +1,7 @@
 """Summarises pixels as weighted points: one for each square cell and colour bin.
 
 A bin that holds little of its cell follows the nearest well-filled bin. If none is close it is
-pooled with its like in a bin twice as wide, so rare colours, such as a thin line's, keep a point.
+pooled with its like in a wider bin, so rare colours, such as a thin line's, keep a point.
 """
 
 from typing import NamedTuple
@@ -13,13 +13,16 @@ from segmenter.core.colour import U_LIMIT, V_LIMIT, nearest, to_yuv
 from segmenter.core.jit import flat, inline, kernel
 from segmenter.core.lanes import WIDTH
 from segmenter.core.team import Team
-from segmenter.core.tune import T
 
 LARGEST_CELL = 512  # keeps a bin's sums within 32 bits
 _BAND_PIXELS = 1 << 18
-_COARSE_KEY = 1 << 30 | 0x1FE << 20 | 0x1FE << 10 | 0x1FE  # drops each channel's lowest bit
+# A key has ten bits for each channel's bin. Pools drop the lowest one or two, and set flags.
+_POOL, _WIDE_POOL = 0x100401, 0x300C03
+_POOLED, ON_PLATEAU = 1 << 30, 1 << 29
+_BIN, _FOLLOW, _PLATEAU = 0.5, 0.6, 0.45  # range bandwidths
+_LIGHT = 32  # a bin is light with less than this part of its cell,
+_RARE = 8  # and rare with less than this part of that
 _LOW = 0xFFFFFFFF
-ON_PLATEAU = 1 << 29
 
 
 class Summary(NamedTuple):
@@ -109,7 +112,9 @@ def _assign_points(
             luma, u, v = _mean_colour(bins.sums, i)
             point, distance = nearest(bins.palette, leaders, luma, u, v)
             if distance >= reach * reach:
-                key = (bin_keys[i] | 1 << 30) & _COARSE_KEY
+                is_rare = (sums[4 * i] >> 32) * _RARE < heavy
+                key = bin_keys[i] | _WIDE_POOL if is_rare else bin_keys[i] & ~_POOL
+                key |= _POOLED
                 pool = _bin_of(bins, key, base, used)
                 point = leaders + pool - count
                 point_keys[first_point + point] = key
@@ -167,7 +172,10 @@ def _summarise_band(
 
 @kernel
 def _mark_plateaus(band: Summary, spread: float) -> None:
-    """Flag the points of cells whose colour hardly varies, outliers apart."""
+    """Flag the points of cells whose colour hardly varies, outliers apart.
+
+    They take one step only. Wandering on, they would gather in basins with cell-shaped borders.
+    """
     point, key, starts = flat(band.points), flat(band.keys), flat(band.cell_starts)
     for cell in range(len(band.cell_starts) - 1):
         mass = luma = u = v = squares = 0.0
@@ -196,7 +204,7 @@ def _mark_plateaus(band: Summary, spread: float) -> None:
 
 def band_rows(height: int, width: int, cell: int) -> int:
     """Rows of pixels in one chunk of work: whole cells, and several chunks even if small."""
-    pixels = min(_BAND_PIXELS, max(height * width // T.bands, 1 << 13))
+    pixels = min(_BAND_PIXELS, max(height * width // 4, 1 << 13))
     return cell * max(1, -(-pixels // (width * cell)))
 
 
@@ -206,7 +214,7 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
     owners = np.empty((height, width), np.int32)
     row_bases = np.empty(height, np.int32)
     rows, area = band_rows(height, width, cell), min(cell, height) * min(cell, width)
-    heavy = int(area / T.light) + 1
+    heavy = area // _LIGHT + 1
 
     def summarise_band(top: int, bottom: int) -> Summary:
         pixels = (bottom - top) * width
@@ -225,11 +233,11 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
             np.zeros((area, 4), np.int64),
             np.zeros((3, area // heavy + WIDTH), np.float32),
         )
-        _fill_keys(rgb[top:bottom], alpha[top:bottom], 1 / (T.bin * bandwidth), band.owners)
-        count = _summarise_band(rgb[top:bottom], top, heavy, T.follow * bandwidth, bins, band)
+        _fill_keys(rgb[top:bottom], alpha[top:bottom], 1 / (_BIN * bandwidth), band.owners)
+        count = _summarise_band(rgb[top:bottom], top, heavy, _FOLLOW * bandwidth, bins, band)
         band.cell_starts[-1] = count
         if cell > 2:
-            _mark_plateaus(band, float(T.plat * bandwidth))
+            _mark_plateaus(band, _PLATEAU * bandwidth)
         return band._replace(
             points=band.points[:count].copy(),
             keys=band.keys[:count].copy(),

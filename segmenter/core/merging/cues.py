@@ -4,7 +4,7 @@ They form a small residual network. Each layer filters every plane by itself wit
 taps, drops negative values, and mixes the planes. training/fit_cues.py fits the weights.
 """
 
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np

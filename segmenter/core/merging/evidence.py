@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats, Ints
-from segmenter.core.colour import to_yuv
+from segmenter.core.colour import mean_features
 from segmenter.core.graph import Graph, region_graph, slot_of
 from segmenter.core.jit import flat, frozen, kernel
 from segmenter.core.merging.cues import LOOKS, find_cues
@@ -98,16 +98,15 @@ def gather(rgb: Bytes, alpha: Bytes | None, segments: Segments, team: Team) -> E
     pixels = frozen(reduce(rgb, alpha))
     planes, contrast = cell_planes(pixels)
     cues = find_cues(planes, team)
-    outline = 0.5 + 0.5 * np.tanh(cues[:, 0] / 2)
+    outline = (0.5 + 0.5 * np.tanh(cues[:, 0] / 2)).astype(np.float32)
     graph = region_graph(segments.runs, count, team)
     labels = sample_labels(segments.runs, *pixels.shape[:2])
     regions = np.zeros((count, REGION_COLUMNS), np.float32)
     borders = np.zeros((len(graph.pairs), BORDER_COLUMNS), np.float32)
     _sum_regions(labels, planes, cues, outline, regions)
     _sum_borders(labels, pixels, cues, outline, graph, borders)
-    shares = totals / totals[:, 0].sum()
-    regions[:, AREA] = shares[:, 0]
-    regions[:, LUMA], regions[:, CHROMA_U], regions[:, CHROMA_V] = to_yuv.py_func(*shares[:, 1:].T)
+    regions[:, AREA] = totals[:, 0] / totals[:, 0].sum()
+    regions[:, [LUMA, CHROMA_U, CHROMA_V]] = mean_features(totals) * regions[:, [AREA]]
     frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     regions[:, FRAME] = np.bincount(frame + 1, minlength=count + 1)[1:]
     regions[:, PERIMETER] = np.bincount(graph.pairs.ravel(), borders[:, SIDES].repeat(2), count)

@@ -92,7 +92,7 @@ def _merge_all(evidence: Evidence, weights: Floats, state: _State, merges: Merge
         border = _cheapest(state.costs)
         if not state.costs[border] < _GONE:
             return count
-        kept, gone = np.int64(side[2 * border]), np.int64(side[2 * border + 1])
+        kept, gone = side[2 * border], side[2 * border + 1]
         if evidence.regions[kept, AREA] < evidence.regions[gone, AREA]:
             kept, gone = gone, kept
         merges.pairs[count, 0], merges.pairs[count, 1] = kept, gone

@@ -1,4 +1,4 @@
-"""Cheap first merges, by colour and size alone, where segments are too many for the learned cost."""
+"""Cheap first merges, by colour and size alone, where segments are very many."""
 
 from typing import NamedTuple
 
