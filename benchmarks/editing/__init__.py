@@ -114,7 +114,8 @@ def report_large(path: Path) -> None:
         Stroke(size * [(0.5, 0.95), (0.5, 0.6)], radius=20),
         Stroke(size * [(0.1, 0.9), (0.1, 0.2), (0.9, 0.2), (0.9, 0.9)], True, 20),
     ]
-    report("20 MP: prepare for strokes, once (s)", seconds(lambda: terrain_of(result), 1))
+    fresh = [segmenter.segment(picture) for _ in range(2)]
+    report("20 MP: prepare for strokes, once (s)", seconds(lambda: terrain_of(fresh.pop()), 2))
     chosen = segmenter.fill_strokes(result, strokes)
     steps = {
         "a new stroke": lambda: segmenter.fill_strokes(result, strokes),

@@ -78,12 +78,13 @@ def _feather(band: Ints, source: Bytes, weights: Floats, down: int, out: Bytes) 
     for i in range(len(band)):
         y, left = divmod(band[i, 0], width + 1)
         for x in range(left, left + band[i, 1] - band[i, 0]):
-            total = 0.5
+            total = 0.0
             for k in range(len(weights)):
                 row = min(max(y + (k - reach) * down, 0), height - 1)
                 column = min(max(x + (k - reach) * (1 - down), 0), width - 1)
                 total += weights[k] * value[row * width + column]
-            out[y, x] = total
+            # Squaring at the end moves the fade inwards, off the background's colour.
+            out[y, x] = (total * total / 255 if down else total) + 0.5
 
 
 def soft_edge(rgb: Bytes, alpha: Bytes | None, chosen: Ints, feather: float, team: Team) -> Matte:
