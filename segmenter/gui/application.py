@@ -1,5 +1,6 @@
 """Starting and ending the program."""
 
+import gc
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ def run(picture: Path | None) -> None:
     QApplication.setWindowIcon(QIcon(str(LOGO)))
     # Compiling is pure Python, and the window waits one interval each time that it needs the GIL.
     sys.setswitchinterval(0.0005)
+    # A full collection of Numba's objects holds the GIL for long, so make those rare.
+    gc.set_threshold(5000, 10, 1000)
     window = Window(Preferences())
 
     def show_error(_: type, error: BaseException, __: TracebackType | None) -> None:

@@ -59,6 +59,7 @@ class Editor(QWidget):
         self.canvas.edited.connect(workspace.edit)
         self.canvas.pointed.connect(self.inspect)
         self.canvas.viewport_changed.connect(self._show_zoom)
+        self.table.horizontalHeader().sortIndicatorChanged.connect(self.inspect)
         self.table.edited.connect(workspace.edit)
         self.table.visited.connect(
             lambda x, y: self.canvas.look(self.canvas.viewport.revealing(x, y))
@@ -104,7 +105,7 @@ class Editor(QWidget):
 
     def inspect(self) -> None:
         inspector = self.inspector
-        inspector.follow(self.canvas.pointer, with_table=not self.table.isHidden())
+        inspector.follow(self.canvas.pointer, None if self.table.isHidden() else self.table.sorting)
         self.canvas.show_hovered(inspector.segment.pixels if inspector.segment else None)
         self.table.show_table(inspector.table, settled=inspector.settled)
         self.inspected.emit()

@@ -16,9 +16,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QApplication, QTableView
 
-from segmenter.arrays import Longs
+from segmenter.arrays import Bools
 from segmenter.workspace import edits
-from segmenter.workspace.inspection import Table
+from segmenter.workspace.inspection import Sorting, Table
 
 _TITLES = {
     "label": "Segment",
@@ -48,24 +48,20 @@ class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.table: Table | None = None
-        self.labels: Longs = np.arange(0)  # each row's segment
-        self._sorting = 1, Qt.SortOrder.DescendingOrder
+
+    def has_rows_of(self, table: Table | None) -> bool:
+        return bool(table and self.table and table.labels is self.table.labels)
 
     def set_table(self, table: Table | None) -> None:
-        same_rows = table and self.table and table.result is self.table.result
-        self.table = table
-        if not same_rows:
-            self.sort(*self._sorting)
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self.beginResetModel()
-        self._sorting = column, order
-        values = self.table.columns[_NAMES[column]] if self.table else np.arange(0)
-        self.labels = np.argsort(values if order == order.AscendingOrder else -values, stable=True)
-        self.endResetModel()
+        if self.has_rows_of(table):
+            self.table = table
+        else:
+            self.beginResetModel()
+            self.table = table
+            self.endResetModel()
 
     def rowCount(self, parent: _Index | None = None) -> int:
-        return len(self.labels)
+        return len(self.table.labels) if self.table else 0
 
     def columnCount(self, parent: _Index | None = None) -> int:
         return len(_NAMES)
@@ -74,14 +70,15 @@ class _Model(QAbstractTableModel):
         across = orientation == Qt.Orientation.Horizontal
         if not across or role != _Role.DisplayRole:
             return None
-        column, order = self._sorting
-        arrow = "▴ " if order == order.AscendingOrder else "▾ "  # Qt's own would cover the title
-        return arrow * (section == column) + _TITLES[_NAMES[section]]
+        name = _NAMES[section]
+        if self.table and self.table.sorting.column == name:  # Qt's arrow would cover the title
+            return f"{'▾' if self.table.sorting.descending else '▴'} {_TITLES[name]}"
+        return _TITLES[name]
 
     def data(self, index: _Index, role: int = 0) -> Any:
         if self.table is None:
             return None
-        label = self.labels[index.row()]
+        label = self.table.labels[index.row()]
         if role == _Role.DisplayRole:
             value = self.table.columns[_NAMES[index.column()]][label].item()
             return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
@@ -93,9 +90,9 @@ class _Model(QAbstractTableModel):
             icon = QIcon(swatch)
             icon.addPixmap(swatch, QIcon.Mode.Selected)  # or it would be tinted
             return icon
-        if role == _Role.BackgroundRole and self.table.selected[label]:
+        if role == _Role.BackgroundRole and self.table.selected[index.row()]:
             return QApplication.palette().highlight()
-        if role == _Role.ForegroundRole and self.table.selected[label]:
+        if role == _Role.ForegroundRole and self.table.selected[index.row()]:
             return QApplication.palette().highlightedText()
         return None
 
@@ -126,16 +123,18 @@ class SegmentTable(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         # With the rows' selection, the header would ask about every row each time that it paints.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
-        self.sortByColumn(1, Qt.SortOrder.DescendingOrder)
-        self.setSortingEnabled(True)
-        header.setSortIndicatorShown(False)
-        header.sortIndicatorChanged.connect(self._follow_selection)
+        header.setSortIndicator(_NAMES.index("area"), Qt.SortOrder.DescendingOrder)
         self.selectionModel().selectionChanged.connect(self._rows_chosen)
+
+    @property
+    def sorting(self) -> Sorting:
+        header = self.horizontalHeader()
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        return Sorting(_NAMES[header.sortIndicatorSection()], descending)
 
     def show_table(self, table: Table | None, *, settled: bool) -> None:
         """Rows follow the selection only once it is `settled`, or they would fight the user."""
-        same_rows = table and self._model.table and table.result is self._model.table.result
-        if table is not self._model.table and (settled or not same_rows):
+        if table is not self._model.table and (settled or not self._model.has_rows_of(table)):
             self._model.set_table(table)
             self._follow_selection()
 
@@ -147,20 +146,18 @@ class SegmentTable(QTableView):
         self._gesture = None
         super().keyPressEvent(event)
 
-    def _chosen_labels(self) -> Longs:
-        chosen = np.zeros(len(self._model.labels), np.bool_)
+    def _chosen_rows(self) -> Bools:
+        chosen = np.zeros(self._model.rowCount(), np.bool_)
         for part in self.selectionModel().selection().toList():
             chosen[part.top() : part.bottom() + 1] = True
-        return self._model.labels[chosen]
+        return chosen
 
     def _follow_selection(self) -> None:
         model = self._model
         self.viewport().update()
-        if model.table is None:
+        if model.table is None or np.array_equal(model.table.selected, self._chosen_rows()):
             return
-        selected = model.table.selected[model.labels]
-        if np.array_equal(model.labels[selected], self._chosen_labels()):
-            return
+        selected = model.table.selected
         ranges = np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2)
         rows = QItemSelection()
         for start, stop in ranges.tolist() if len(ranges) <= _MOST_RANGES else ():
@@ -175,7 +172,8 @@ class SegmentTable(QTableView):
     def _rows_chosen(self) -> None:
         table, row = self._model.table, self.currentIndex().row()
         if table and not self._following:
-            self.edited.emit(edits.rows(table.result, self._chosen_labels(), self._gesture))
+            labels = table.labels[self._chosen_rows()]
+            self.edited.emit(edits.rows(table.result, labels, self._gesture))
             if row >= 0:
-                label = self._model.labels[row]
+                label = table.labels[row]
                 self.visited.emit(*(float(table.columns[f"centroid_{a}"][label]) for a in "xy"))

@@ -12,6 +12,7 @@ from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import VIEWS, Level, Settings
 from segmenter.workspace import engine
+from segmenter.workspace.memory import release_freed
 from segmenter.workspace.pyramid import Pyramid, reduced
 from segmenter.workspace.results import Results
 from segmenter.workspace.state import Effect
@@ -56,6 +57,7 @@ class Frames:
         self._previews = Results(
             _as_picture(reduced(pixels, self._step, progress)) if self._step > 1 else picture
         )
+        self._is_new = True
         self._effect: tuple[Effect, Pyramid] | None = None
 
     def make(self, request: Request, job: Job) -> Iterator[Frame]:
@@ -71,6 +73,9 @@ class Frames:
             frame = replace(frame, pyramid=frame.pyramid.completed(job.progress.part(1, 1)))
             yield frame
         self._effect = (request.effect, frame.pyramid) if request.effect else None
+        if job.wanted and (self._step > 1 or self._is_new):
+            self._is_new = False
+            release_freed()
 
     def _is_slow(self, request: Request) -> bool:
         if request.view not in VIEWS:

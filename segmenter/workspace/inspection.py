@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bools
+from segmenter.arrays import Bools, Longs
 from segmenter.progress import Progress
 from segmenter.workspace.worker import Call
 from segmenter.workspace.workspace import Workspace
@@ -23,10 +23,17 @@ class Segment(NamedTuple):
     colour: tuple[int, int, int]
 
 
+class Sorting(NamedTuple):
+    column: str
+    descending: bool
+
+
 class Table(NamedTuple):
     result: "Result"
-    columns: dict[str, NDArray[Any]]
-    selected: Bools
+    columns: dict[str, NDArray[Any]]  # by label
+    sorting: Sorting
+    labels: Longs  # by row
+    selected: Bools  # by row
 
 
 def label_at(result: "Result", x: float, y: float) -> int:
@@ -49,18 +56,25 @@ def describe(result: "Result", label: int) -> Segment:
 
 
 def tabulate(
-    result: "Result", selection: "Selection | None", earlier: Table | None, progress: Progress
+    result: "Result",
+    selection: "Selection | None",
+    sorting: Sorting,
+    earlier: Table | None,
+    progress: Progress,
 ) -> Table:
     from segmenter.measurements import measure
 
-    if earlier and earlier.result is result:
-        columns = earlier.columns
+    earlier = earlier if earlier and earlier.result is result else None
+    columns = earlier.columns if earlier else measure(result, progress=progress)
+    if earlier and earlier.sorting == sorting:
+        labels = earlier.labels
     else:
-        columns = measure(result, progress=progress)
+        values = columns[sorting.column]
+        labels = np.argsort(-values if sorting.descending else values, stable=True)
     selected = np.zeros(result.count, np.bool_)
     if selection:
         selected[selection.segments(result)] = True
-    return Table(result, columns, selected)
+    return Table(result, columns, sorting, labels, selected[labels])
 
 
 class Inspector:
@@ -73,7 +87,7 @@ class Inspector:
         self._describer = workspace.worker(lambda: None)
         self._measurer = workspace.worker(lambda: None)
         self._hovered: tuple[Result | None, int] = None, -1
-        self._tabulated: tuple[Result | None, Selection | None] = None, None
+        self._tabulated: tuple[object, ...] = ()
         self._table_is_current = True
 
     @property
@@ -81,13 +95,13 @@ class Inspector:
         """Whether the table shows the selection that the user's edits so far lead to."""
         return not self._workspace.editing and self._table_is_current
 
-    def follow(self, pointer: tuple[float, float] | None, *, with_table: bool) -> None:
-        """Call this whenever the pointer or the workspace has changed."""
+    def follow(self, pointer: tuple[float, float] | None, sorting: Sorting | None) -> None:
+        """Call this whenever anything has changed. With no `sorting`, there is no table."""
         document, frame = self._workspace.document, self._workspace.frame
         result = frame.result if frame else None
         self._hover(result, label_at(result, *pointer) if result and pointer else -1)
         selection = document.state.marks.selection if document else None
-        self._tabulate(result if with_table else None, selection)
+        self._tabulate(result, selection, sorting)
 
     def _hover(self, result: "Result | None", label: int) -> None:
         if (result, label) == self._hovered:
@@ -101,18 +115,21 @@ class Inspector:
                 "Inspecting", lambda _: describe(result, label), self._described
             )
 
-    def _tabulate(self, result: "Result | None", selection: "Selection | None") -> None:
-        if result is self._tabulated[0] and selection is self._tabulated[1]:
+    def _tabulate(
+        self, result: "Result | None", selection: "Selection | None", sorting: Sorting | None
+    ) -> None:
+        wanted = (result, selection, sorting) if result and sorting else ()
+        if wanted == self._tabulated:
             return
-        self._tabulated, earlier = (result, selection), self.table
-        self._table_is_current = result is None
+        self._tabulated, earlier = wanted, self.table
+        self._table_is_current = not wanted
         self._measurer.abandon()
-        if result is None:
+        if result is None or sorting is None:
             self.table = None
         else:
             self._measurer.add(
                 "Measuring",
-                lambda job: tabulate(result, selection, earlier, job.progress),
+                lambda job: tabulate(result, selection, sorting, earlier, job.progress),
                 self._measured,
             )
 

@@ -126,10 +126,10 @@ class Worker:
         try:
             job.progress.check()
             job.send(partial(done, work(job)))
-        except Cancelled:
-            pass
         except Exception as error:
-            job.send(partial(self._on_failure, Failure.of(error, job.title)))
+            traceback.clear_frames(error.__traceback__)  # frees its arrays without a collection
+            if not isinstance(error, Cancelled):
+                job.send(partial(self._on_failure, Failure.of(error, job.title)))
         finally:
             self._post(partial(self._retire, job))
 

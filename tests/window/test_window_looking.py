@@ -105,6 +105,7 @@ def test_the_table_sorts_and_is_linked_to_the_selection(user, shapes):
     assert selected() == ["900"]
     place = QPoint(header.sectionViewportPosition(1) + 20, 8)
     QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.settle()
     assert areas(range(4)) == ["400", "900", "2,000", "11,700"]
     assert selected() == ["900"]
     place = table.visualRect(model.index(2, 0)).center()
