@@ -60,10 +60,10 @@ def best_modes(pixels: NDArray[np.float64], classes: Labels, components: int | N
 
 
 def draw(rows: list[Modes], classes: Labels, path: Path) -> None:
-    figure = Figure(figsize=(SHOWN * 0.85, len(rows) * 1.6 + 0.3), dpi=100, layout="constrained")
+    figure = Figure(figsize=(SHOWN * 0.85, len(rows) * 1.9 + 0.3), dpi=100, layout="constrained")
     figure.supxlabel("Under each mode: its cluster's size, commonest digit, and that digit's share")
     for part, (title, pictures, labels) in zip(figure.subfigures(len(rows)), rows, strict=True):
-        part.suptitle(title)
+        part.suptitle(title, y=0.88, fontweight="bold", fontsize=11)
         for number, axes in enumerate(part.subplots(1, SHOWN)):
             axes.set(xticks=[], yticks=[], visible=number < len(pictures))
             if number < len(pictures):

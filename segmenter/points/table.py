@@ -78,7 +78,8 @@ def read_table(
         raise InputError(f"{path} is empty.")
 
     if header_row is None:
-        head = {number: rows[number - 1] for number in numbers[:_HEAD_ROWS]}
+        enough = min(_HEAD_ROWS, 20 + _HEAD_CELLS // len(rows[numbers[-1] - 1]))
+        head = {number: rows[number - 1] for number in numbers[:enough]}
         found = find_header(path, head, may_be_decimals=not separator and dialect.separator == ",")
         if found is None:
             raise InputError(f"{path} has no column of numbers. {_HINT}")

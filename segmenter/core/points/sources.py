@@ -12,7 +12,7 @@ _EXACT_UP_TO = 5000  # points
 _THINNING = 6  # from one sample to the next
 _SMALLEST_SAMPLE = 2000
 _DENSE_FROM, _DENSE_FROM_IF_LARGE = 16, 100  # dimensions
-_FLOAT32_SPAN = 200  # bandwidths
+_FLOAT32_SPAN = 64  # bandwidths
 _BIN = 0.25  # bandwidths; in effect, the Gaussian kernel narrows by about a quarter of a percent
 
 
