@@ -35,14 +35,20 @@ def run(shared: Path) -> None:
 def beside_mlpack() -> None:
     for dimensions in (2, 3, 4, 5):
         _against_mlpack(100_000, dimensions)
-    for dimensions in (10, 50):
-        _against_mlpack(3000, dimensions)
+    for count in (3000, 30_000):
+        _against_mlpack(count, 10)
 
 
 def beside_scikit_learn(shared: Path) -> None:
     points, classes = make_blobs(5000, centers=3, cluster_std=0.55, random_state=0)
     ours, peer = _trial(MeanShift().fit_predict, points, classes), cluster.MeanShift().fit_predict
     _compare("5,000 × 2, defaults: × scikit-learn", ours, _trial(peer, points, classes, 1), 100)
+
+    # mlpack finds no clusters in 50 dimensions.
+    points, classes, bandwidth = _blobs(2000, 50)
+    ours = _trial(MeanShift(bandwidth).fit_predict, points, classes)
+    theirs = _trial(cluster.MeanShift(bandwidth=bandwidth).fit_predict, points, classes, 1)
+    _compare("2,000 × 50: × scikit-learn", ours, theirs, 2)
 
     digits = np.loadtxt(shared / "points" / "mnist_5k.csv.gz", delimiter=",")[::5]
     pixels, classes = digits[:, :-1] / 255, digits[:, -1]
@@ -104,7 +110,7 @@ def _compare(
     what: str, ours: tuple[float, float], theirs: tuple[float, float], target: float
 ) -> None:
     detail = f"{ours[0]:.3f} s against {theirs[0]:.2f} s; ARI {ours[1]:.4f} against {theirs[1]:.4f}"
-    lower = ", LOWER" * (round(ours[1], 3) < round(theirs[1], 3))
+    lower = ", LOWER" * (round(ours[1], 4) < round(theirs[1], 4))
     report(what, theirs[0] / ours[0], detail + lower, at_least=target)
 
 

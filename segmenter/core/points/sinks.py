@@ -18,16 +18,20 @@ _PILOT_STOP = 0.01
 _LEAST_PILOTS = 12  # that must reach a mode to vouch for its surroundings
 _SAME_MODE = 0.2  # of the merge distance
 _SAFE_SHARE = 0.5  # of the way to the nearest pilot that went elsewhere
+_SHORT_CLIMB = 6  # steps; in very many dimensions, longer climbs are quicker without sinks
 _AMPLE_STEPS = 100  # a lower limit is meant to end climbs early
 
 
 def with_sinks(terrain: Terrain, merge_distance: float, team: Team) -> Terrain:
+    """The terrain with its sinks, or as it is where they would not pay."""
     if terrain.exact or terrain.most_steps < _AMPLE_STEPS:
         return terrain
     widest = min(1.0, merge_distance)
     order = terrain.tree.order
     pilots = terrain.points[order[np.arange(_PILOTS) * len(order) // _PILOTS]]
     rough = replace(terrain, stop=max(terrain.stop, _PILOT_STOP)).climb(pilots, team.part(0, 0.9))
+    if terrain.panels and rough.steps > _SHORT_CLIMB:
+        return terrain
     stops, stop_of = group_modes(rough.ends, rough.densities, _SAME_MODE * widest, team.part(1, 1))
     fine = terrain.climb(stops, team.part(0.9, 1))
     team = team.part(1, 1)
