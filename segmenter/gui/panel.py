@@ -151,10 +151,9 @@ class Panel(QScrollArea):
         self._row(Label(TOLERANCE.label), None, self.tolerance)
         self.radius = NumberBox(RADIUS)
         self.radius.setToolTip(tooltip(f"{RADIUS.help} The keys [ and ] change it."))
-        self.radius.setSingleStep(2)
         self.radius.show_value(_BRUSH_RADIUS, _LARGEST_BRUSH_RADIUS)
-        QShortcut("[", self, self.radius.stepDown)
-        QShortcut("]", self, self.radius.stepUp)
+        QShortcut("[", self, lambda: self.radius.setValue(self.radius.value() - 2))
+        QShortcut("]", self, lambda: self.radius.setValue(self.radius.value() + 2))
         label = Label(RADIUS.label)
         self._row(label, None, self.radius)
         for part in (label, self.radius):
