@@ -16,6 +16,8 @@ from segmenter.core.weights import gaussian
 
 _GAUSSIAN_REACH = 3  # bandwidths
 _CHUNK_VISITS = 1 << 25  # pairs of points; some milliseconds' work, so that cancelling is quick
+# A whole step would give the bins of a cell on a plateau one mode, and so chain a whole sky.
+_HELD_BACK = 0.1
 _LEAST_CHUNKS = 6  # trails are shared within a chunk, so fewer would be quicker on one core
 
 
@@ -101,8 +103,9 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Ints, Floats, Ints, Tr
                 length = (s_x * s_x + s_y * s_y) * per_spatial
                 length += (s_luma * s_luma + s_u * s_u + s_v * s_v) * per_colour
                 goes_on = length * share * share >= np.float32(climb.stop * climb.stop)
-                goes_on &= flat(keys)[point] & ON_PLATEAU == 0
-                share *= np.float32(climb.stride if goes_on else 1.0)
+                on_plateau = flat(keys)[point] & ON_PLATEAU != 0
+                goes_on &= not on_plateau
+                share *= np.float32(climb.stride if goes_on else 1 - _HELD_BACK * on_plateau)
                 mode[at], mode[at + 1] = x + s_x * share, y + s_y * share
                 mode[at + 2] = luma + s_luma * share
                 mode[at + 3], mode[at + 4] = u + s_u * share, v + s_v * share

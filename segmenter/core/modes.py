@@ -28,13 +28,13 @@ def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, team: Team) -
     spatial = min(settings.spatial_bandwidth, _WIDEST)
     colour = min(settings.range_bandwidth, _WIDEST)
     flat_width = 2 if gaussian else 1  # the flat kernel of equal variance
+    cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * _CELL)))
     if settings.exact:
         cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000)
+    elif gaussian:  # which nears its modes in shorter steps
+        climb = Climb(spatial, colour, stop=0.02, most_steps=40, stride=1.9, trail_width=0.7)
     else:
-        cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * _CELL)))
-        climb = Climb(
-            spatial, colour, stop=0.05, most_steps=30, stride=1.5, trail_width=flat_width / 2
-        )
+        climb = Climb(spatial, colour, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
     summary = summarise(rgb, alpha, cell, colour * flat_width, team.part(0, 0.1))
     modes, leaders = climb_to_modes(summary, climb, gaussian, team.part(0.1, 1))
     return Modes(summary, modes, leaders, colour * flat_width)

@@ -160,4 +160,5 @@ def find_segments(
     parts = [
         relabelled(strip.runs, numbers[base:]) for strip, base in zip(strips, bases, strict=False)
     ]
+    team.progress.report(1)
     return Segments(stacked(parts), regions.totals.copy())

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import segmenter
+
+
+def agreement(one, other):
+    """The share of pixels that lie in the segment of `other` that covers most of their own."""
+    table = np.zeros((one.max() + 1, other.max() + 1))
+    np.add.at(table, (one, other), 1)
+    return table.max(axis=1).sum() / one.size
+
+
+@pytest.mark.parametrize(("gain", "haze"), [(0.2, 0), (0.25, 170)], ids=["dim", "foggy"])
+def test_low_contrast_gives_much_the_same_segments(samples, gain, haze):
+    rgb = segmenter.load(samples / "astronaut.png").rgb
+    clear, faint = segmenter.segment(rgb), segmenter.segment((rgb * gain + haze).astype(np.uint8))
+    assert 0.7 < faint.count / clear.count < 1.4
+    assert agreement(faint.labels, clear.merged(count=15).labels) > 0.93
+
+
+@pytest.mark.parametrize("noise", [2, 10, 20])
+def test_noise_makes_no_segments(noise):
+    halves = np.repeat([[70, 180]], 150, axis=1).repeat(300, axis=0)
+    rgb = halves[:, :, None] + np.random.default_rng(0).normal(0, noise, (300, 300, 3))
+    assert segmenter.segment(rgb.clip(0, 255).astype(np.uint8)).count == 2
+
+
+def test_a_thumbnail_looks_like_its_original(shared):
+    for path in sorted((shared / "pictures" / "large").glob("*.jpg")):
+        image = Image.open(path)
+        size = (400, 400 * image.height // image.width)
+        large, small = segmenter.segment(image), segmenter.segment(image.resize(size))
+        one, other = (Image.fromarray(each.image()).resize((100, 66)) for each in (large, small))
+        assert 0.5 < large.count / small.count < 2
+        assert np.abs(np.asarray(one, float) - np.asarray(other)).mean() < 8
+
+
+def test_given_settings_are_kept_and_the_rest_reported(samples):
+    picture = segmenter.load(samples / "coffee.png")
+    result = segmenter.segment(picture, range_bandwidth=21.5)
+    assert result.settings.range_bandwidth == 21.5
+    assert np.array_equal(segmenter.segment(picture, **vars(result.settings)).labels, result.labels)
