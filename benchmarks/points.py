@@ -10,8 +10,9 @@ from typing import Any
 import mlpack
 import numpy as np
 from sklearn import cluster
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from benchmarks.timing import report, seconds
 from segmenter import MeanShift
@@ -29,6 +30,7 @@ def run(shared: Path) -> None:
     beside_mlpack()
     beside_scikit_learn(shared)
     growth()
+    shortcuts()
     whole_command()
 
 
@@ -66,6 +68,17 @@ def growth() -> None:
         for dimensions in (2, 5, 10, 50):
             fit, predict = _fit_and_predict(100_000, dimensions, kernel)
             report(f"{kernel}, 100,000 × {dimensions}: fit, s", fit, f"predict {predict:.3f} s")
+
+
+def shortcuts() -> None:
+    sets = {
+        "overlapping blobs": (_blobs(20_000, 2)[0], 1.5),
+        "half moons": (make_moons(20_000, noise=0.08, random_state=0)[0], 0.3),
+    }
+    for name, (points, bandwidth) in sets.items():
+        quick, exact = (MeanShift(bandwidth, exact=e).fit_predict(points) for e in (False, True))
+        same = contingency_matrix(quick, exact).max(axis=1).sum() / len(points)
+        report(f"20,000 points, {name}: share labelled as exact", same)
 
 
 def whole_command() -> None:
