@@ -203,7 +203,7 @@ class BatchDialog(QDialog):
             self._progress.setValue(100)
             failures = [outcome.error for outcome in outcomes if outcome.error]
             done = len(outcomes) - len(failures)
-            self._say(f"\n{done} of {len(outcomes)} pictures were segmented into {folder}.")
+            self._say(f"\n{done} of {len(outcomes)} pictures were saved in {folder}.")
             if failures:
                 self._say(f"{len(failures)} failed; the reasons are above.")
 

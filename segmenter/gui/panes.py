@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
 
 # ARGB for each overlay.Zone. A light line in a dark one shows on any picture.
-_SELECTED = [0, 0xFF0B3FA8, 0xFFFFFFFF, 0x552F80FF]
+_SELECTED = [0, 0xFF0B3FA8, 0xFFFFFFFF, 0x442F80FF]
 _HOVERED = [0, 0xC0000000, 0xFFFFFFFF, 0x14FFFFFF]
 _GAP = 2
 
