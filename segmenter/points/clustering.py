@@ -114,8 +114,7 @@ def cluster(
         if crowded.any():
             kept = np.unique(ascent.owners[crowded])
             founders = ascent._replace(ends=ascent.ends[kept], densities=ascent.densities[kept])
-    grouping = group_modes if options.assign_labels == "mode" else thin_modes
-    peaks, groups = grouping(founders.ends, founders.densities, options.merge_distance, team)
+    peaks, groups = _group(founders, terrain, options, team)
     model = Model(options, frame, terrain, peaks, founders.ends, groups)
 
     team, climbed_to = team.part(1, 1), None
@@ -126,6 +125,19 @@ def cluster(
     shifted = frame.outward(ascent.ends).take(ascent.owners, axis=0)
     steps = min(ascent.steps, int(options.max_iter))
     return Clustering(labels, frame.outward(model.peaks), shifted, bandwidth, steps, model)
+
+
+def _group(ascent: Ascent, terrain: Terrain, options: Options, team: Team) -> tuple[Doubles, Ints]:
+    """The clusters' centres, and the cluster of each end."""
+    grouping = group_modes if options.assign_labels == "mode" else thin_modes
+    peaks, groups = grouping(ascent.ends, ascent.densities, options.merge_distance, team)
+    if not terrain.is_gaussian or terrain.is_cut_short:
+        return peaks, groups
+    # A climb can all but stop on a saddle of a ridge. Given time, it slides on to a true mode.
+    team = team.part(1, 1)
+    settled = replace(terrain, stop=terrain.stop / 100, sinks=None).climb(peaks, team)
+    peaks, merged = grouping(settled.ends, settled.densities, options.merge_distance, team)
+    return peaks, merged[settled.owners[groups]]
 
 
 def _climb_own_points(terrain: Terrain, team: Team) -> Ascent:

@@ -172,6 +172,11 @@ def test_a_long_cluster_keeps_the_points_nearer_another_centre(kernel):
     assert climbed.predict([[6, 0]])[0] != climbed.labels_[-1]
 
 
+def test_a_point_that_stalls_on_a_saddle_founds_no_cluster():
+    points = np.concatenate([np.full(50, -1.7), np.full(50, 1.7), [2e-5]])[:, None]
+    assert np.bincount(MeanShift(1, kernel="gaussian").fit_predict(points)).tolist() == [51, 50]
+
+
 def test_a_ring_is_one_cluster_apart_from_the_blob_inside_it():
     angles = np.linspace(0, 2 * np.pi, 400, endpoint=False)
     ring = 8 * np.column_stack([np.cos(angles), np.sin(angles)])

@@ -69,6 +69,11 @@ class Terrain:
     panels: Panels | None  # if measuring every pair beats the tree
     sinks: Sinks | None = None
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the limit on steps is so low that climbs are meant to end before their modes."""
+        return self.most_steps < 100
+
     def climb(self, starts: Doubles, team: Team) -> Ascent:
         if self.panels is None or self.sinks:
             return self._climb_in_step(starts, team)

@@ -19,12 +19,11 @@ _LEAST_PILOTS = 12  # that must reach a mode to vouch for its surroundings
 _SAME_MODE = 0.2  # of the merge distance
 _SAFE_SHARE = 0.5  # of the way to the nearest pilot that went elsewhere
 _SHORT_CLIMB = 6  # steps; in very many dimensions, longer climbs are quicker without sinks
-_AMPLE_STEPS = 100  # a lower limit is meant to end climbs early
 
 
 def with_sinks(terrain: Terrain, merge_distance: float, team: Team) -> Terrain:
     """The terrain with its sinks, or as it is where they would not pay."""
-    if terrain.exact or terrain.most_steps < _AMPLE_STEPS:
+    if terrain.exact or terrain.is_cut_short:
         return terrain
     widest = min(1.0, merge_distance)
     order = terrain.tree.order
