@@ -125,10 +125,12 @@ def climb_to_modes(
     summary: Summary, climb: Climb, is_gaussian: bool, team: Team
 ) -> tuple[Floats, Ints]:
     """Each summary point's (n, 5) mode, and the point that climbed there for it."""
+    count = len(summary.points)
+    if climb.most_steps == 0:
+        return np.ascontiguousarray(summary.points[:, :5]), np.arange(count, dtype=np.int32)
     bandwidths = _GAUSSIAN_REACH if is_gaussian else 1
     reach = climb.spatial * bandwidths
     grid = build_grid(summary, reach, climb.colour * bandwidths, team.part(0, 0.05))
-    count = len(summary.points)
     modes, leaders = np.empty((count, 5), np.float32), np.empty(count, np.int32)
 
     def climb_span(start: int, stop: int) -> None:

@@ -28,8 +28,10 @@ def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, team: Team) -
     spatial = min(settings.spatial_bandwidth, _WIDEST)
     colour = min(settings.range_bandwidth, _WIDEST)
     flat_width = 2 if gaussian else 1  # the flat kernel of equal variance
-    cell = min(LARGEST_CELL, max(1, round(spatial * flat_width * _CELL)))
-    if settings.exact:
+    cell = min(LARGEST_CELL, max(2, round(spatial * flat_width * _CELL)))
+    if spatial == 1 and not gaussian:  # each pixel's window holds only itself
+        cell, climb = 1, Climb(spatial, colour, stop=0.0, most_steps=0)
+    elif settings.exact:
         cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000)
     elif gaussian:  # which nears its modes in shorter steps
         climb = Climb(spatial, colour, stop=0.02, most_steps=40, stride=1.9, trail_width=0.7)

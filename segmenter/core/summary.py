@@ -12,9 +12,11 @@ from segmenter.arrays import Bytes, Floats, Ints, Longs
 from segmenter.core.colour import U_LIMIT, V_LIMIT, nearest, to_yuv
 from segmenter.core.jit import flat, inline, kernel
 from segmenter.core.lanes import WIDTH
+from segmenter.core.memory import Budget
 from segmenter.core.team import Team
 
 LARGEST_CELL = 512  # keeps a bin's sums within 32 bits
+_BYTES_A_POINT = 160  # about, at the peak of the stages that follow
 _BAND_PIXELS = 1 << 18
 # A key has ten bits for each channel's bin. Pools drop the lowest one or two, and set flags.
 _POOL, _WIDE_POOL = 0x100401, 0x300C03
@@ -214,7 +216,7 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
     owners = np.empty((height, width), np.int32)
     row_bases = np.empty(height, np.int32)
     rows, area = band_rows(height, width, cell), min(cell, height) * min(cell, width)
-    heavy = area // _LIGHT + 1
+    heavy, budget = area // _LIGHT + 1, Budget()
 
     def summarise_band(top: int, bottom: int) -> Summary:
         pixels = (bottom - top) * width
@@ -236,6 +238,7 @@ def summarise(rgb: Bytes, alpha: Bytes, cell: int, bandwidth: float, team: Team)
         _fill_keys(rgb[top:bottom], alpha[top:bottom], 1 / (_BIN * bandwidth), band.owners)
         count = _summarise_band(rgb[top:bottom], top, heavy, _FOLLOW * bandwidth, bins, band)
         band.cell_starts[-1] = count
+        budget.spend(count * _BYTES_A_POINT)
         if cell > 2:
             _mark_plateaus(band, _PLATEAU * bandwidth)
         return band._replace(

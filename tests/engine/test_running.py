@@ -9,8 +9,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 import segmenter
@@ -116,3 +118,12 @@ def test_kernels_run_where_no_folder_is_writable(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert output(python(ONE_COLOUR, tmp_path, **homes)) == "[[10 20 30]] 0"
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_work_that_cannot_fit_is_refused_before_the_system_kills_it(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=300 << 20))
+    monkeypatch.setattr(psutil, "swap_memory", lambda: SimpleNamespace(free=0))
+    grey = np.zeros((2000, 2000), np.uint8)
+    with pytest.raises(MemoryError):
+        segmenter.segment(grey, exact=True)
+    assert segmenter.segment(grey).count == 1
