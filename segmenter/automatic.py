@@ -31,7 +31,8 @@ def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
 @cache
 def _places() -> Doubles:
     """Points spread evenly over a unit square, on no grid (Roberts' R2 sequence)."""
-    return (0.5 + np.arange(_PATCHES) * 1.3247179572 ** -np.array([[1.0], [2.0]])) % 1
+    places: Doubles = (0.5 + np.arange(_PATCHES) * 1.3247179572 ** -np.array([[1.0], [2.0]])) % 1
+    return places
 
 
 def _contrast_and_noise(picture: Picture) -> tuple[float, float]:

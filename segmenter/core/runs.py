@@ -25,13 +25,13 @@ def find_contacts(runs: Runs, top: int, bottom: int, contacts: Ints) -> int:
     end, label, contact = flat(runs.ends), flat(runs.labels), flat(contacts)
     count = 0
     for y in range(top, bottom):
-        start, stop = np.int64(runs.row_starts[y]), np.int64(runs.row_starts[y + 1])
+        start, stop = int(runs.row_starts[y]), int(runs.row_starts[y + 1])
         for run in range(start + 1, stop):
             contact[3 * count], contact[3 * count + 1], contact[3 * count + 2] = run - 1, run, 1
             count += min(label[run - 1], label[run]) >= 0
         if y == 0:
             continue
-        above, run, x = np.int64(runs.row_starts[y - 1]), start, 0
+        above, run, x = int(runs.row_starts[y - 1]), start, 0
         while run < stop:
             end_above, end_here = end[above], end[run]
             reached = min(end_above, end_here)

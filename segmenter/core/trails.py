@@ -31,7 +31,7 @@ def follow_trails(trails: Trails, modes: Floats, moving: Ints, count: int, may_f
     mode, queue, mark = flat(modes), flat(moving), flat(trails.marks)
     mask, middle, still_moving = len(trails.marks) - 1, np.float32(1000.5), 0
     for i in range(count):
-        point = np.int64(queue[i])
+        point = queue[i]
         box = np.int64((mode[5 * point] + np.float32(0.5)) * trails.per_pixel)
         box = box * 0x2545F4914F6CDD1D + np.int64(mode[5 * point + 1] * trails.per_pixel)
         for channel in range(2, 5):
