@@ -25,7 +25,7 @@ _OBJECTS_PER_PICTURE = 8
 _TRIES_PER_OBJECT = 3
 _PIECES_PER_TRY = 100
 _HIDDEN = (48, 24)
-_EPOCHS = 8
+_SCHEDULE = ((5, 2e-3), (2, 2e-4))  # epochs and learning rates
 
 
 class Example(NamedTuple):
@@ -45,11 +45,12 @@ def _an_object(labels: Ints, random: np.random.Generator) -> Bools | None:
     framed = np.bincount(labels[rim], minlength=labels.max() + 1) / rim.sum()
     odds = np.array([np.sqrt(area.mean()) / (0.1 + area[rim].mean()) for area in regions])
     area = regions[random.choice(len(regions), p=odds / odds.sum())]
-    for _ in range(random.choice([0, 0, 0, 1, 3, 8])):
+    for _ in range(random.choice([0, 0, 2, 6, 30])):
         touching = labels[depth_in(~area) < 2]
-        touching = touching[(framed[touching] < 0.1) & ~np.isin(touching, np.unique(labels[area]))]
-        if len(touching):
-            area = area | (labels == random.choice(touching))
+        touching = touching[(framed[touching] < 0.06) & ~np.isin(touching, np.unique(labels[area]))]
+        if not len(touching):
+            break
+        area = area | (labels == random.choice(touching))
     return area if area.mean() < 0.75 else None
 
 
@@ -128,16 +129,11 @@ def _examples(
 def _fit(cues: list[Floats], truth: Bools) -> spread.Network:
     rows = np.concatenate(cues)
     mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-6
-    model = MLPClassifier(
-        _HIDDEN,
-        alpha=0.3,
-        batch_size=1024,
-        learning_rate_init=0.002,
-        max_iter=_EPOCHS,
-        random_state=0,
-    )
+    rows = (rows - mean) / scale
+    model = MLPClassifier(_HIDDEN, alpha=0.3, batch_size=1024, warm_start=True, random_state=0)
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        model.fit((rows - mean) / scale, truth)
+        for epochs, rate in _SCHEDULE:
+            model.set_params(max_iter=epochs, learning_rate_init=rate).fit(rows, truth)
     model.coefs_[0] /= scale[:, None]
     model.intercepts_[0] -= mean @ model.coefs_[0]
     layers = zip(model.coefs_, model.intercepts_, strict=True)

@@ -9,8 +9,8 @@ from segmenter.core.sets import join_pairs, number_sets
 
 _TENSION = 0.15  # the price of cutting bonds, against that of overruling the odds on an area
 _SWEEPS = 30
-_HOLE_ODDS = -0.7  # an unmarked hole with higher mean log odds is filled
-_SPECK = 2e-4  # of the picture: so is a smaller one
+_SEE_THROUGH = 0.6  # a hole stays open if this share of all that looks like it is background
+_SPECK = 2e-4  # of the picture: a smaller hole is always filled
 
 
 @kernel
@@ -37,7 +37,7 @@ def _patches(pieces: Pieces, chosen: Bools) -> Ints:
     return patches
 
 
-def settle(pieces: Pieces, bonds: Floats, odds: Floats, marks: Doubles) -> Bools:
+def settle(pieces: Pieces, bonds: Floats, looks: Floats, odds: Floats, marks: Doubles) -> Bools:
     """The object's pieces. `marks` is positive on the object's marks, negative on the others."""
     levels = np.where(marks == 0, odds.clip(-4, 4), 4 * np.sign(marks))
     yields = np.where(marks == 0, 1 / pieces.areas, 1e-3)
@@ -45,12 +45,18 @@ def settle(pieces: Pieces, bonds: Floats, odds: Floats, marks: Doubles) -> Bools
     chosen = levels > 0
     patches = _patches(pieces, chosen)
     chosen &= np.bincount(patches, marks > 0)[patches] > 0
+    return chosen | _false_holes(pieces, looks, chosen, marks)
+
+
+def _false_holes(pieces: Pieces, looks: Floats, chosen: Bools, marks: Doubles) -> Bools:
+    """The unmarked patches within the object that the background doesn't show through."""
     patches = _patches(pieces, chosen)
-    areas = np.bincount(patches, pieces.areas)
-    likely = np.bincount(patches, pieces.areas * odds) > _HOLE_ODDS * areas
-    enclosed = np.bincount(patches, (marks < 0) | (pieces.on_frame > 0)) == 0
+    areas, ends = np.bincount(patches, pieces.areas), patches[pieces.pairs]
     # A patch that transparency sets apart has no neighbour, and is no hole.
-    ends = patches[pieces.pairs]
-    touching = np.bincount(ends[ends[:, 0] != ends[:, 1]].ravel(), minlength=len(areas)) > 0
-    filled: Bools = chosen | (enclosed & touching & (likely | (areas < _SPECK)))[patches]
+    holes = np.bincount(ends[ends[:, 0] != ends[:, 1]].ravel(), minlength=len(areas)) > 0
+    holes &= np.bincount(patches, chosen | (marks < 0) | (pieces.on_frame > 0)) == 0
+    behind = pieces.areas * ~(chosen | holes[patches])
+    likeness = looks @ (behind @ looks / (pieces.areas @ looks))
+    open_ = np.bincount(patches, pieces.areas * likeness) > _SEE_THROUGH * areas
+    filled: Bools = (holes & (~open_ | (areas < _SPECK)))[patches]
     return filled

@@ -175,6 +175,13 @@ def _networks() -> tuple[Network, Network]:
     return layers[: len(layers) // 2], layers[len(layers) // 2 :]
 
 
+def _decide_plain_areas(cues: Floats, odds: Floats) -> None:
+    """However far it reaches, a plain area goes with its marks; with the nearer, if they differ."""
+    inside, outside = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]].T < np.log(_PLAIN)
+    nearness = 4 * (cues[:, _COSTS] - cues[:, 0])
+    odds[:] = np.select([inside & outside, inside, outside], [nearness, 4, -4], odds)
+
+
 def spread_marks(terrain: Terrain, inside: Ints, outside: Ints) -> Ints:
     """The object's spans, given those marked as object and as background."""
     pieces, inside = terrain.pieces, spans.intersection(inside, terrain.visible)
@@ -184,11 +191,8 @@ def spread_marks(terrain: Terrain, inside: Ints, outside: Ints) -> Ints:
     first, second = _networks()
     cues = first_cues(terrain, *votes)
     odds = log_odds(second, second_cues(terrain, cues, log_odds(first, cues)))
-    # However far it reaches, a plain area goes with its marks, if they are all of one kind.
-    plain = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]] < np.log(_PLAIN)
-    odds[plain[:, 0] & ~plain[:, 1]] = 4
-    odds[plain[:, 1] & ~plain[:, 0]] = -4
-    chosen = settle(pieces, terrain.bonds, odds, votes[0] - votes[1])
+    _decide_plain_areas(cues, odds)
+    chosen = settle(pieces, terrain.bonds, terrain.looks[0], odds, votes[0] - votes[1])
     runs = np.flatnonzero(chosen[pieces.run_pieces])
     found = spans.joined(pieces.run_spans[:, 0][runs], pieces.run_spans[:, 1][runs])
     return spans.difference(spans.union(found, inside), outside)
