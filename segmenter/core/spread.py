@@ -113,7 +113,8 @@ def _distances(terrain: Terrain, sources: list[Bools]) -> Floats:
     for i, source in enumerate(sources):
         distances[source, i * _COSTS : (i + 1) * _COSTS] = 0
     _shorten_paths(terrain.pieces.pairs, terrain.costs, distances)
-    return np.log(distances[:, : len(sources) * _COSTS].clip(max=20) + 0.003).astype(np.float32)
+    scaled: Floats = np.log(distances[:, : len(sources) * _COSTS].clip(max=20) + 0.003)
+    return scaled
 
 
 def _likeness(terrain: Terrain, weights: Doubles) -> Floats:
@@ -177,7 +178,8 @@ def _networks() -> tuple[Network, Network]:
 
 def _decide_plain_areas(cues: Floats, odds: Floats) -> None:
     """However far it reaches, a plain area goes with its marks; with the nearer, if they differ."""
-    inside, outside = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]].T < np.log(_PLAIN)
+    changes = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]]
+    inside, outside = (changes < np.log(_PLAIN)).T
     nearness = 4 * (cues[:, _COSTS] - cues[:, 0])
     odds[:] = np.select([inside & outside, inside, outside], [nearness, 4, -4], odds)
 

@@ -20,7 +20,7 @@ from segmenter.result import Result
 Points = Sequence[Sequence[float]] | NDArray[Any]
 """Places (x, y) in pixels from the top left corner. Pixel (3, 5) reaches up to (4, 6)."""
 
-_FARTHEST_POINT = 1e7
+_FARTHEST_POINT = 1e6
 _run_spans: WeakKeyDictionary[Result, Ints] = WeakKeyDictionary()
 
 
