@@ -33,10 +33,17 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
+        arguments = ctx.args  # they name the files, and click is about to take them away
         try:
             return super().invoke(ctx)
         except SegmenterError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            line = " ".join(filter(None, ["segmenter", ctx.invoked_subcommand, *arguments]))
+            raise click.ClickException(
+                f"There isn't enough memory for '{line}'. "
+                "Close other programs, or use a smaller input."
+            ) from error
 
 
 @click.group(

@@ -1,5 +1,6 @@
 """Segmenting many pictures into a folder."""
 
+import os
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLineEdit,
     QListWidget,
+    QMessageBox,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
@@ -23,8 +25,9 @@ from PySide6.QtWidgets import (
 )
 
 from segmenter.gui.drops import local_paths
-from segmenter.gui.labels import Label
+from segmenter.gui.labels import Label, confirmed
 from segmenter.gui.preferences import PICTURE_FILTER, Preferences
+from segmenter.io.folders import pictures_in
 from segmenter.io.outputs import size_text
 from segmenter.options import Options
 from segmenter.settings import VIEWS
@@ -34,7 +37,7 @@ from segmenter.workspace.worker import Job
 from segmenter.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from segmenter.batch import Outcome
+    from segmenter import batch
 
 _SETTINGS = (
     "Automatic for each picture",
@@ -79,6 +82,8 @@ class BatchDialog(QDialog):
         if self._worker.live_jobs:
             self._start_or_stop()
         self.inputs.clear()
+        self.log.clear()
+        self._progress.reset()
         super().done(result)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -153,10 +158,11 @@ class BatchDialog(QDialog):
         folder = str(self._preferences.folder("batch"))
         if name := QFileDialog.getExistingDirectory(self, "Save In", folder):
             self.folder.setText(name)
+            self.folder.setModified(True)  # so that no suggestion replaces it
 
     def _add(self, paths: list[Path]) -> None:
         if paths and not self.inputs.count() and not self.folder.isModified():
-            home = paths[0] if paths[0].is_dir() else paths[0].parent
+            home = paths[0] if os.path.isdir(paths[0]) else paths[0].parent  # noqa: PTH112
             self.folder.setText(str(home.absolute() / "segmented"))
         self.inputs.addItems([str(path) for path in paths])
         self._refresh()
@@ -181,24 +187,32 @@ class BatchDialog(QDialog):
             self._refresh()
             return
         paths = [self.inputs.item(row).text() for row in range(self.inputs.count())]
-        folder, options = Path(self.folder.text().strip()).expanduser(), self._options()
+        folder = Path(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111 (never raises)
+        options = self._options()
         view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
 
-        def work(job: Job) -> "list[Outcome]":
+        def plan(job: Job) -> "tuple[list[batch.Job], list[Path]]":
             engine.load()
-            from segmenter.batch import segment_files
+            from segmenter import batch
 
-            return segment_files(
-                paths,
-                folder,
-                options,
-                view=view,
-                suffix=suffix,
-                progress=job.progress,
-                on_outcome=lambda outcome: job.send(partial(self._report, outcome)),
-            )
+            files = batch.plan(pictures_in(paths), folder, view, suffix, None, None)
+            job.progress.check()
+            return files, [file.output for file in files if os.path.lexists(file.output)]
 
-        def finish(outcomes: "list[Outcome]") -> None:
+        def work(files: "list[batch.Job]", job: Job) -> "list[batch.Outcome]":
+            from segmenter import batch
+
+            def report(outcome: batch.Outcome) -> None:
+                job.send(partial(self._report, outcome))
+
+            return batch.run(files, options, view, None, job.progress, report)
+
+        def start(planned: "tuple[list[batch.Job], list[Path]]") -> None:
+            files, existing = planned
+            if self._worker.live_jobs and (not existing or self._may_replace(existing)):
+                self._worker.add("The batch", partial(work, files), finish)
+
+        def finish(outcomes: "list[batch.Outcome]") -> None:
             self._preferences.set_folder("batch", folder)
             self._progress.setValue(100)
             failures = [outcome.error for outcome in outcomes if outcome.error]
@@ -209,9 +223,18 @@ class BatchDialog(QDialog):
 
         self.log.clear()
         self._progress.setValue(0)
-        self._worker.add("The batch", work, finish)
+        self._worker.add("The batch", plan, start)
 
-    def _report(self, outcome: "Outcome") -> None:
+    def _may_replace(self, existing: list[Path]) -> bool:
+        first, more = existing[0], len(existing) - 1
+        question = (
+            f"{first.name} and {more:,} more already exist in {first.parent}. Replace them?"
+            if more
+            else f"{first.name} already exists in {first.parent}. Replace it?"
+        )
+        return confirmed(self, question, QMessageBox.StandardButton.Yes)
+
+    def _report(self, outcome: "batch.Outcome") -> None:
         if outcome.error:
             self._say(f"✗ {outcome.error}")
             return

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFocusEvent,
     QInputDevice,
     QKeyEvent,
     QMouseEvent,
@@ -39,6 +40,7 @@ _ARROWS = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+_TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 _REMOVE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -123,6 +125,14 @@ class Canvas(Panes):
                 self._use_tool(drag.path, event.modifiers())
             self.update()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self.original and event.reason() in _TABBING:
+            self._point(self._keyboard_pointer(), by_keyboard=True)  # shows where the focus is
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        if self._by_keyboard and event.reason() in _TABBING:
+            self._point(None)
+
     def leaveEvent(self, event: QEvent) -> None:
         self._point(None)
 
@@ -149,9 +159,7 @@ class Canvas(Panes):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        viewport = self.viewport
-        middle = viewport.to_picture(viewport.pane[0] / 2, viewport.pane[1] / 2)
-        x, y = self.pointer or middle
+        viewport, (x, y) = self.viewport, self._keyboard_pointer()
         if self.original and event.key() in _ARROWS:
             right, down = _ARROWS[Qt.Key(event.key())]
             fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -205,6 +213,12 @@ class Canvas(Panes):
         else:
             edit = edits.stroke(path, self._in_pixels(_STROKE_RADIUS), self.tool == "background")
         self.edited.emit(edit)
+
+    def _keyboard_pointer(self) -> Point:
+        viewport = self.viewport
+        if self.pointer and viewport.holds(*self.pointer):
+            return self.pointer
+        return viewport.to_picture(viewport.pane[0] / 2, viewport.pane[1] / 2)
 
     def _in_pixels(self, length: float) -> float:
         return length * self.devicePixelRatioF() / self.viewport.zoom

@@ -1,9 +1,10 @@
 """A setting's slider and number box."""
 
 import math
+import re
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QValidator
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QGridLayout,
@@ -117,6 +118,16 @@ class NumberBox(QDoubleSpinBox):
     def textFromValue(self, value: float) -> str:
         text = super().textFromValue(value)
         return text.rstrip("0").rstrip(self.locale().decimalPoint()) if self.decimals() else text
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        """Either mark is the decimal one: Qt would read 12,5 or 12.5 as 125, by the locale."""
+        if self.decimals():
+            text = re.sub("[.,]", self.locale().decimalPoint(), text)
+        return super().validate(text, position)
+
+    def fixup(self, text: str) -> str:
+        """An emptied box keeps its value, where Qt would take the smallest."""
+        return super().fixup(text) if self.cleanText() else self.textFromValue(self.value())
 
     def event(self, event: QEvent) -> bool:
         # A text field claims Ctrl+Z, and on X11 even Ctrl+E, which belong to the window here.

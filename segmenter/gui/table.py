@@ -108,6 +108,7 @@ class SegmentTable(QTableView):
         self._following = False
         self.setModel(self._model)
         self.setAccessibleName("Table of segments")
+        self.setAccessibleDescription("Enter sorts by the current column.")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
@@ -135,7 +136,12 @@ class SegmentTable(QTableView):
     def show_table(self, table: Table | None, *, settled: bool) -> None:
         """Rows follow the selection only once it is `settled`, or they would fight the user."""
         if table is not self._model.table and (settled or not self._model.has_rows_of(table)):
+            column = self.currentIndex().column()
             self._model.set_table(table)
+            if column >= 0 and not self.currentIndex().isValid():  # new rows; keep the keys' column
+                self.selectionModel().setCurrentIndex(
+                    self._model.index(0, column), QItemSelectionModel.SelectionFlag.NoUpdate
+                )
             self._follow_selection()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -144,7 +150,13 @@ class SegmentTable(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._gesture = None
-        super().keyPressEvent(event)
+        header, column = self.horizontalHeader(), max(0, self.currentIndex().column())
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif column == header.sortIndicatorSection() and not self.sorting.descending:
+            header.setSortIndicator(column, Qt.SortOrder.DescendingOrder)
+        else:
+            header.setSortIndicator(column, Qt.SortOrder.AscendingOrder)
 
     def _chosen_rows(self) -> Bools:
         chosen = np.zeros(self._model.rowCount(), np.bool_)

@@ -87,9 +87,8 @@ class Transfers:
 
     def export(self, kind: str = "colors", suffix: str = ".png", colors: int | None = None) -> None:
         export = self._workspace.exporting(kind, colors)
-        source = export.document.picture.path
-        name = f"{source.stem if source else 'picture'}-{KINDS[kind].ending}{suffix}"
-        path = self._ask_for_path(KINDS[kind].title, self._preferences.folder("export") / name)
+        suggestion = self._preferences.folder("export") / export.file_name(suffix)
+        path = self._ask_for_path(KINDS[kind].title, suggestion)
         if path is None:
             return
         typed = _OTHER_SPELLINGS.get(path.suffix.lower(), path.suffix.lower())
@@ -120,12 +119,15 @@ class Transfers:
 
     def copy_command(self) -> None:
         export = self._workspace.exporting(self._workspace.view)
+        folder = self._preferences.folder("export")
 
         def copied(command: str) -> None:
             QApplication.clipboard().setText(command)
             self._tell(f"Copied: {command}")
 
-        self._workspace.writer.add("Copying", lambda job: export.command_line(job.progress), copied)
+        self._workspace.writer.add(
+            "Copying", lambda job: export.command_line(folder, job.progress), copied
+        )
 
     def _ask_for_path(self, title: str, suggestion: Path) -> Path | None:
         kinds = f"{FORMATS[suggestion.suffix]} (*{suggestion.suffix})"

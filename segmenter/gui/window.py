@@ -50,7 +50,9 @@ class Window(QMainWindow):
         self._connect_commands()
         self.commands.load_icons()
         self.editor.inspected.connect(self._refresh_status)
-        self.editor.panel.export_asked.connect(self.transfers.export)
+        self.editor.panel.export_asked.connect(
+            lambda kind: self.workspace.when_settled(partial(self.transfers.export, kind))
+        )
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         if not self.restoreGeometry(preferences.geometry):
             self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
@@ -82,6 +84,7 @@ class Window(QMainWindow):
             },
             undo=bool(undo) or workspace.editing,
             redo=bool(redo),
+            export=bool(document or workspace.opener.live_jobs),
         )
         commands["undo"].setText(f"&Undo {undo or ''}".strip())
         commands["redo"].setText(f"&Redo {redo or ''}".strip())
@@ -127,19 +130,22 @@ class Window(QMainWindow):
     def _connect_commands(self) -> None:
         workspace, commands, transfers = self.workspace, self.commands, self.transfers
         canvas, panel = self.editor.canvas, self.editor.panel
-        handlers: dict[str, Callable[[], object]] = {
-            "open": transfers.browse,
+        outputs: dict[str, Call] = {
             "export": transfers.export,
             "export as": lambda: transfers.export_dialog.offer(workspace.view),
+            "copy": transfers.copy,
+            "copy command": transfers.copy_command,
+        }
+        handlers: dict[str, Callable[[], object]] = {
+            **{name: partial(workspace.when_settled, call) for name, call in outputs.items()},
+            "open": transfers.browse,
             "batch": lambda: transfers.batch_dialog.offer([]),
             "quit": self.close,
             "undo": workspace.undo,
             "redo": workspace.redo,
-            "copy": transfers.copy,
-            "copy command": transfers.copy_command,
             "paste": transfers.paste,
             "auto": workspace.tune_automatically,
-            "stop": workspace.stop,
+            "stop": self._stop,
             "all": lambda: workspace.edit(edits.EVERYTHING),
             "none": lambda: workspace.edit(edits.NOTHING),
             "invert": lambda: workspace.edit(edits.INVERT),
@@ -179,6 +185,11 @@ class Window(QMainWindow):
     def _refresh_status(self) -> None:
         hint = HINTS[self.editor.canvas.tool] if self.workspace.document else ""
         self.status.refresh(self.editor.inspector.segment, hint)
+
+    def _stop(self) -> None:
+        if job := self.workspace.activity:
+            self.status.tell(f"{job.title} was stopped.")
+        self.workspace.stop()
 
     def _use_tool(self, tool: str) -> None:
         self.editor.canvas.use(tool)

@@ -34,7 +34,7 @@ class Document:
         feather = round(default_feather(picture.width, picture.height), 1)
         self.history = History(State(self.automatic["flat"], feather, DEFAULT_BLUR))
         self.exported: set[Selection] = set()
-        self.masks: dict[Selection, Path] = {}  # where selections were exported as masks
+        self.masks: dict[Path, Selection] = {}  # what each exported mask holds
 
     @property
     def state(self) -> State:

@@ -35,6 +35,7 @@ FORMATS = {
 }
 _PICTURE = (".png", ".tif", ".webp", ".jpg")
 _THUMBNAIL_SIDE = 900
+_NOTHING_SELECTED = "Select an object first: click it, or draw strokes on it."
 
 
 class Kind(NamedTuple):
@@ -131,26 +132,34 @@ class Export:
         if self.kind not in OF_SELECTION:
             return render(self._result(progress), self._view)
         if self.state.marks.selection is None:
-            raise SegmenterError("Select an object first: click it, or draw strokes on it.")
+            raise SegmenterError(_NOTHING_SELECTED)
         if effect := self.state.effect(self.kind):
             return effect.apply(self.document.picture, progress)
         return self.state.marks.selection.mask() * np.uint8(255)
 
-    def command_line(self, progress: Progress) -> str:
+    def file_name(self, suffix: str = ".png") -> str:
+        source = self.document.picture.path
+        return f"{source.stem if source else 'picture'}-{KINDS[self.kind].ending}{suffix}"
+
+    def command_line(self, folder: Path, progress: Progress) -> str:
+        """The command that writes this export into `folder`."""
         engine.load()
         from segmenter.io.recipe import command_line, shell_line
 
         source, effect = self.document.picture.path, self.state.effect(self.kind)
+        target = folder / self.file_name()
+        if self.kind in VIEWS:
+            return command_line(self._result(progress), target, view=self.kind, colors=self.colors)
         if effect is None:
-            return command_line(self._result(progress), view=self._view, colors=self.colors)
-        mask = self.document.masks.get(effect.selection)
+            raise SegmenterError(_NOTHING_SELECTED)
+        masks = self.document.masks.copy()
+        mask = next((path for path, held in masks.items() if held == effect.selection), None)
         if mask is None:
             raise SegmenterError(
                 "The command reads the selection from a file. "
                 "First save it with Export As, as a selection mask."
             )
         source = source.absolute() if source else Path("PICTURE")
-        target = source.with_name(f"{source.stem}-{KINDS[self.kind].ending}.png")
         command, number = ("cutout", FEATHER) if self.kind == "cutout" else ("blur", BLUR)
         words = command, source, "-o", target, "--mask", mask, number.flag, f"{effect.strength:g}"
         return shell_line(["segmenter", *map(str, words)])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -17,9 +17,6 @@ from segmenter.workspace.exports import OF_SELECTION, Export
 from segmenter.workspace.frames import Frame, Request
 from segmenter.workspace.state import EFFECTS, Marks, State
 from segmenter.workspace.worker import Call, Failure, Job, Worker
-
-if TYPE_CHECKING:
-    from segmenter.editing.selection import Selection
 
 
 class Workspace:
@@ -37,10 +34,11 @@ class Workspace:
         self.view = "colors"
         self._post, self._on_change, self._on_failure = post, on_change, on_failure
         self._workers: list[Worker] = []
-        self.writer, self.opener = self.worker(), self.worker()
-        self._painter, self._editor = self.worker(), self.worker(self._start_next_edit)
+        self.writer, self._painter = self.worker(), self.worker()
+        self.opener = self.worker(self._go_on, self._give_up)
+        self._editor = self.worker(self._go_on, self._give_up)
         self._edits: deque[Edit] = deque()
-        self._saving: dict[Job, Selection] = {}
+        self._waiting: Call | None = None
 
     def worker(
         self, on_change: Call | None = None, on_failure: Callable[[Failure], None] | None = None
@@ -71,10 +69,10 @@ class Workspace:
 
     @property
     def selection_unexported(self) -> bool:
+        """True also of one that is still being made, or whose export may yet fail."""
         if not self.document or not (selection := self.document.state.marks.selection):
-            return False
-        on_its_way = [self._saving.get(job) for job in self.writer.live_jobs]
-        return selection not in self.document.exported and selection not in on_its_way
+            return self.editing
+        return self.editing or selection not in self.document.exported
 
     def warm_up(self) -> None:
         self._painter.add("Starting", lambda job: engine.warm_up(job.progress), lambda _: None)
@@ -92,6 +90,7 @@ class Workspace:
         def prepare(job: Job) -> Document:
             return Document(read(job.progress.part(0, 0.8)), job.progress.part(0.8, 1))
 
+        self._waiting = None
         self.opener.abandon()
         self.opener.add(f"Opening {name}", prepare, adopt)
 
@@ -121,8 +120,14 @@ class Workspace:
             self.change("Auto", settings=replace(automatic, exact=settings.exact))
 
     def edit(self, edit: Edit) -> None:
-        self._edits.append(edit)
-        self._start_next_edit()
+        if not self.opener.live_jobs:  # or it would vanish, unasked, with the old picture
+            self._edits.append(edit)
+            self._go_on()
+
+    def when_settled(self, call: Call) -> None:
+        """Call once the picture being opened and the edits being made are there, if they arrive."""
+        self._waiting = call
+        self._go_on()
 
     def undo(self) -> None:
         if self.editing:
@@ -146,23 +151,19 @@ class Workspace:
         selection = export.state.marks.selection if export.kind in OF_SELECTION else None
 
         def written(size: int) -> None:
+            export.document.masks.pop(path.absolute(), None)
             if selection:
                 export.document.exported.add(selection)
                 if export.kind == "mask":
-                    export.document.masks[selection] = path
+                    export.document.masks[path.absolute()] = selection
             done(size)
 
         title = f"Exporting {path.name}"
-        job = self.writer.add(title, lambda job: export.write(path, job.progress), written)
-        self._saving = {
-            job: saved for job, saved in self._saving.items() if job in self.writer.jobs
-        }
-        if selection:
-            self._saving[job] = selection
+        self.writer.add(title, lambda job: export.write(path, job.progress), written)
 
     def stop(self) -> None:
         """Cancel the work that `activity` stands for."""
-        activity = self.activity
+        activity, self._waiting = self.activity, None
         for worker in self._workers:
             if activity in worker.jobs:
                 worker.abandon()
@@ -176,6 +177,7 @@ class Workspace:
 
     def abandon(self) -> None:
         self._edits.clear()
+        self._waiting = None
         for worker in self._workers:
             worker.abandon()
 
@@ -203,6 +205,18 @@ class Workspace:
         self.frame = frame
         self._on_change()
 
+    def _go_on(self) -> None:
+        self._start_next_edit()
+        self._on_change()
+        if self._waiting and not self.opener.live_jobs and not self.editing:
+            call, self._waiting = self._waiting, None
+            if self.document:
+                call()
+
+    def _give_up(self, failure: Failure) -> None:
+        self._waiting = None
+        self._on_failure(failure)
+
     def _start_next_edit(self) -> None:
         """Edits run one at a time, since each builds on the one before."""
         if self._edits and self.document and not self._editor.jobs:
@@ -217,7 +231,6 @@ class Workspace:
             self._editor.add(
                 "Selecting", apply, lambda marks: self.change(edit.name, edit.gesture, marks=marks)
             )
-        self._on_change()
 
     def _drop_edits(self) -> None:
         self._edits.clear()

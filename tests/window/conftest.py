@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent, QPoint, QPointF, QSettings, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -131,6 +131,23 @@ class User:
             box.close()
         self.activate()
         return texts
+
+    def answering(self, button, action):
+        """Do something, and return the questions that it asked."""
+        asked = []
+
+        def answer():
+            if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+                asked.append(box.text())
+                box.button(button).click()
+
+        timer = QTimer(interval=1, timeout=answer)
+        timer.start()
+        action()
+        timer.stop()
+        if self.window.isVisible() and not QApplication.activeModalWidget():
+            self.activate()
+        return asked
 
     def library_result(self):
         """What the library gives for the numbers in the boxes."""

@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QHeaderView,
+    QMessageBox,
+    QPushButton,
     QSlider,
 )
 
@@ -99,6 +101,31 @@ def test_a_dropped_folder_is_a_batch_that_outlives_a_bad_file(user, shapes, samp
     for name in ("a.png", "c.png"):
         expected = segmenter.segment(folder / name).merged(count=3).image()
         assert np.array_equal(segmenter.load(folder / "segmented" / name).rgb, expected)
+    dialog.close()
+
+
+def test_a_batch_keeps_its_chosen_folder_and_asks_before_replacing(
+    user, shapes, tmp_path, monkeypatch
+):
+    precious = tmp_path / "album" / shapes.name
+    precious.parent.mkdir()
+    precious.write_bytes(b"another original")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(precious.parent))
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(shapes)], ""))
+    user.press("Ctrl+B")
+    dialog = user.window.transfers.batch_dialog
+    buttons = {button.text(): button for button in dialog.findChildren(QPushButton)}
+    buttons["C&hoose…"].click()
+    buttons["Add &Pictures…"].click()
+
+    def start():
+        dialog.go.click()
+        user.settle()
+
+    (question,) = user.answering(QMessageBox.StandardButton.Cancel, start)
+    assert shapes.name in question and precious.read_bytes() == b"another original"
+    user.answering(QMessageBox.StandardButton.Yes, start)
+    assert np.array_equal(segmenter.load(precious).rgb, segmenter.segment(shapes).image())
     dialog.close()
 
 

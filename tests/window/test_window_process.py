@@ -15,18 +15,26 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="is about Linux"
 
 # Runs the real command. `watch(window)` is called every few milliseconds once it is up.
 PROGRAM = """
-import sys
+import faulthandler, os, sys, traceback
 from PySide6.QtCore import QSettings, QTimer
 from segmenter.cli import main
 from segmenter.gui.window import Window
 
 QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, sys.argv.pop())
+faulthandler.dump_traceback_later(240, exit=True)  # a hang says where it is
 paint = Window.paintEvent
+
+def look(window):
+    try:
+        watch(window)
+    except Exception:  # the program would show it in a dialog, and wait
+        traceback.print_exc()
+        os._exit(3)
 
 def first_paint(window, event):
     if not hasattr(window, "watcher"):
         print("numba" in sys.modules)
-        window.watcher = QTimer(window, interval=5, timeout=lambda: watch(window))
+        window.watcher = QTimer(window, interval=5, timeout=lambda: look(window))
         window.watcher.start()
     paint(window, event)
 
@@ -96,6 +104,17 @@ def watch(window):
 """
     done = run(watch, tmp_path / "big.jpg", tmp_path)
     assert "out of memory" in done.stdout and done.stdout.endswith("True\n"), done.stderr
+
+
+@pytest.mark.parametrize("name", ["segment", "cutout", "blur", "cluster"])
+def test_any_command_that_runs_out_of_memory_says_so(name, shapes, monkeypatch):
+    def fail(**_):
+        raise MemoryError
+
+    monkeypatch.setattr(main.get_command(None, name), "callback", fail)
+    done = CliRunner().invoke(main, [name, str(shapes), "-o", "out"])
+    assert done.exit_code == 1 and done.stderr.count("\n") == 1
+    assert "enough memory" in done.stderr and shapes.name in done.stderr
 
 
 def test_a_missing_picture_is_named():

@@ -1,16 +1,19 @@
 """Selecting, cutting out and blurring."""
 
 import shlex
+from threading import Event
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 import segmenter
 from segmenter.cli import main
+from segmenter.workspace import edits
+from segmenter.workspace.exports import Export
 
 SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 BIG, SMALL, BAR = np.s_[10:40, 10:40], np.s_[10:30, 100:120], np.s_[60:80, 30:130]
@@ -22,24 +25,6 @@ def assert_selected(user, *parts, inverted=False):
     for part in parts:
         expected[part] = True
     assert np.array_equal(user.mask, expected != inverted)
-
-
-def answering(user, button, action):
-    """Do something, and return the questions that it asked."""
-    asked = []
-
-    def answer():
-        if box := QApplication.activeModalWidget():
-            asked.append(box.text())
-            box.button(button).click()
-
-    timer = QTimer(interval=1, timeout=answer)
-    timer.start()
-    action()
-    timer.stop()
-    if user.window.isVisible():
-        user.activate()
-    return asked
 
 
 def test_click_similar_invert_and_undo(user, shapes):
@@ -150,18 +135,71 @@ def test_only_an_unexported_selection_is_asked_about(user, shapes, samples, tmp_
     cancel, discard = QMessageBox.StandardButton.Cancel, QMessageBox.StandardButton.Discard
     user.open(samples / "chelsea.png")
     user.slider("Range bandwidth").setValue(30)
-    assert not answering(user, cancel, lambda: user.open(shapes))
+    assert not user.answering(cancel, lambda: user.open(shapes))
     user.click(20, 20)
     user.export(tmp_path / "segmented.png")  # which doesn't hold the selection
-    assert answering(user, cancel, lambda: user.open(samples / "chelsea.png"))
-    assert answering(user, cancel, user.window.close)
+    assert user.answering(cancel, lambda: user.open(samples / "chelsea.png"))
+    assert user.answering(cancel, user.window.close)
     assert_selected(user, BIG)
-    assert answering(user, discard, lambda: user.open(shapes))
+    assert user.answering(discard, lambda: user.open(shapes))
     assert_selected(user)
     user.click(50, 70)
     user.export_as("Selection mask", tmp_path / "mask.png")
     assert np.array_equal(
         np.asarray(Image.open(tmp_path / "mask.png").convert("L")), user.mask * 255
     )
-    assert not answering(user, cancel, user.window.close)
+    assert not user.answering(cancel, user.window.close)
     assert not user.window.isVisible()
+
+
+def test_an_edit_still_being_made_is_asked_about_and_reaches_the_export(user, shapes, tmp_path):
+    user.open(shapes)
+    go, click = Event(), edits.click((20, 20))
+    user.workspace.edit(edits.Edit("Slow", lambda *given: go.wait(60) and click.apply(*given)))
+    assert user.answering(QMessageBox.StandardButton.Cancel, user.window.close)
+    user.press("Alt+5")
+    user.press("Ctrl+C")
+    go.set()
+    user.settle()
+    copied = QApplication.clipboard().image()
+    assert [copied.pixelColor(x, x).alpha() for x in (20, 70)] == [255, 0]
+    QApplication.clipboard().clear()
+
+
+def test_a_selection_is_asked_about_until_its_file_is_there(user, shapes, tmp_path, monkeypatch):
+    user.open(shapes)
+    user.click(20, 20)
+    go = Event()
+    monkeypatch.setattr(Export, "write", lambda *_: go.wait(60))
+    user.choose("getSaveFileName", tmp_path / "mask.png")
+    user.window.transfers.export("mask")
+    asked = user.answering(QMessageBox.StandardButton.Cancel, lambda: user.open(shapes, False))
+    user.press("Esc")
+    go.set()
+    assert asked and "Exporting mask.png was stopped." in user.texts()
+
+
+def test_the_command_never_names_a_mask_that_was_since_replaced(user, shapes, tmp_path):
+    user.open(shapes)
+    for place in ((20, 20), (50, 70)):
+        user.click(*place)
+        user.export_as("Selection mask", tmp_path / "mask.png")
+    for keys in ("Ctrl+Z", "Alt+5", "Ctrl+Shift+C"):
+        user.press(keys)
+    user.settle()
+    assert "First save it" in user.messages()[0]
+
+
+def test_the_keyboard_alone_sorts_the_table(user, shapes):
+    user.open(shapes)
+    user.press("Ctrl+T")
+    user.settle()
+    user.press("Tab")
+    user.press("Right")
+    areas = user.window.editor.table.model()
+    for first in ("400", "11,700"):
+        user.press("Return")
+        user.settle()
+        assert areas.index(0, 1).data() == first
+    user.press("Shift+Tab")
+    assert user.canvas.hasFocus() and user.canvas.pointer  # its ring shows the focus

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QLocale, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QToolButton
 
@@ -139,3 +139,29 @@ def test_the_welcome_page_offers_every_sample_with_its_credit(user, samples):
     user.settle()
     assert user.shown.shape == (427, 640, 3)
     assert any("SpaceX" in text for text in user.texts())
+
+
+@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
+def test_a_box_takes_either_decimal_mark_and_survives_being_emptied(user, shapes, locale):
+    user.open(shapes)
+    user.window.setLocale(QLocale(locale))
+    for typed, meant in (("12,5\r", 12.5), ("7.5\r", 7.5), ("\b\r", 7.5), ("\b\t", 7.5)):
+        user.type_into("Range bandwidth value", typed)
+        assert user.workspace.document.state.settings.range_bandwidth == meant
+
+
+def test_an_export_asked_for_during_opening_is_of_the_new_picture(user, shapes, large, tmp_path):
+    for path in (shapes, large):  # with no picture open, then with one
+        user.open(path, settle=False)
+        user.export(tmp_path / "out.png")
+        assert np.array_equal(read(tmp_path / "out.png"), segmenter.segment(path).image())
+    user.open(tmp_path / "missing.png", settle=False)
+    user.export(tmp_path / "never.png")
+    assert user.messages() and not (tmp_path / "never.png").exists()
+
+
+def test_a_sample_s_command_writes_outside_the_installation(user, samples):
+    user.open(samples / "chelsea.png")
+    user.press("Ctrl+Shift+C")
+    user.settle()
+    assert str(samples) not in shlex.split(QApplication.clipboard().text())[4]
