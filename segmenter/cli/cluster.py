@@ -100,9 +100,7 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     type=click.Choice(["point", "comma"], case_sensitive=False),
     help="The decimal mark.  [default: found]",
 )
-@click.option(
-    "--encoding", metavar="NAME", default="utf-8", show_default=True, help="Such as utf-16."
-)
+@click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: found]")
 @click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any) -> None:
     """Cluster the rows of a CSV or TSV table, gzipped or not, by mean shift.

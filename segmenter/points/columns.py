@@ -14,7 +14,7 @@ from segmenter.points import numerals
 from segmenter.points.table import Table
 
 LABEL_COLUMN = "cluster"
-_IDENTIFIER = re.compile(r"|unnamed: 0|(.*[_ ])?id", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]")
 _WHOLE = re.compile(r"\s*\d+([.,]0+)?\s*")
 _COUNTER = re.compile(r"#|index|row|n[or]\.?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma):?", re.IGNORECASE)
@@ -66,7 +66,8 @@ def reason_to_leave(table: Table, column: int) -> str | None:
     if re.fullmatch(rf"{LABEL_COLUMN}(_previous)*", table.name(column)):
         return "earlier clusters"
     name = table.header[column].strip() if table.header else table.name(column)
-    if _IDENTIFIER.fullmatch(name) and all(map(_WHOLE.fullmatch, cells)):
+    is_index = column == 0 and not name  # as pandas and R write it
+    if (is_index or _IDENTIFIER.fullmatch(name)) and all(map(_WHOLE.fullmatch, cells)):
         return "identifiers"
     counting = enumerate(cells, cells[0].strip() == "1")
     if _COUNTER.fullmatch(name) and all(cell.strip() == f"{n:d}" for n, cell in counting):

@@ -10,6 +10,7 @@ from segmenter.points.numerals import holds_numbers, is_number, is_word
 Row = tuple[str, ...]
 
 _YEARS = range(1800, 2200)
+_LONG_COUNT = 5  # a row of 1, 2, 3, 4 could well be a point
 
 
 def find_header(path: Path, rows: dict[int, Row], may_be_decimals: bool) -> tuple[int, int] | None:
@@ -33,12 +34,13 @@ def find_header(path: Path, rows: dict[int, Row], may_be_decimals: bool) -> tupl
 
     def holds_names(number: int) -> bool:
         named = cells[number][numeric[0] == 0 :]  # the column of row labels often has no name
-        has_word = any(map(is_word, cells[number]))
-        return has_word and not counts[number] and all(cell.strip() for cell in named)
+        words = sum(map(is_word, cells[number]))
+        return not counts[number] and words >= (1 if all(map(str.strip, named)) else 2)
 
     if named_rows := [number for number in above if holds_names(number)]:
         header = named_rows[-1]
-        while header - 1 in named_rows:
+        # Words right below the names are bad data. A title ends before the names do.
+        while header - 1 in named_rows and _reach(rows[header - 1]) >= _reach(rows[header]):
             header -= 1
         return header, header + 1
 
@@ -53,9 +55,10 @@ def find_header(path: Path, rows: dict[int, Row], may_be_decimals: bool) -> tupl
             f"{path}, row {first}: these numbers may be the columns' names. "
             f"If so, add --header-row {first}; if not, add --header-row 0."
         )
-    lines = (",".join(rows[number]) for number in (first, *others))
+    lines = [",".join(rows[number]) for number in (first, *others)]
     is_one_column = all(re.fullmatch(r"-?\d+,\d+", line) for line in lines)
-    if may_be_decimals and first - 1 in titles and is_one_column:
+    is_hinted = first - 1 in titles or any(re.search(r",0\d", line) for line in lines)
+    if may_be_decimals and is_one_column and is_hinted:
         raise InputError(
             f"{path}, row {first}: '{','.join(rows[first])}' may be one number or two. "
             "Add --separator ';' for one, or --separator ',' for two."
@@ -63,15 +66,25 @@ def find_header(path: Path, rows: dict[int, Row], may_be_decimals: bool) -> tupl
     return 0, first
 
 
+def _reach(row: Row) -> int:
+    return max(index for index, cell in enumerate(row) if cell.strip())
+
+
 def _look_like_labels(first: list[str], others: list[list[str]]) -> bool:
     """Whether a row counts 0, 1, 2 or through years, as no other row could."""
     labels = _whole(first)
     if len(labels) < 2 or len(others) < 2:
         return False
-    if labels == list(range(len(labels))):
+    if len(labels) >= _LONG_COUNT and labels[0] in (0, 1) and _counts(labels):
+        return not any(_counts(row) for row in map(_whole, others) if row)
+    if labels[0] == 0 and _counts(labels):
         return not any(map(_whole, others))
     are_years = all(a < b for a, b in pairwise(labels)) and all(n in _YEARS for n in labels)
     return are_years and not any(n in _YEARS for row in others for n in _whole(row)[:1])
+
+
+def _counts(numbers: list[int]) -> bool:
+    return all(b == a + 1 for a, b in pairwise(numbers))
 
 
 def _whole(cells: list[str]) -> list[int]:

@@ -41,7 +41,7 @@ class Job:
     header_row: int | None
     separator: str | None
     decimal: str | None
-    encoding: str
+    encoding: str | None
 
 
 def run(job: Job, options: Options, team: Team) -> list[str]:

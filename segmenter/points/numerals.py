@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import filterfalse, islice
 
 import numpy as np
 
 from segmenter.arrays import Doubles
 
 MARKS = (".", ",")
+_SAMPLE = 30
 _OTHER = {".": ",", ",": "."}
 _SPACERS = " \u00a0\u202f\u2009'’"
 _NUMBER = {
@@ -63,8 +65,9 @@ def _is_amount(cell: str) -> bool:
 
 def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether a column is meant as numbers, judged on a sample of its filled cells."""
-    filled = list(filter(None, cells))
-    sample = [cell for cell in filled[:: len(filled) // 30 + 1] if not is_missing(cell)]
+    sample = list(filterfalse(is_missing, cells[:: len(cells) // _SAMPLE + 1]))
+    if len(sample) < _SAMPLE // 2:
+        sample = list(islice(filterfalse(is_missing, cells), _SAMPLE))
     amounts = sum(map(_is_amount, sample))
     if not amounts:
         units = {found and found[2] for found in map(_WITH_UNIT.fullmatch, sample)}
@@ -73,9 +76,12 @@ def holds_numbers(cells: Sequence[str]) -> bool:
 
 
 def holds_codes(cells: Sequence[str]) -> bool:
-    """Whether a column has whole numbers with leading zeros, as postcodes do."""
+    """Whether a column has whole numbers with leading zeros, as postcodes do. A stray 07 is 7."""
     text = "\n".join(cells)
-    return "." not in text and "," not in text and bool(_CODE.search(text))
+    codes = [] if "." in text or "," in text else _CODE.findall(text)
+    if not codes:
+        return False
+    return 2 * len(codes) > len(cells) or len({len(cell.strip()) for cell in cells} - {0}) == 1
 
 
 def values_of(cells: Sequence[str], mark: str) -> Doubles:

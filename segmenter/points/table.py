@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,14 +13,19 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from charset_normalizer import from_bytes
+
 from segmenter.errors import InputError, SettingError
 from segmenter.points.header import Row, find_header
 from segmenter.points.numerals import is_number
 
-MOST_CHARACTERS = 1_000_000_000
+MOST_BYTES = 1_000_000_000
+_GZIP = b"\x1f\x8b"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ANY_BYTES = "latin_1"  # carries the text of any other old encoding through unchanged
 _HEAD_ROWS, _HEAD_CELLS = 200, 20_000
 _MARK = "\ufeff"
-_HINT = "It must be CSV or TSV text; for 'Unicode text', add --encoding utf-16."
+_HINT = "It must be CSV or TSV text."
 
 
 class Dialect(NamedTuple):
@@ -43,9 +49,7 @@ class Table:
     line_end: str
 
     def name(self, column: int) -> str:
-        """For showing and matching. Bytes that the encoding lacks become question marks."""
-        name = self.header[column].strip() if self.header else ""
-        return name.encode(errors="replace").decode() or f"column_{column + 1}"
+        return (self.header[column].strip() if self.header else "") or f"column_{column + 1}"
 
     def error(self, row: int, column: int, cause: str) -> InputError:
         place = f"row {self.row_numbers[row]}, column {column + 1}"
@@ -56,12 +60,12 @@ class Table:
 def read_table(
     path: Path,
     *,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
 ) -> Table:
     """`header_row` counts from 1; 0 says that there is none, and None finds it."""
-    text = _read_text(path, encoding)
+    text, encoding = _read_text(path, encoding)
     source = io.StringIO(text.removeprefix(_MARK), newline="")
     dialects = [Dialect(separator)] if separator else _DIALECTS
     dialect = max(dialects, key=lambda dialect: _digits_found(source, dialect))
@@ -97,20 +101,34 @@ def read_table(
     return Table(path, header, columns, numbers, skipped, dialect, encoding, prefix, line_end)
 
 
-def _read_text(path: Path, encoding: str) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def _read_bytes(path: Path) -> bytes:
     try:
-        # Bytes that the encoding lacks are kept, and are written back as they were.
-        with opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
-            text: str = file.read(MOST_CHARACTERS + 1)
-    except LookupError as error:
-        raise SettingError(f"--encoding: {encoding!r} is not a known encoding.") from error
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        with path.open("rb") as file:
+            source = gzip.open(file) if file.peek().startswith(_GZIP) else file  # noqa: SIM115
+            data = source.read(MOST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Can't read {path}: {cause}.") from error
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{path} has more than {MOST_CHARACTERS:,} characters, the limit.")
-    return text
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{path} has more than {MOST_BYTES:,} bytes of text, the limit.")
+    return data
+
+
+def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that writes it back as it was."""
+    data = _read_bytes(path)
+    if encoding is None:
+        # All that fit, in our order: on a few rows of numbers, the library's ranking is a guess.
+        fits = from_bytes(
+            data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=_ANY_BYTES)
+    try:
+        return data.decode(encoding), encoding
+    except LookupError as error:
+        raise SettingError(f"--encoding: {encoding!r} is not a known encoding.") from error
+    except UnicodeError as error:
+        raise InputError(f"Can't read {path}: {error}.") from error
 
 
 def _reader(source: io.StringIO, dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:

@@ -91,5 +91,5 @@ def _encode(
     writer = csv.writer(text, delimiter=separator, lineterminator=table.line_end)
     writer.writerow(names)
     writer.writerows(zip(*columns, strict=True))
-    encoded = text.getvalue().encode(table.encoding, "surrogateescape")
+    encoded = text.getvalue().encode(table.encoding)
     return gzip.compress(encoded, compresslevel=3, mtime=0) if _is_gzip(path) else encoded

@@ -89,18 +89,44 @@ def test_a_table_as_people_save_it_gives_the_same_clusters(run, content):
     assert "-9.6250" in result.stdout and "8.2500" in result.stdout
 
 
-def test_gzip_in_and_out(run):
-    run(gzip.compress(CLEAN.encode()), name="in [1].CSV.GZ", out="out.csv.gz")
+@pytest.mark.parametrize(
+    ("pack", "name"),
+    [(gzip.compress, "in [1].CSV.GZ"), (gzip.compress, "in.csv"), (bytes, "in.gz")],
+)
+def test_gzip_is_known_by_content_and_written_by_name(run, pack, name):
+    run(pack(CLEAN.encode()), name=name, out="out.csv.gz")
     assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"name,x,y,cluster\na,1.5,")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "flags"), [("cp1252", []), ("utf-8-sig", []), ("utf-16", ["--encoding", "utf-16"])]
-)
-def test_the_output_is_saved_as_the_input_was(run, encoding, flags):
-    run("Größe;Ort\r\n1,50;Köln\r\n9,0;Zürich\r\n".encode(encoding), *flags, "--plot", "plot.png")
-    expected = "Größe;Ort;cluster\r\n1,50;Köln;0\r\n9,0;Zürich;1\r\n"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-8-sig", "utf-16"])
+def test_the_output_is_saved_as_the_input_was(run, encoding):
+    content = "Größe;€\r\n1,50;Köln\r\n9\xa0000,0;Zürich\r\n"
+    run(content.encode(encoding), "--use", "größe", "--truth", "€", "--plot", "plot.png")
+    expected = "Größe;€;cluster\r\n1,50;Köln;0\r\n9\xa0000,0;Zürich;1\r\n"
     assert Path("out.csv").read_bytes() == expected.encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis"])
+def test_other_encodings_pass_through_and_can_be_named(run, encoding):
+    content = "x,Город\n1,…\n".encode(encoding)
+    run(content)
+    assert Path("out.csv").read_bytes() == "x,Город,cluster\n1,…,0\n".encode(encoding)
+    assert "(text): Город" in run(content, "--encoding", encoding).stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "used"),
+    [
+        ("x,,z\n1,20,3\n2,20,4\n", "x, column_2, z"),
+        ("x,age\n1,07\n2,35\n3,102\n", "x, age"),
+        ("x,zip\n1,02134\n2,10001\n3,94110\n", "x"),
+        ("CustomerID,PassengerId,paid\n1,7,30\n2,9,40\n", "paid"),
+        ("Survey\nx,name\n1,a\n2,b\n", "x"),
+        ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
+    ],
+)
+def test_the_columns_used(run, content, used):
+    assert f"Columns used: {used}\n" in run(content).stdout
 
 
 def test_text_and_an_earlier_cluster_column_are_carried_through(run):
@@ -147,7 +173,9 @@ def test_a_padded_cell_does_not_become_a_formula(run):
         ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
         ("x,y\n", "no column of numbers"),
         ("\n \n", "is empty"),
-        (CLEAN.encode("utf-16"), "--encoding utf-16"),
+        ("0,1,2,3,4\n0,0,9,255,0\n0,7,0,0,0\n", "--header-row 1"),
+        ("1,05\n2,50\n", "one number or two"),
+        ("x,y\n1,NA\n1,5\n" + "1,NA\n" * 98, "row 2, column 2 (y)"),
         (bytes(range(256)) * 9, "in.csv"),
     ],
 )
@@ -219,8 +247,8 @@ def test_a_bandwidth_with_a_decimal_comma_is_not_taken_for_two(run):
 
 def test_cut_and_oversized_files_are_refused(run, monkeypatch):
     assert "Can't read in.gz" in run(gzip.compress(CLEAN.encode())[:-9], name="in.gz").stderr
-    monkeypatch.setattr(table, "MOST_CHARACTERS", 20)
-    assert "more than 20 characters" in run(CLEAN).stderr
+    monkeypatch.setattr(table, "MOST_BYTES", 20)
+    assert "more than 20 bytes" in run(CLEAN).stderr
 
 
 def test_truth_gives_the_scores_worked_by_hand(run):
