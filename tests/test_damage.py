@@ -97,6 +97,7 @@ def test_changed_bytes_give_a_picture_or_our_error(read, kind, changes):
     [
         lambda data: data[:-2] + bytes(3000) + data[-2:],
         lambda data: data + bytes(3000),
+        lambda data: data[:-2],
         lambda data: data + b"\0\0\0\x18ftypmp42 a motion photo's film",
         lambda data: data.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
     ],

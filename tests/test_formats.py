@@ -158,6 +158,42 @@ def test_nan_and_no_data_are_transparent_and_spoil_nothing(read):
     assert picture.rgb[0, 2:, 0].tolist() == [0, 64, 255]
 
 
+@pytest.mark.parametrize("fill", [-9999, np.finfo("f4").min, 9.96921e36])
+def test_usual_no_data_values_need_no_declaring(read, fill):
+    picture = read(tiff(np.array([[fill, 100, 200, 500]], "f4")))
+    assert picture.alpha.tolist() == [[0, 255, 255, 255]]
+    assert picture.rgb[0, 1:, 0].tolist() == [0, 64, 255]
+
+
+def test_a_measured_value_of_minus_9999_is_kept(read):
+    assert read(tiff(np.array([[-9999, -9998, 500]], "i2"))).alpha is None
+
+
+def test_a_fourth_band_of_measurements_does_not_hide_the_picture(read):
+    bands = np.array([[[10, 20, 30, 90], [900, 800, 700, 2000], [0, 0, 0, 0]]], "u2")
+    picture = read(tiff(bands, photometric="rgb"))
+    assert picture.alpha.tolist() == [[255, 255, 0]] and "alpha band" in picture.notes[0]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_ycbcr_tiff_is_turned_only_once(read, orientation):
+    stored = BytesIO()
+    Image.fromarray(scene()).convert("YCbCr").save(stored, "TIFF", exif=exif(orientation))
+    upright = read(by_pillow(scene(), "TIFF", exif=exif(orientation))).rgb
+    assert error(read(stored.getvalue()), upright) < 3
+
+
+def test_a_tiff_may_have_a_jpeg_for_each_plane(read):
+    planes = (by_pillow(scene()[..., c].copy(), "JPEG", quality=95) for c in range(3))
+    layout = {"shape": (3, 64, 96), "dtype": "u1", "planarconfig": "separate", "rowsperstrip": 64}
+    assert error(read(tiff(planes, photometric="rgb", compression="jpeg", **layout)), scene()) < 3
+
+
+def test_a_pil_image_converted_to_integers_is_not_black():
+    grey = Image.fromarray(scene()).convert("L")
+    assert np.array_equal(*(segmenter.segment(i).picture.rgb for i in (grey, grey.convert("I"))))
+
+
 def test_premultiplied_alpha_is_undone(read):
     picture = read(tiff(np.array([[[100, 50, 0, 128]]], "u1"), photometric="rgb", extrasamples=[1]))
     assert picture.rgb[0, 0].tolist() == [199, 100, 0] and picture.alpha[0, 0] == 128

@@ -53,8 +53,8 @@ def from_pillow(image: Image.Image) -> Raster:
         return described(Raster(np.asarray(image)), image)
     if image.mode.startswith(("I", "F")):
         raster = described(Raster.of(np.asarray(image)), image)
-        if image.mode == "I":  # Pillow's older way to hold 16 bits
-            raster.span = (0, 65535)
+        if image.mode == "I":  # 16 bits from a file, but 8 from `convert("I")`
+            raster.span = (0, 65535 if image.format or raster.color.max() > 255 else 255)
         if image.format == "TIFF":
             raster.stretch_if_needed()
         else:

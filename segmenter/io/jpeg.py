@@ -77,8 +77,7 @@ def _check_gaps(data: bytes) -> None:
     if GAP not in data:
         return
     segments, scan = _header(data)
-    frame = next((part for part in segments if part[1] in (0xC0, 0xC1)), None)
-    if not frame or frame[9] != segments[-1][4]:  # not all in one scan
+    if not _has_one_scan(segments):
         return
     wanted, first_code = 0x10 | segments[-1][6] & 15, 0
     for tables in (part[4:] for part in segments if part[1] == 0xC4):
@@ -90,11 +89,17 @@ def _check_gaps(data: bytes) -> None:
 
 
 def _tidied(data: bytes) -> bytes:
-    """The file without the slips that cameras and editors make in its header."""
+    """The file without the slips that cameras and editors make around its pixels."""
     segments, scan = _header(data)
     if any(part[1] in (0xC0, 0xC1) for part in segments):
         segments[-1] = segments[-1][:-3] + b"\x00\x3f\x00"
+    if _has_one_scan(segments):  # the decoder notices if more than the end marker is missing
+        scan += b"\xff\xd9"
     return b"".join([b"\xff\xd8", *segments, scan])
+
+
+def _has_one_scan(segments: list[bytes]) -> bool:
+    return any(part[1] in (0xC0, 0xC1) and part[9] == segments[-1][4] for part in segments)
 
 
 def _header(data: bytes) -> tuple[list[bytes], bytes]:

@@ -19,6 +19,8 @@ Samples = NDArray[Any]
 MAX_PIXELS = 300_000_000
 _TILE_PIXELS = 1 << 18
 _OVERSHOOT = 0.25  # resampling and sharpening ring a little past black and white
+_FILL_FROM = 1e30  # GIS and netCDF fill gaps with floats near the largest
+_USUAL_NO_DATA = -9999
 
 # For each EXIF orientation, the steps along stored rows and columns; 5 to 8 then swap the two.
 _STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 6: (-1, 1), 7: (-1, -1), 8: (1, -1)}
@@ -80,10 +82,9 @@ class Raster:
 
     def stretch_if_needed(self) -> None:
         """Fit the span to measurements that would otherwise be clipped or nearly black."""
-        if self.color.dtype.kind == "f":
-            self.hide(~np.isfinite(self.color).all(axis=2))
-        elif self.color.dtype in (np.uint8, np.bool_):
+        if self.color.dtype in (np.uint8, np.bool_):
             return
+        self._repair_alpha()
         values = self.color if self.alpha is None else self.color[self.alpha > 0]
         if not values.size:
             return
@@ -103,6 +104,19 @@ class Raster:
         self.span = (low, high) if black < white else (high, low)
         self.profile = None
         self.notes.append(f"Values from {low:g} to {high:g} were stretched to the full range.")
+
+    def _repair_alpha(self) -> None:
+        """Measurements often come with no-data values undeclared, or a band mistaken for alpha."""
+        alpha = self.alpha
+        if alpha is not None and alpha.itemsize > 1 and 0 < alpha.max() <= full_scale(alpha) / 16:
+            self.alpha, self.premultiplied = alpha > 0, False
+            self.notes.append("The alpha band would hide everything, so only its zeros were used.")
+        if self.color.dtype.kind == "f":
+            self.hide(~(np.abs(self.color) < np.float32(_FILL_FROM)).all(axis=2))
+        if self.color.dtype.kind in "if":
+            marked = (self.color == _USUAL_NO_DATA).all(axis=2)
+            if marked.any() and not (self.color[~marked] < _USUAL_NO_DATA * 0.9).any():
+                self.hide(marked)
 
     def to_picture(self, path: Path | None = None, progress: Progress | None = None) -> Picture:
         team = Team(progress=progress or Progress())

@@ -18,6 +18,8 @@ from segmenter.io.raster import MAX_PIXELS, Raster, Refusal, Samples, check_size
 _MAX_BYTES = 16 * MAX_PIXELS  # all bands are decoded, though at most five are used
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _GREYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MASK)
+# libtiff mirrors these axes for each orientation, but never turns the picture.
+_LIBTIFF_FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 
 
 def decode(file: BinaryIO) -> Raster:
@@ -79,17 +81,22 @@ def _named(code: int) -> str:
     return str(getattr(code, "name", code))
 
 
+def _needs_libtiff(page: TiffPage) -> bool:
+    """Whether tifffile would fail to give RGB."""
+    kind, is_jpeg = page.photometric, page.compression == COMPRESSION.JPEG
+    if is_jpeg and page.shaped[0] in (1, 3):
+        return page.shaped[0] == 3 and kind in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+    return kind in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV, PHOTOMETRIC.YCBCR)
+
+
 def _raster(page: TiffPage, file: BinaryIO) -> Raster:
     kind = page.photometric
-    decoded_as_rgb = page.compression == COMPRESSION.JPEG and page.shaped[0] == 1
-    if kind in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV) or (
-        kind == PHOTOMETRIC.YCBCR and not decoded_as_rgb
-    ):
+    if _needs_libtiff(page):
         rgba = imagecodecs.tiff_decode(contents(file), page.index, asrgb=True)
-        return Raster(rgba[..., :3])
-    planes = page.asarray(squeeze=False, maxworkers=core_count())[
-        :, 0
-    ]  # plane, row, column, sample
+        flips = _LIBTIFF_FLIPS.get(page.tags.valueof("Orientation"), ())
+        return Raster(np.flip(rgba, flips)[..., :3])
+    # By plane, row, column and sample.
+    planes = page.asarray(squeeze=False, maxworkers=core_count())[:, 0]
     bands = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
     count = bands.shape[2]
     extras = page.extrasamples or (
