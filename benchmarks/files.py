@@ -93,15 +93,15 @@ def exports(photograph: Path, folder: Path) -> None:
         report(f"  {name} ÷ Pillow's PNG save", time / peer, detail, at_most=0.5)
 
     for view in VIEWS:
-        timed(f"{view}.png", segmenter.save_png, view=view)
+        timed(f"{view}.png", segmenter.save, view=view)
     for suffix in ("tif", "webp", "jpg"):
         timed(f"colors.{suffix}", segmenter.save)
-    timed("colors-64.png", segmenter.save_png, colors=64)
-    timed("filtered-256.png", segmenter.save_png, view="filtered", colors=256)
+    timed("colors-64.png", segmenter.save, colors=64)
+    timed("filtered-256.png", segmenter.save, view="filtered", colors=256)
     for suffix in ("tif", "npy", "png"):
         timed(f"labels.{suffix}", segmenter.save_labels)
     timed("table.csv", segmenter.save_table)
-    timed("shapes.svg", segmenter.save_svg)
+    timed("shapes.svg", segmenter.save)
     timed("mask.png", segmenter.save_mask, mask)
     timed("cutout.png", segmenter.save_picture, cutout)
 
@@ -109,7 +109,7 @@ def exports(photograph: Path, folder: Path) -> None:
 def batch(photographs: list[Path], folder: Path) -> None:
     def one_by_one() -> None:
         for photograph in photographs:
-            segmenter.save_png(segmenter.segment(photograph), folder / "out.png")
+            segmenter.save(segmenter.segment(photograph), folder / "out.png")
 
     ours = seconds(partial(segmenter.segment_files, photographs, folder / "batch"), 2)
     peer = seconds(one_by_one, 2)

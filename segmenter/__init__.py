@@ -19,10 +19,8 @@ if TYPE_CHECKING:
     from segmenter.io.exports import save as save
     from segmenter.io.exports import save_mask as save_mask
     from segmenter.io.exports import save_picture as save_picture
-    from segmenter.io.exports import save_png as save_png
     from segmenter.io.reading import load as load
     from segmenter.io.recipe import command_line as command_line
-    from segmenter.io.svg import save_svg as save_svg
     from segmenter.measurements import measure as measure
     from segmenter.options import Options as Options
     from segmenter.picture import Picture as Picture
@@ -59,8 +57,6 @@ _MODULE_OF = {
     "save_labels": "io.data",
     "save_mask": "io.exports",
     "save_picture": "io.exports",
-    "save_png": "io.exports",
-    "save_svg": "io.svg",
     "save_table": "io.data",
     "segment": "pipeline",
     "segment_files": "batch",

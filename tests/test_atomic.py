@@ -111,7 +111,7 @@ def test_a_replaced_file_keeps_its_permissions_and_links_to_it(earlier):
 
 
 @posix
-@pytest.mark.parametrize("save", ["save", "save_png", "save_labels"])
+@pytest.mark.parametrize("save", ["save", "save_labels"])
 @pytest.mark.parametrize("name", ["in.png", "here/in.png", "soft.png", "hard.png"])
 def test_the_source_is_never_replaced_under_any_name(tmp_path, save, name):
     source, data = tmp_path / "in.png", by_pillow(scene(), "PNG")

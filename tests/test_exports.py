@@ -44,7 +44,7 @@ def pixels_of(path, like):
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_png_is_lossless(result, view, tmp_path):
-    size = segmenter.save_png(result, tmp_path / "out.png", view=view)
+    size = segmenter.save(result, tmp_path / "out.png", view=view)
     expected = render(result, view)
     assert np.array_equal(pixels_of(tmp_path / "out.png", expected), expected)
     assert size == (tmp_path / "out.png").stat().st_size
@@ -82,7 +82,7 @@ def test_a_png_is_indexed_up_to_256_colours(count, tmp_path):
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("colors", [1, 12, 256])
 def test_a_palette_limits_the_colours_and_keeps_the_alpha(result, view, colors, tmp_path):
-    segmenter.save_png(result, tmp_path / "out.png", view=view, colors=colors)
+    segmenter.save(result, tmp_path / "out.png", view=view, colors=colors)
     saved, alpha = pixels_of(tmp_path / "out.png", np.empty((0, 0, 4))), result.picture.alpha
     assert (saved[..., 3] == (255 if alpha is None else alpha)).all()
     assert len(np.unique(saved[saved[..., 3] > 0, :3] @ [1, 256, 65536])) <= colors
@@ -90,7 +90,7 @@ def test_a_palette_limits_the_colours_and_keeps_the_alpha(result, view, colors, 
 
 def test_a_palette_is_closer_than_pillows_and_the_file_smaller(photograph, tmp_path):
     image = photograph.image()
-    size = segmenter.save_png(photograph, tmp_path / "ours.png", colors=16)
+    size = segmenter.save(photograph, tmp_path / "ours.png", colors=16)
     Image.fromarray(image).quantize(16).save(tmp_path / "pillow.png")
     ours, pillow = (
         np.square(pixels_of(tmp_path / name, image) - image.astype(float)).mean()
@@ -100,7 +100,7 @@ def test_a_palette_is_closer_than_pillows_and_the_file_smaller(photograph, tmp_p
 
 
 def test_a_png_records_its_settings_and_no_path(photograph, tmp_path):
-    segmenter.save_png(photograph, tmp_path / "out.png", colors=8)
+    segmenter.save(photograph, tmp_path / "out.png", colors=8)
     with Image.open(tmp_path / "out.png") as saved:
         assert "srgb" in saved.info and "chelsea" not in str(saved.info)
         assert json.loads(saved.info["Segmenter settings"]) == {

@@ -53,6 +53,21 @@ def test_the_files_are_the_librarys(flags, settings):
     assert len(Path("table.csv").read_text().splitlines()) == result.count + 1
 
 
+def test_labels_and_tables_can_go_to_a_folder():
+    shutil.copy("in.png", "two.png")
+    run("in.png two.png -o out --labels empty --table tables/")
+    run("in.png -o out.png --table tables/")
+    assert sorted(path.name for path in Path().glob("empty/*")) == [
+        "in-labels.tif",
+        "two-labels.tif",
+    ]
+    assert {path.name for path in Path().glob("tables/*")} == {
+        "in-table.csv",
+        "two-table.csv",
+        "table.csv",
+    }
+
+
 @pytest.mark.parametrize(
     ("flags", "level"),
     [

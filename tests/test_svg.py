@@ -28,7 +28,7 @@ def ring_points(ring):
 
 
 def shapes(result, path):
-    segmenter.save_svg(result, path)
+    segmenter.save(result, path)
     found = ElementTree.parse(path).findall(".//{*}g[@id='segments']/{*}path")
     assert [bytes.fromhex(p.get("fill")[1:]) for p in found] == list(map(bytes, result.colors))
     return [
@@ -89,4 +89,4 @@ def test_transparent_pixels_get_no_shape(tmp_path):
 def test_without_its_extra_the_message_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "shapely", None)
     with pytest.raises(segmenter.SegmenterError, match=r"pip install.*vector"):
-        segmenter.save_svg(segmenter.segment(np.zeros((2, 2))), tmp_path / "out.svg")
+        segmenter.save(segmenter.segment(np.zeros((2, 2))), tmp_path / "out.svg")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from segmenter.atomic import make_folder
 from segmenter.cli.options import engine_options, number_option
 from segmenter.cli.terminal import progress_bar, tell
 from segmenter.errors import OutputError
@@ -76,19 +77,19 @@ def command(
 
     found = pictures_in(pictures)
     several = len(pictures) > 1 or found != [Path(pictures[0])]
-    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
+    is_folder = _is_folder(output)
+    extras = _file(labels, "labels.tif"), _file(table, "table.csv")
     suffix = f".{kind or 'png'}"
     if several:
         if Path(output).suffix.lower() in RESULT_SUFFIXES and not is_folder:
             raise OutputError(f"Can't write several pictures to {output}: a folder is needed.")
-        jobs = batch.plan(found, Path(output), view, suffix, labels, table)
+        jobs = batch.plan(found, Path(output), view, suffix, *extras)
     else:
         target = Path(output)
         if is_folder:
             target = batch.plan(found, target, view, suffix, None, None)[0].output
         elif kind and target.suffix.lower() != suffix:
             raise click.ClickException(f"--format {kind} needs a folder, or a name in {suffix}.")
-        extras = (None if name is None else Path(name) for name in (labels, table))
         jobs = [batch.Job(found[0], target, *extras)]
 
     with progress_bar(f"{len(jobs)} pictures" if len(jobs) > 1 else found[0].name) as progress:
@@ -97,6 +98,20 @@ def command(
         if len(jobs) > 1 and not quiet:
             tell(f"{len(jobs) - failed} of {len(jobs)} pictures were segmented.")
         raise click.exceptions.Exit(1)
+
+
+def _is_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or os.path.isdir(name)  # noqa: PTH112
+
+
+def _file(name: str | None, default: str) -> Path | None:
+    """The file of that name, or the one called `default` in the folder of that name."""
+    if name is None:
+        return None
+    if _is_folder(name):
+        make_folder(name)
+        return Path(name, default)
+    return Path(name)
 
 
 def _report(outcome: "Outcome", quiet: bool) -> None:

@@ -17,7 +17,7 @@ from segmenter.atomic import FilePath, check_outputs, replacing
 from segmenter.core.team import Team, core_count
 from segmenter.errors import InputError, OutputError
 from segmenter.io import palette, png
-from segmenter.io.outputs import FLAT_VIEWS, PICTURE_SUFFIXES, RESULT_SUFFIXES, suffix_of
+from segmenter.io.outputs import FLAT_VIEWS, PICTURE_SUFFIXES, RESULT_SUFFIXES, check_svg, suffix_of
 from segmenter.io.recipe import recipe
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -49,29 +49,18 @@ def save(
 ) -> int:
     """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG."""
     suffix = suffix_of(path, RESULT_SUFFIXES)
+    team = team_for(threads, progress)
     if suffix == ".svg":
-        from segmenter.io.svg import save_svg
+        check_svg(view)
+        from segmenter.io.svg import drawing
 
-        return save_svg(result, path, view=view, colors=colors, threads=threads, progress=progress)
+        parts = drawing(result, _segment_colors(result, view, colors), team)
+        return write(path, parts, result.picture, progress)
     if suffix == ".png":
-        return save_png(result, path, view=view, colors=colors, threads=threads, progress=progress)
-    pixels = _rendered(result, view, colors, team_for(threads, progress).part(0, 0.5))
+        data = png_bytes(result, view=view, colors=colors, threads=threads, progress=progress)
+        return write(path, [data], result.picture, progress)
+    pixels = _rendered(result, view, colors, team.part(0, 0.5))
     return save_picture(pixels, path, source=result.picture, progress=progress)
-
-
-def save_png(
-    result: Result,
-    path: FilePath,
-    *,
-    view: str = "colors",
-    colors: int | None = None,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> int:
-    """Write `png_bytes` to a file."""
-    suffix_of(path, (".png",))
-    data = png_bytes(result, view=view, colors=colors, threads=threads, progress=progress)
-    return write(path, [data], result.picture, progress)
 
 
 def png_bytes(
@@ -92,7 +81,7 @@ def png_bytes(
         "Segmenter settings": json.dumps(recipe(result, view, colors)),
     }
     if view in FLAT_VIEWS and result.picture.alpha is None:
-        table = segment_colors(result, view, colors)
+        table = _segment_colors(result, view, colors)
         few = palette.indexed(table[None], team.part(0, 0))
         if few is None:
             return png.encode(result.paint(table), team, text=text)
@@ -154,7 +143,7 @@ def save_mask(
     return save_picture(levels, path, source=source, progress=progress)
 
 
-def segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
+def _segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
     """Each segment's colour in one of `FLAT_VIEWS`, from a palette if `colors` gives its size."""
     table = result.colors if view == "colors" else distinct_colors(result.count)
     if colors is None:
@@ -193,7 +182,7 @@ def _palette_size(result: Result, colors: int) -> int:
 
 def _rendered(result: Result, view: str, colors: int | None, team: Team) -> Bytes:
     if view in FLAT_VIEWS:
-        return result.image(segment_colors(result, view, colors))
+        return result.image(_segment_colors(result, view, colors))
     pixels = render(result, view)
     return (
         pixels if colors is None else palette.limited(pixels, _palette_size(result, colors), team)

@@ -3,35 +3,21 @@
 from base64 import b64encode
 
 import numpy as np
+import shapely
 
-from segmenter.arrays import Doubles, Longs
-from segmenter.atomic import FilePath
+from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.core.borders import Borders, find_borders
 from segmenter.core.outlines import path_data
 from segmenter.core.team import Team
 from segmenter.io import png
-from segmenter.io.exports import segment_colors, team_for, write
-from segmenter.io.outputs import check_svg, suffix_of
-from segmenter.progress import Progress
 from segmenter.result import Result
 
 _TOLERANCE = 0.45  # px: under a half, so the two sides of a thin line never meet
 
 
-def save_svg(
-    result: Result,
-    path: FilePath,
-    *,
-    view: str = "colors",
-    colors: int | None = None,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> int:
-    """Write the segments with smooth outlines and no gaps. Returns the file's size in bytes."""
-    suffix_of(path, (".svg",))
-    check_svg(view)
-    team = team_for(threads, progress)
-    fills = segment_colors(result, view, colors).tobytes().hex(" ", 3).encode().split()
+def drawing(result: Result, colors: Bytes, team: Team) -> list[bytes]:
+    """The parts of an SVG with each segment in its colour, with smooth outlines and no gaps."""
+    fills = colors.tobytes().hex(" ", 3).encode().split()
     borders = _simplified(find_borders(result.labels, team.part(0, 0.4)), team.part(0.4, 0.8))
     hole, *outlines = path_data(borders, result.count, team.part(0.8, 0.95))
     width, height, alpha = result.picture.width, result.picture.height, result.picture.alpha
@@ -61,14 +47,10 @@ def save_svg(
         b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, outline)
         for label, (fill, outline) in enumerate(zip(fills, outlines, strict=True))
     ]
-    return write(
-        path, [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"], result.picture, progress
-    )
+    return [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"]
 
 
 def _simplified(borders: Borders, team: Team) -> Borders:
-    import shapely
-
     def simplify(first: int, last: int) -> tuple[Doubles, Longs]:
         starts = borders.starts[first : last + 1]
         lines = shapely.from_ragged_array(
