@@ -56,7 +56,8 @@ def test_a_photographs_shapes_tile_it_and_follow_the_labels(samples, tmp_path):
     polygons = np.array(shapes(result, tmp_path / "out.svg"))
     assert_tiling(result, polygons)
     y, x = np.indices(result.labels.shape) + 0.5
-    assert shapely.intersects_xy(polygons[result.labels], x, y).mean() > 0.97
+    strayed = shapely.distance(polygons[result.labels], shapely.points(x, y))
+    assert strayed.max() < 0.75 and (strayed > 0.25).mean() < 0.01
 
 
 @settings(max_examples=30)

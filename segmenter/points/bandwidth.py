@@ -6,11 +6,12 @@ from numpy.typing import ArrayLike
 from segmenter.arrays import Doubles
 from segmenter.core.points.spacing import neighbour_distances
 from segmenter.core.team import Team
-from segmenter.errors import SettingError
+from segmenter.errors import InputError, SettingError
 from segmenter.settings import Kernel
 
 _QUANTILE = 0.3
 _SAMPLE = 2000
+_WIDEST = 1e304  # the sum of the radii must stay finite
 _OUTLYING = 10  # times the typical radius; a few far points must not widen everyone's window
 
 
@@ -25,6 +26,8 @@ def estimate_bandwidth(points: Doubles, kernel: Kernel, team: Team) -> float:
     # A power of two scales exactly, and keeps the squares of any unit within range.
     with np.errstate(over="ignore"):
         spreads = np.abs(sample - np.quantile(sample[::7], 0.5, axis=0, method="lower")).max(axis=1)
+        if spreads.max() > _WIDEST:
+            raise InputError(f"The points lie more than {_WIDEST:g} apart.")
         unit = np.ldexp(1.0, np.frexp(_typical(spreads))[1] - 1) if spreads.any() else 1.0
         scaled = np.ascontiguousarray(sample / unit)
     rank = min(max(1, int(len(sample) * _QUANTILE) - 1), len(sample) - 1)

@@ -17,7 +17,9 @@ LABEL_COLUMN = "cluster"
 _IDENTIFIER = re.compile(r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]")
 _WHOLE = re.compile(r"\s*\d+([.,]0+)?\s*")
 _COUNTER = re.compile(r"#|index|row|n[or]\.?", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma|average|mean):?", re.IGNORECASE
+)
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -141,6 +143,10 @@ def _bad_cell(table: Table, row: int, column: int, mark: str) -> InputError:
 
 def _check_for_totals(table: Table, values: Doubles) -> None:
     for column, cells in enumerate(table.columns):
-        is_named = len(cells) > 2 and _TOTAL.fullmatch(cells[-1].strip())
-        if is_named and np.isclose(values[:, :-1].sum(axis=1), values[:, -1], 1e-3, 0).any():
-            raise table.error(-1, column, "the row holds totals, which are no point. Remove it.")
+        if len(cells) < 3 or not _TOTAL.fullmatch(cells[-1].strip()):
+            continue
+        sums = values[:, :-1].sum(axis=1)
+        if np.isclose([sums, sums / (len(cells) - 1)], values[:, -1], 1e-3, 0).any():
+            raise table.error(
+                -1, column, "the row holds totals or means, which are no point. Remove it."
+            )

@@ -10,6 +10,7 @@ from segmenter.points.numerals import holds_numbers, is_number, is_word
 Row = tuple[str, ...]
 
 _YEARS = range(1800, 2200)
+_MANY_ROWS = 10
 _LONG_COUNT = 5  # a row of 1, 2, 3, 4 could well be a point
 
 
@@ -71,7 +72,7 @@ def _reach(row: Row) -> int:
 
 
 def _look_like_labels(first: list[str], others: list[list[str]]) -> bool:
-    """Whether a row counts 0, 1, 2 or through years, as no other row could."""
+    """Whether a row counts up, as 0, 1, 2 or years or wavelengths do, unlike any other row."""
     labels = _whole(first)
     if len(labels) < 2 or len(others) < 2:
         return False
@@ -79,7 +80,11 @@ def _look_like_labels(first: list[str], others: list[list[str]]) -> bool:
         return not any(_counts(row) for row in map(_whole, others) if row)
     if labels[0] == 0 and _counts(labels):
         return not any(map(_whole, others))
-    are_years = all(a < b for a, b in pairwise(labels)) and all(n in _YEARS for n in labels)
+    if not all(a < b for a, b in pairwise(labels)):
+        return False
+    if len(others) >= _MANY_ROWS and not any(_whole([cell]) for row in others for cell in row):
+        return True
+    are_years = all(n in _YEARS for n in labels)
     return are_years and not any(n in _YEARS for row in others for n in _whole(row)[:1])
 
 

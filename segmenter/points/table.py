@@ -4,9 +4,10 @@ import csv
 import gzip
 import io
 import math
+import re
 import zlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,7 +24,8 @@ MOST_BYTES = 1_000_000_000
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ANY_BYTES = "latin_1"  # carries the text of any other old encoding through unchanged
-_HEAD_ROWS, _HEAD_CELLS = 200, 20_000
+_HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 200, 20_000, 50_000
+_SPLIT_IN_QUOTES = re.compile(r'[\t;,|]"[^"]*$')
 _MARK = "\ufeff"
 _HINT = "It must be CSV or TSV text."
 
@@ -31,6 +33,14 @@ _HINT = "It must be CSV or TSV text."
 class Dialect(NamedTuple):
     separator: str
     padded: bool = False  # spaces after a separator are not part of the cell
+
+
+class _Fit(NamedTuple):
+    """What a dialect makes of the first rows."""
+
+    digits: int  # in the numbers of the rows of one width
+    alike: int  # rows of that width
+    split: int  # rows of several cells
 
 
 _DIALECTS = [Dialect(mark, padded) for padded in (False, True) for mark in "\t;,|"]
@@ -67,8 +77,8 @@ def read_table(
     """`header_row` counts from 1; 0 says that there is none, and None finds it."""
     text, encoding = _read_text(path, encoding)
     source = io.StringIO(text.removeprefix(_MARK), newline="")
-    dialects = [Dialect(separator)] if separator else _DIALECTS
-    dialect = max(dialects, key=lambda dialect: _digits_found(source, dialect))
+    dialect = Dialect(separator) if separator else _find_dialect(path, source)
+    source.seek(0)
     rows: list[Row] = []
     try:
         rows.extend(map(tuple, _reader(source, dialect, strict=True)))
@@ -131,23 +141,34 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
         raise InputError(f"Can't read {path}: {error}.") from error
 
 
-def _reader(source: io.StringIO, dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:
-    source.seek(0)
+def _reader(lines: Iterable[str], dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:
     separator, padded = dialect
-    return csv.reader(source, delimiter=separator, skipinitialspace=padded, strict=strict)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _digits_found(source: io.StringIO, dialect: Dialect) -> int:
-    """How much of the first rows a dialect shows to be numbers: `1,5;2,5` needs the semicolon."""
-    found: Counter[int] = Counter()
-    cells = 0
+def _find_dialect(path: Path, source: io.StringIO) -> Dialect:
+    """The one that shows the most numbers. `csv.Sniffer` would split `1,5;2,5` at its commas."""
+    lines = list(islice(source, _HEAD_ROWS))
+    head = lines[: 20 + _HEAD_CHARACTERS // max(map(len, lines), default=1)]
+    fits = {dialect: _fit(head, dialect) for dialect in _DIALECTS}
+    best = max(fits, key=lambda dialect: fits[dialect].digits)
+    for other, fit in fits.items():  # as when a text column holds lists, like 10|20|30
+        if fit.digits and fit.alike > fits[best].split and other.separator != best.separator:
+            raise InputError(
+                f"{path}: its cells may be separated by {other.separator!r} or by "
+                f"{best.separator!r}. Say which with --separator."
+            )
+    return best
+
+
+def _fit(lines: list[str], dialect: Dialect) -> _Fit:
+    by_width: defaultdict[int, list[int]] = defaultdict(list)
     with suppress(csv.Error):
-        for row in islice(_reader(source, dialect), _HEAD_ROWS):
-            if len(row) > 1:
-                found[len(row)] += sum(len(cell.strip()) for cell in row if is_number(cell))
-            if (cells := cells + len(row)) > _HEAD_CELLS:
-                break
-    return max(found.values(), default=0)
+        for row in _reader(lines, dialect):
+            if len(row) > 1 and not any(map(_SPLIT_IN_QUOTES.search, row)):
+                by_width[len(row)].append(sum(len(c.strip()) for c in row if is_number(c)))
+    digits = max(by_width.values(), key=sum, default=[])
+    return _Fit(sum(digits), len(digits), sum(map(len, by_width.values())))
 
 
 def _columns(

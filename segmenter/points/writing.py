@@ -5,6 +5,7 @@ import gzip
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -72,6 +73,13 @@ def _still_text(table: Table, cells: Sequence[str]) -> Sequence[str]:
     return [f" {c}" if c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells]
 
 
+def _hides_formula(cells: Sequence[Any]) -> bool:
+    """Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator."""
+    text = "\n".join(cells)
+    marks = (mark for mark in ",;\t" if mark in text)
+    return any(mark + start in text for mark in marks for start in _FORMULA_STARTS)
+
+
 def _written(path: Path, table: Table, points: Points, values: Doubles) -> list[list[str]]:
     mark = "." if _separator(path, table) == "," else points.mark
     columns = []
@@ -88,7 +96,9 @@ def _encode(
     separator = _separator(path, table)
     text = io.StringIO(newline="")
     text.write(table.prefix)
-    writer = csv.writer(text, delimiter=separator, lineterminator=table.line_end)
+    texts = (cells for cells in (names, *columns) if isinstance(cells[0], str))
+    quoting: Any = csv.QUOTE_NONNUMERIC if any(map(_hides_formula, texts)) else csv.QUOTE_MINIMAL
+    writer = csv.writer(text, delimiter=separator, lineterminator=table.line_end, quoting=quoting)
     writer.writerow(names)
     writer.writerows(zip(*columns, strict=True))
     encoded = text.getvalue().encode(table.encoding)

@@ -71,6 +71,7 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "\t").replace(".", ","),
         CLEAN.replace(",", ";"),
+        "x;y;note\n" + BARE.translate(GERMAN).replace("5\n", "5;a\n", 2),
         CLEAN.replace(",", ", ").replace("-", "−"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\r\n", 2),
@@ -121,6 +122,7 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("x,age\n1,07\n2,35\n3,102\n", "x, age"),
         ("x,zip\n1,02134\n2,10001\n3,94110\n", "x"),
         ("CustomerID,PassengerId,paid\n1,7,30\n2,9,40\n", "paid"),
+        ('x,tags\n1,"a;10;20;30;b"\n2,"a;10;20;30;b"\n', "x"),
         ("Survey\nx,name\n1,a\n2,b\n", "x"),
         ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
     ],
@@ -145,6 +147,12 @@ def test_text_and_an_earlier_cluster_column_are_carried_through(run):
 def test_a_padded_cell_does_not_become_a_formula(run):
     run('n, =note, x\n1, "a, b", 1.5\n2, =1+1, 2.5\n3, c, -3.5\n')
     assert [row[1] for row in rows()] == [" =note", "a, b", " =1+1", "c"]
+
+
+@pytest.mark.parametrize("cell", ["a;=1+1", "a\t@b"])
+def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
+    run(f'x,note\n1,"{cell}"\n')
+    assert f'"{cell}"' in Path("out.csv").read_text() and rows()[1] == ["1", cell, "0"]
 
 
 @pytest.mark.parametrize(
@@ -174,6 +182,9 @@ def test_a_padded_cell_does_not_become_a_formula(run):
         ("x,y\n", "no column of numbers"),
         ("\n \n", "is empty"),
         ("0,1,2,3,4\n0,0,9,255,0\n0,7,0,0,0\n", "--header-row 1"),
+        ("x,tags\n1,10|200|300\n3,10|200|300\n", "separated by ',' or by '|'"),
+        ("name,400,500\n" + "a,0.5,0.25\n" * 10, "--header-row 1"),
+        (CLEAN + "Average,-3.1,4.65\n", "row 7, column 1 (name): the row holds totals or means"),
         ("1,05\n2,50\n", "one number or two"),
         ("x,y\n1,NA\n1,5\n" + "1,NA\n" * 98, "row 2, column 2 (y)"),
         (bytes(range(256)) * 9, "in.csv"),

@@ -307,3 +307,8 @@ def test_without_scikit_learn_the_error_names_the_extra():
     code = "import sys, segmenter; sys.modules['sklearn'] = None; segmenter.MeanShift"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "MissingExtraError: MeanShift needs the 'points' extra" in ran.stderr
+
+
+def test_points_too_far_apart_for_an_estimate_get_a_message():
+    with pytest.raises(ValueError, match="apart"):
+        MeanShift().fit([[1e308], [-1e308]])
