@@ -68,6 +68,8 @@ class Editor(QWidget):
         self._wait.timeout.connect(self.refresh)
 
     def show_table(self, shown: bool) -> None:
+        if self.table.hasFocus():
+            self.canvas.setFocus()  # or it would go to Auto, which Space presses
         self.table.setVisible(shown)
         self.inspect()
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QItemSelectionRange,
@@ -157,6 +158,14 @@ class SegmentTable(QTableView):
             header.setSortIndicator(column, Qt.SortOrder.DescendingOrder)
         else:
             header.setSortIndicator(column, Qt.SortOrder.AscendingOrder)
+
+    def selectionCommand(
+        self, index: _Index, event: QEvent | None = None
+    ) -> QItemSelectionModel.SelectionFlag:
+        """Going to another column, to sort by it, must not replace the selection."""
+        if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            return QItemSelectionModel.SelectionFlag.NoUpdate
+        return super().selectionCommand(index, event)
 
     def _chosen_rows(self) -> Bools:
         chosen = np.zeros(self._model.rowCount(), np.bool_)

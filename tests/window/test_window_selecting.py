@@ -192,6 +192,7 @@ def test_the_command_never_names_a_mask_that_was_since_replaced(user, shapes, tm
 
 def test_the_keyboard_alone_sorts_the_table(user, shapes):
     user.open(shapes)
+    user.click(50, 70)
     user.press("Ctrl+T")
     user.settle()
     user.press("Tab")
@@ -201,5 +202,9 @@ def test_the_keyboard_alone_sorts_the_table(user, shapes):
         user.press("Return")
         user.settle()
         assert areas.index(0, 1).data() == first
+    assert_selected(user, BAR)
     user.press("Shift+Tab")
     assert user.canvas.hasFocus() and user.canvas.pointer  # its ring shows the focus
+    user.press("Tab")
+    user.press("Ctrl+T")
+    assert user.canvas.hasFocus()
