@@ -51,6 +51,12 @@ def test_a_file_cut_short_is_refused(read, kind, share):
     assert_refused_or_unharmed(read, kind, sound(kind)[: int(share * (len(sound(kind)) - 1))])
 
 
+@pytest.mark.parametrize("filling", [b"", b"\0"])
+def test_a_jpeg_that_lost_its_last_bytes_is_refused(read, filling):
+    for lost in range(1, 150):
+        assert_refused_or_unharmed(read, "jpeg", sound("jpeg")[:-lost] + filling * lost)
+
+
 @pytest.mark.parametrize("kind", sorted(set(ENCODERS) - UNCOMPRESSED))
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
 def test_a_download_that_ends_in_zeros_is_refused(read, kind, share):

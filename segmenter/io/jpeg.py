@@ -93,7 +93,8 @@ def _tidied(data: bytes) -> bytes:
     segments, scan = _header(data)
     if any(part[1] in (0xC0, 0xC1) for part in segments):
         segments[-1] = segments[-1][:-3] + b"\x00\x3f\x00"
-    if _has_one_scan(segments):  # the decoder notices if more than the end marker is missing
+    # The decoder notices if more than the end marker is missing, unless zeros stand in for it.
+    if _has_one_scan(segments) and not scan.endswith(b"\0"):
         scan += b"\xff\xd9"
     return b"".join([b"\xff\xd8", *segments, scan])
 
