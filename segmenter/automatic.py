@@ -11,8 +11,9 @@ from segmenter.settings import Kernel, Settings
 
 _PATCHES = 600
 _WINDOWS_ACROSS = 50  # spatial bandwidths in the side of a square of the picture's area
-_SMALLEST_SHARE = 1 / 5000  # of the pixels, for a segment
+_SMALLEST_SHARE = 1 / 8000  # of the pixels, for a segment
 _PER_CONTRAST, _PER_NOISE = 0.2, 1.8
+_MOST_CONTRAST = 70  # a stark picture has faint details too
 _LEAST_RANGE = 3  # any less, and the steps between 8-bit levels become edges
 _TO_YUV = np.array([[0.299, -0.147, 0.615], [0.587, -0.289, -0.515], [0.114, 0.436, -0.100]])
 
@@ -21,6 +22,7 @@ def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
     """Whole numbers, so that the window and the command line can show them exactly."""
     area = picture.width * picture.height
     contrast, noise = _contrast_and_noise(picture)
+    contrast = min(contrast, _MOST_CONTRAST)
     spatial = max(2, math.sqrt(area) / _WINDOWS_ACROSS)
     colour = max(_LEAST_RANGE, math.hypot(_PER_CONTRAST * contrast, _PER_NOISE * noise))
     narrowing = 2 if kernel == "gaussian" else 1  # a Gaussian smooths like a disc twice as wide
