@@ -22,6 +22,7 @@ from segmenter.core.merging.evidence import PERIMETER, SIDES, Evidence, gather
 from segmenter.core.merging.greedy import Merges, merge_greedily
 from segmenter.core.merging.thinning import thin
 from segmenter.core.merging.tree import TYPICAL_COUNT
+from segmenter.core.runs import sample_labels
 from segmenter.core.sets import join_pairs, number_sets
 from segmenter.core.team import Team
 from training.photographs import Photograph, read, varied
@@ -29,7 +30,7 @@ from training.photographs import Photograph, read, varied
 ROUNDS, STEPS, BATCH = 5, 4000, 1024
 COUNTS = (400, 200, 100, 60, 40, 28, 20, 14, 10, 7, 5, 3)  # where borders are looked at
 MOST_BORDERS = 120  # at each count
-SIZE_POWER = 0.3
+SIZE_POWER = 0.06
 WEIGHT_POWER = 0.5
 
 
@@ -42,19 +43,13 @@ def prepare(photograph: Photograph) -> Case:
     rgb, humans = photograph
     result = segmenter.segment(rgb, threads=1)
     segments = thin(result.segments, Team(1)).segments
-    labels = np.repeat(segments.runs.labels, np.diff(_run_ends(segments.runs.ends), prepend=0))
+    labels = sample_labels(segments.runs, *rgb.shape[:2]).ravel()
     tables = []
     for human in humans.reshape(len(humans), -1):
         shape = len(segments.totals), int(human.max()) + 1
         tables.append(np.bincount(labels * shape[1] + human, None, np.prod(shape)).reshape(shape))
     overlaps = (np.hstack(tables) / humans.size).astype(np.float32)
     return Case(gather(rgb, None, segments, Team(1)), overlaps)
-
-
-def _run_ends(ends: Ints) -> Ints:
-    """Counted from the picture's first pixel."""
-    rows = np.cumsum(ends == ends[-1]) - (ends == ends[-1])
-    return ends + rows * ends[-1]
 
 
 def merge(case: Case, weights: Floats) -> Merges:

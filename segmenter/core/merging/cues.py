@@ -30,18 +30,11 @@ def _weights() -> Floats:
 
 @kernel
 def _apply_layer(
-    source: Floats,
-    target: Floats,
-    weights: Floats,
-    dilation: int,
-    columns: int,
-    filtered: Floats,
-    top: int,
-    bottom: int,
+    source: Floats, target: Floats, weights: Floats, dilation: int, columns: int, filtered: Floats
 ) -> None:
     weight, pitch = flat(weights), source.shape[2]
     row_pitch = CHANNELS * pitch
-    for y in range(top, bottom):
+    for y in range(len(source) - 2 * _MARGIN):
         row = (y + _MARGIN) * row_pitch + _MARGIN
         for channel in range(CHANNELS):
             taps = channel * (_MIX + CHANNELS)
@@ -63,9 +56,9 @@ def _apply_layer(
 
 def _aligned_zeros(*shape: int) -> Floats:
     """Loads that straddle cache lines take twice as long."""
-    store = np.zeros(int(np.prod(shape)) + 16, np.float32)
-    start = -store.ctypes.data % 64 // 4
-    return store[start : len(store) - 16 + start].reshape(shape)
+    room = np.zeros(int(np.prod(shape)) + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : len(room) - 16 + start].reshape(shape)
 
 
 def find_cues(planes: Floats, team: Team) -> Floats:
@@ -78,6 +71,6 @@ def find_cues(planes: Floats, team: Team) -> Floats:
     filtered = _aligned_zeros(pitch * CHANNELS)
     for weights, dilation in zip(_weights(), DILATIONS, strict=True):
         team.progress.check()
-        _apply_layer(source, target, weights, dilation, columns, filtered, 0, rows)
+        _apply_layer(source, target, weights, dilation, columns, filtered)
         source, target = target, source
     return np.ascontiguousarray(source[inside][:, : 1 + LOOKS])

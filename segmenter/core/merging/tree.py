@@ -16,7 +16,7 @@ from segmenter.core.sets import join_pairs
 from segmenter.core.team import Team
 
 TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
-COUNT_SHARE = 0.3  # how far detail goes by the number of segments, rather than by the cost
+_COUNT_SHARE = 0.25  # how far detail goes by the number of segments, rather than by the cost
 _KNEE = 0.65  # from here up, detail is stretched to end at the picture's own number of segments
 
 
@@ -43,7 +43,7 @@ def _details(costs: Floats, merges: int, cost_at_detail: Floats) -> Doubles:
     knots = np.linspace(1, 0, len(cost_at_detail))
     by_cost = np.interp(np.maximum.accumulate(costs), cost_at_detail[::-1], knots)
     priced = details[merges - len(costs) :]
-    priced += (1 - COUNT_SHARE) * (by_cost - priced)
+    priced += (1 - _COUNT_SHARE) * (by_cost - priced)
     fine = int(np.count_nonzero(details > _KNEE))
     if fine:
         at_knee = np.log(merges + 1 - fine)
