@@ -3,7 +3,7 @@
 Each piece gets cues: how far it is from either kind of mark and from the picture's edge, by paths
 that pay for the borders they cross, and how much it looks like what was marked. A small network
 turns them into odds. A second one revises those from the first's guess at the whole object.
-`benchmarks/editing/training.py` fits both.
+`training/fit_strokes.py` fits both.
 """
 
 from functools import cache

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 import segmenter
-from benchmarks.editing.simulation import overlap, regions_of, strokes_in
 from benchmarks.timing import report, seconds
 from segmenter import Picture, Selection, Stroke
 from segmenter.arrays import Bools, Bytes, Doubles
 from segmenter.editing.options import DEFAULT_BLUR
 from segmenter.editing.strokes import marks_of, terrain_of
+from training.simulation import overlap, regions_of, strokes_in
 
 STROKE_COUNTS = (2, 4, 6)  # half on the object, half on the background
 _GRABCUT_ROUNDS = 5  # as in OpenCV's tutorial

@@ -1,6 +1,6 @@
 """Fit the networks that spread strokes, on bsds500/train alone.
 
-python -m benchmarks.editing.training SHARED_FOLDER
+python -m training.fit_strokes SHARED_FOLDER
 """
 
 import sys
@@ -15,11 +15,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 import segmenter
-from benchmarks.editing.simulation import depth_in, regions_of, strokes_in
 from segmenter import Result, Selection, Stroke
 from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
 from segmenter.core import spread
 from segmenter.editing.strokes import marks_of, terrain_of
+from training.simulation import depth_in, regions_of, strokes_in
 
 _OBJECTS_PER_PICTURE = 8
 _TRIES_PER_OBJECT = 3
