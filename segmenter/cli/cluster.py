@@ -1,6 +1,7 @@
 """The `cluster` command."""
 
 from dataclasses import fields
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 
 from segmenter.cli.options import number_option
 from segmenter.cli.terminal import progress_bar, tell
-from segmenter.errors import SettingError
+from segmenter.errors import MissingExtraError, SettingError
 from segmenter.points.options import (
     ASSIGNMENTS,
     COMPONENTS,
@@ -108,6 +109,8 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
     Columns of numbers are clustered on, and the others are carried through. A COLUMN is a name,
     a number from 1, or `last`. --ignore and --use can be repeated.
     """
+    if not all(map(find_spec, ("bs4", "matplotlib", "sklearn"))):
+        raise MissingExtraError.of("Clustering a table", "points")
     given = {field.name: flags.pop(field.name, None) for field in fields(Options)}
     options = Options(**{name: value for name, value in given.items() if value is not None})
     with progress_bar(flags["table"].name) as progress:

@@ -24,6 +24,7 @@ _POOLED, ON_PLATEAU = 1 << 30, 1 << 29
 _BIN, _FOLLOW, _PLATEAU = 0.5, 0.6, 0.45  # range bandwidths
 _LIGHT = 32  # a bin is light with less than this part of its cell,
 _RARE = 8  # and rare with less than this part of that
+_FEW_BINS = 6
 _LOW = 0xFFFFFFFF
 
 
@@ -150,7 +151,9 @@ def _summarise_band(
                         sums[4 * found] += 1 << 32 | dx
                         sums[4 * found + 1] += dy << 32 | source[3 * i]
                         sums[4 * found + 2] += np.int64(source[3 * i + 1]) << 32 | source[3 * i + 2]
-            points, used = _assign_points(bins, base, count, heavy, reach, band.keys, total)
+            # In a smooth cell a light bin is the corner of a band, which following would nick.
+            least = heavy if count > _FEW_BINS else 1
+            points, used = _assign_points(bins, base, count, least, reach, band.keys, total)
             for dy in range(rows):
                 start = (y0 + dy) * width + x0
                 for i in range(start, start + columns):

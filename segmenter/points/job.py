@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from segmenter.arrays import Doubles
 from segmenter.atomic import check_outputs, replacing
 from segmenter.core.team import Team
-from segmenter.errors import InputError, MissingExtraError, SettingError
+from segmenter.errors import InputError, SettingError
 from segmenter.io.outputs import suffix_of
 from segmenter.points import writing
 from segmenter.points.clustering import Clustering, cluster
@@ -118,10 +117,6 @@ def _check(job: Job) -> None:
         suffix_of(job.plot, _PLOT_SUFFIXES)
     elif job.paths:
         raise SettingError("--paths draws on the plot, so it needs --plot FILE.")
-    flags = {"--plot": job.plot, "--truth": job.truth, "--components": job.components}
-    for flag, value in flags.items():
-        if value is not None and not (find_spec("sklearn") and find_spec("matplotlib")):
-            raise MissingExtraError.of(flag, "points")
 
 
 def _choose_columns(job: Job, table: Table, truth: int | None) -> tuple[list[int], dict[int, str]]:

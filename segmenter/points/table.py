@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import math
 import re
 import zlib
 from collections import Counter, defaultdict
@@ -14,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from segmenter.errors import InputError, SettingError
 from segmenter.points.header import Row, find_header
@@ -22,8 +21,7 @@ from segmenter.points.numerals import is_number
 
 MOST_BYTES = 1_000_000_000
 _GZIP = b"\x1f\x8b"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_ANY_BYTES = "latin_1"  # carries the text of any other old encoding through unchanged
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # the last carries any other bytes through unchanged
 _HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 200, 20_000, 50_000
 _SPLIT_IN_QUOTES = re.compile(r'[\t;,|]"[^"]*$')
 _MARK = "\ufeff"
@@ -128,11 +126,9 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     """The text, and the encoding that writes it back as it was."""
     data = _read_bytes(path)
     if encoding is None:
-        # All that fit, in our order: on a few rows of numbers, the library's ranking is a guess.
-        fits = from_bytes(
-            data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=_ANY_BYTES)
+        read = UnicodeDammit(data, user_encodings=_ENCODINGS)
+        mark = _MARK if read.detector.sniffed_encoding else ""
+        return mark + str(read.unicode_markup), str(read.original_encoding)
     try:
         return data.decode(encoding), encoding
     except LookupError as error:

@@ -322,6 +322,9 @@ def test_a_long_fit_shows_progress_and_stops_on_ctrl_c(tmp_path):
         while not re.search(rb"[2-9]\d%", shown):
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=30) != 0
+        try:
+            assert process.wait(timeout=30) != 0
+        finally:
+            process.kill()
     os.close(screen)
     assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]
