@@ -11,7 +11,8 @@ from segmenter.core.segments import Segments
 from segmenter.core.sets import join_pairs
 from segmenter.core.team import Team
 
-_MOST_SEGMENTS = 1200
+_MOST_SEGMENTS = 250, 1200  # for a thumbnail, and for any picture
+_PIXELS_A_SEGMENT = 40
 _ANY_SIZE = 1 << 62
 
 
@@ -24,7 +25,8 @@ class Thinned(NamedTuple):
 def thin(segments: Segments, team: Team) -> Thinned:
     members = np.arange(len(segments.totals), dtype=np.int32)
     merges = [np.empty((0, 2), np.int32)]
-    if len(members) <= _MOST_SEGMENTS:
+    most = int(np.clip(segments.totals[:, 0].sum() / _PIXELS_A_SEGMENT, *_MOST_SEGMENTS))
+    if len(members) <= most:
         return Thinned(segments, members, merges[0])
     runs = segments.runs
     contacts = contacts_of(runs, 0, len(runs.row_starts) - 1)
@@ -36,7 +38,7 @@ def thin(segments: Segments, team: Team) -> Thinned:
         regions = contract(regions, parents, _ANY_SIZE)
         members[parents] = members.copy()
         members, numbers = members[: len(regions.totals)], parents[numbers]
-        pairs = _cheapest_pairs(regions)
+        pairs = _cheapest_pairs(regions, most)
         if len(pairs) == 0:
             thinned = Segments(relabelled(runs, numbers), regions.totals)
             return Thinned(thinned, members, np.concatenate(merges))
@@ -45,11 +47,11 @@ def thin(segments: Segments, team: Team) -> Thinned:
         join_pairs(parents, pairs)
 
 
-def _cheapest_pairs(regions: Regions) -> Ints:
+def _cheapest_pairs(regions: Regions, most: int) -> Ints:
     """Most of the pairs of a region and its closest neighbour, in order of Ward's cost."""
     choices = closest_neighbours(regions)
     ones = np.flatnonzero(choices != NO_CHOICE)
-    surplus = max(0, len(ones) - _MOST_SEGMENTS)
+    surplus = max(0, len(ones) - most)
     others = choices[ones] & 0xFFFFFFFF
     once = (ones < others) | (choices[others] & 0xFFFFFFFF != ones)
     ones, others, sizes = ones[once], others[once], regions.totals[:, 0]
