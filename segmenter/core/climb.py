@@ -26,6 +26,7 @@ class Climb(NamedTuple):
     colour: float
     stop: float  # a shorter step, in bandwidths, is the last
     most_steps: int
+    usual_steps: int = 2  # sizes the chunks of work
     stride: float = 1.0  # each step but the last is lengthened by this factor
     trail_width: float = 0.0  # in bandwidths; 0 makes each point climb by itself
 
@@ -143,7 +144,8 @@ def climb_to_modes(
     height, width = summary.owners.shape
     sources = min(count, SOURCES_A_CELL * len(summary.cell_starts))
     in_window = sources * min(1, 2 * reach / height) * min(1, 2 * reach / width)
-    steps = 2 if climb.trail_width else 20  # typical
-    chunk = min(_CHUNK_VISITS // int(steps * (in_window + 256)), count // _LEAST_CHUNKS + 256)
+    chunk = min(
+        _CHUNK_VISITS // int(climb.usual_steps * (in_window + 256)), count // _LEAST_CHUNKS + 256
+    )
     team.part(0.05, 1).spans(climb_span, count, max(1, chunk))
     return modes, leaders

@@ -31,8 +31,12 @@ def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, team: Team) -
     cell = min(LARGEST_CELL, max(2, round(spatial * flat_width * _CELL)))
     if spatial == 1 and not gaussian:  # each pixel's window holds only itself
         cell, climb = 1, Climb(spatial, colour, stop=0.0, most_steps=0)
+    elif settings.exact and gaussian:
+        cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000, usual_steps=20)
     elif settings.exact:
-        cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000)
+        # Two flat windows over the same pixels lead to the very same spot, and so to the same
+        # steps from there on. A trail no wider than rounding errors computes those steps once.
+        cell, climb = 1, Climb(spatial, colour, 1e-3, 1000, usual_steps=3, trail_width=1e-4)
     elif gaussian:  # which nears its modes in shorter steps
         climb = Climb(spatial, colour, stop=0.02, most_steps=40, stride=1.9, trail_width=0.7)
     else:
