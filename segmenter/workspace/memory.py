@@ -7,6 +7,6 @@ _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linu
 
 
 def release_freed() -> None:
-    """glibc keeps what each thread has freed, so a long session would seem to grow and grow."""
+    """glibc keeps what each thread has freed, so a window left open would seem to grow and grow."""
     if _trim:
         _trim(0)
