@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmenter.core.moments import moments
-from segmenter.core.team import Team
+from segmenter.core.team import team_for
 from segmenter.progress import Progress
 from segmenter.result import Result
 
@@ -19,7 +19,7 @@ def measure(result: Result, *, progress: Progress | None = None) -> dict[str, ND
     `mean_b`, and their standard deviations `std_r`, `std_g` and `std_b`.
     """
     runs, totals = result.segments.runs, result.segments.totals
-    sums, boxes = moments(runs, result.picture.rgb, result.count, Team(1, progress or Progress()))
+    sums, boxes = moments(runs, result.picture.rgb, result.count, team_for(None, progress))
     areas = totals[:, :1]
     means = totals[:, 1:4] / areas
     spreads = np.sqrt(np.maximum(sums[:, 2:] / areas - means**2, 0))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from segmenter.arrays import Bytes
 
 
@@ -22,3 +24,7 @@ class Picture:
     @property
     def width(self) -> int:
         return int(self.rgb.shape[1])
+
+    def pixels(self) -> Bytes:
+        """`rgb` itself, or a new RGBA array if there is alpha."""
+        return self.rgb if self.alpha is None else np.dstack([self.rgb, self.alpha])

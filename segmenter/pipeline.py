@@ -10,12 +10,12 @@ from segmenter.core.grouping import group_modes
 from segmenter.core.jit import frozen
 from segmenter.core.modes import Modes, find_point_modes, spread_to_pixels
 from segmenter.core.segments import find_segments
-from segmenter.core.team import Team, core_count
+from segmenter.core.team import Team, team_for
 from segmenter.io.sources import Source, as_picture
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.result import Result
-from segmenter.settings import THREADS, Kernel, Settings
+from segmenter.settings import Kernel, Settings
 
 
 def segment(
@@ -53,7 +53,7 @@ def find_modes(
     """The (H, W, 5) modes (x, y, Y, U, V) that `segment` groups; NaN where alpha is 0."""
     picture = as_picture(picture)
     settings = _settings(picture, spatial_bandwidth, range_bandwidth, 1, kernel, exact)
-    team = _team(threads, progress)
+    team = team_for(threads, progress)
     modes = _climb(picture, settings, team.part(0, 0.9))
     values = np.vstack([modes.modes, np.full((1, 5), np.nan, np.float32)])
     return spread_to_pixels(modes.summary, values, team.part(0.9, 1))
@@ -69,7 +69,7 @@ class Stages:
     def run(
         self, settings: Settings, *, threads: int | None = None, progress: Progress | None = None
     ) -> Result:
-        team = _team(threads, progress)
+        team = team_for(threads, progress)
         climbing = replace(settings, min_size=1)
         grouped = self._grouped
         if grouped is None or grouped[0] != climbing:
@@ -86,11 +86,6 @@ class Stages:
 def _climb(picture: Picture, settings: Settings, team: Team) -> Modes:
     alpha = np.empty((0, picture.width), np.uint8) if picture.alpha is None else picture.alpha
     return find_point_modes(frozen(picture.rgb), frozen(alpha), settings, team)
-
-
-def _team(threads: int | None, progress: Progress | None) -> Team:
-    count = core_count() if threads is None else int(THREADS.check(threads))
-    return Team(count, progress or Progress())
 
 
 def _settings(

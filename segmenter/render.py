@@ -6,16 +6,16 @@ from segmenter.arrays import Bytes
 from segmenter.core.jit import frozen
 from segmenter.core.runs import draw_boundaries
 from segmenter.core.team import Team
-from segmenter.errors import SettingError
 from segmenter.result import Result
-from segmenter.settings import VIEWS as VIEWS
+from segmenter.settings import check_view
 
 _BOUNDARY_COLOUR = (255, 230, 0)
 _PIXELS_PER_LINE_WIDTH = 1200  # lines stay visible when a large picture is fitted to a screen
 
 
 def render(result: Result, view: str = "colors") -> Bytes:
-    """One of `VIEWS` at full resolution: RGB, or RGBA if the picture has alpha."""
+    """One of `settings.VIEWS` at full resolution: RGB, or RGBA if the picture has alpha."""
+    check_view(view)
     match view:
         case "colors":
             return result.image()
@@ -23,9 +23,8 @@ def render(result: Result, view: str = "colors") -> Bytes:
             return _boundaries(result)
         case "distinct":
             return result.image(distinct_colors(result.count))
-        case "filtered":
+        case _:
             return result.filtered()
-    raise SettingError(f"The view must be one of {', '.join(VIEWS)}, not {view!r}.")
 
 
 def distinct_colors(count: int) -> Bytes:
@@ -36,7 +35,7 @@ def distinct_colors(count: int) -> Bytes:
 
 def _boundaries(result: Result) -> Bytes:
     picture = result.picture
-    image = picture.rgb.copy() if picture.alpha is None else np.dstack([picture.rgb, picture.alpha])
+    image = picture.rgb.copy() if picture.alpha is None else picture.pixels()
     thickness = max(1, round(max(picture.width, picture.height) / _PIXELS_PER_LINE_WIDTH))
     colour = frozen(np.array(_BOUNDARY_COLOUR, np.uint8))
     draw_boundaries(result.segments.runs, colour, thickness, image, Team())

@@ -22,6 +22,11 @@ VIEWS = {
 }
 
 
+def check_view(view: str) -> None:
+    if view not in VIEWS:
+        raise SettingError(f"The view must be one of {', '.join(VIEWS)}, not {view!r}.")
+
+
 @dataclass(frozen=True)
 class Number:
     """A numeric setting."""

@@ -18,7 +18,8 @@ from segmenter import Cancelled, Progress, SegmenterError
 from segmenter.cli import main
 from segmenter.core.team import Team
 from segmenter.io import png
-from segmenter.render import VIEWS, render
+from segmenter.render import render
+from segmenter.settings import VIEWS
 from tests.pictures import scene
 
 

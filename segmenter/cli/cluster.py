@@ -114,10 +114,10 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
     given = {field.name: flags.pop(field.name, None) for field in fields(Options)}
     options = Options(**{name: value for name, value in given.items() if value is not None})
     with progress_bar(flags["table"].name) as progress:
-        from segmenter.core.team import Team, core_count
+        from segmenter.core.team import team_for
         from segmenter.points.job import Job, run
 
         job = Job(decimal=decimal and {"point": ".", "comma": ","}[decimal], **flags)
-        lines = run(job, options, Team(threads or core_count(), progress))
+        lines = run(job, options, team_for(threads, progress))
     for line in [] if quiet else lines:
         tell(line)

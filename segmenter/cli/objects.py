@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from segmenter.atomic import check_outputs
-from segmenter.cli.options import Command, number_option
+from segmenter.cli.options import AUTOMATIC_FLAGS, Command, number_option, with_flags
 from segmenter.cli.terminal import progress_bar, tell
 from segmenter.editing.options import FEATHER
 from segmenter.errors import InputError, SettingError
 from segmenter.io.outputs import PICTURE_SUFFIXES, size_text, suffix_of
-from segmenter.settings import MIN_SIZE, RANGE, SPATIAL
 
 if TYPE_CHECKING:
     from segmenter.arrays import Bytes
@@ -112,12 +111,7 @@ def object_options(command: Command) -> Command:
         ),
         click.option("--save-mask", metavar="FILE", help="Also write the object's mask."),
         number_option(FEATHER, "PX", "automatic"),
-        number_option(SPATIAL, "PX", "automatic"),
-        number_option(RANGE, "LEVELS", "automatic"),
-        number_option(MIN_SIZE, "PX", "automatic"),
+        *AUTOMATIC_FLAGS,
         click.option("-q", "--quiet", is_flag=True, help="Print only notes and errors."),
     ]
-    decorated: Command = gathered
-    for flag in reversed(flags):
-        decorated = flag(decorated)
-    return decorated
+    return with_flags(gathered, flags)

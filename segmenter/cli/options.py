@@ -47,6 +47,20 @@ def number_option(number: Number, metavar: str, default: str = "") -> Callable[[
     return click.option(number.flag, number.name, metavar=metavar, callback=checked, help=shown)
 
 
+AUTOMATIC_FLAGS = (
+    number_option(SPATIAL, "PX", "automatic"),
+    number_option(RANGE, "LEVELS", "automatic"),
+    number_option(MIN_SIZE, "PX", "automatic"),
+)
+
+
+def with_flags(command: Command, flags: list[Callable[[Command], Command]]) -> Command:
+    """The command with these flags, in this order in its help."""
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
 def engine_options(command: Command) -> Command:
     """Add the engine's flags. The command gets them as one argument, `options: Options`."""
 
@@ -59,16 +73,11 @@ def engine_options(command: Command) -> Command:
 
     kernels = click.Choice(KERNELS, case_sensitive=False)
     flags = [
-        number_option(SPATIAL, "PX", "automatic"),
-        number_option(RANGE, "LEVELS", "automatic"),
-        number_option(MIN_SIZE, "PX", "automatic"),
+        *AUTOMATIC_FLAGS,
         click.option("--kernel", type=kernels, default="flat", show_default=True, help=KERNEL_HELP),
         click.option("--exact", is_flag=True, help=EXACT_HELP),
         number_option(SEGMENTS, "N"),
         number_option(DETAIL, "D"),
         number_option(THREADS, "N"),
     ]
-    decorated: Command = gathered
-    for flag in reversed(flags):
-        decorated = flag(decorated)
-    return decorated
+    return with_flags(gathered, flags)

@@ -11,7 +11,7 @@ from segmenter.atomic import make_folder
 from segmenter.cli.options import engine_options, number_option
 from segmenter.cli.terminal import progress_bar, tell
 from segmenter.errors import OutputError
-from segmenter.io.outputs import RESULT_SUFFIXES, size_text
+from segmenter.io.outputs import RESULT_SUFFIXES, counted, size_text
 from segmenter.options import Options
 from segmenter.settings import COLORS, VIEWS
 
@@ -121,7 +121,7 @@ def _report(outcome: "Outcome", quiet: bool) -> None:
     for note in outcome.notes:
         tell(f"{outcome.picture}: {note}", err=True)
     if not quiet:
-        line = f"{outcome.output}: {outcome.count:,} segment{'s' * (outcome.count != 1)}"
+        line = f"{outcome.output}: {counted(outcome.count, 'segment')}"
         line += f", {size_text(outcome.size)}"
         with suppress(OSError):
             line += f" (the original has {size_text(outcome.picture.stat().st_size)})"

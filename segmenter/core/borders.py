@@ -32,10 +32,11 @@ def find_borders(labels: Ints, team: Team) -> Borders:
     height, width = labels.shape
     framed = np.pad(labels, 1, constant_values=OUTSIDE)
     corners = np.empty((height + 1, width + 1), np.uint8)
+    rows = max(1, _BAND_PIXELS // width)
     edges = team.part(0, 0.4).spans(
         lambda top, bottom: _mark(framed, top, bottom, corners),
         height + 1,
-        max(1, _BAND_PIXELS // width),
+        rows,
     )
     corners[::height, ::width] |= _JUNCTION
     most = sum(edges)
@@ -43,7 +44,6 @@ def find_borders(labels: Ints, team: Team) -> Borders:
         np.empty((2 * most, 2)), np.zeros(most + 1, np.int64), np.empty((most, 2), np.int32)
     )
     count = 0
-    rows = max(1, _BAND_PIXELS // width)
     for wanted, done in ((_JUNCTION, 0.8), (_EDGES, 0.9)):  # then the loops that meet no junction
         for top in range(0, height + 1, rows):
             count = _trace(framed, corners, wanted, top, min(top + rows, height + 1), found, count)

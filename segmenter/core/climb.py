@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Floats, Ints
-from segmenter.core.grid import SOURCES_A_CELL, Grid, build_grid, line_start, slot
+from segmenter.core.grid import Grid, build_grid, line_start, slot, source_count
 from segmenter.core.jit import flat, kernel
 from segmenter.core.lanes import WIDTH, first, load, splat, total, where
 from segmenter.core.summary import ON_PLATEAU, Summary
@@ -113,6 +113,8 @@ def _compile(is_gaussian: bool) -> Callable[[Grid, Climb, Ints, Floats, Ints, Tr
                 queue[still_moving] = point
                 still_moving += goes_on
             count = still_moving
+            if count == 0:
+                break
         take_leaders_modes(trails, modes)
 
     climb_points.__qualname__ = "climb_gaussian" if is_gaussian else "climb_flat"
@@ -142,8 +144,7 @@ def climb_to_modes(
         np.add(trails.leaders, start, out=leaders[start:stop])
 
     height, width = summary.owners.shape
-    sources = min(count, SOURCES_A_CELL * len(summary.cell_starts))
-    in_window = sources * min(1, 2 * reach / height) * min(1, 2 * reach / width)
+    in_window = source_count(summary) * min(1, 2 * reach / height) * min(1, 2 * reach / width)
     chunk = min(
         _CHUNK_VISITS // int(climb.usual_steps * (in_window + 256)), count // _LEAST_CHUNKS + 256
     )

@@ -16,7 +16,7 @@ from segmenter.core.lanes import WIDTH
 from segmenter.core.summary import Summary
 from segmenter.core.team import Team
 
-SOURCES_A_CELL = 80  # at most
+_SOURCES_A_CELL = 80  # at most
 _CROWDED_FOR_LUMA, _CROWDED_FOR_CHROMA = 64, 256  # points in a square one grid row high
 
 
@@ -82,13 +82,19 @@ def _axis(origin: float, extent: float, step: float) -> Axis:
     return Axis(np.float32(origin), np.float32(1 / step), max(1, int(np.ceil(extent / step))))
 
 
+def source_count(summary: Summary) -> int:
+    """At most how many points are left to climb on, once light ones are sampled."""
+    return min(len(summary.points), _SOURCES_A_CELL * len(summary.cell_starts))
+
+
 def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team: Team) -> Grid:
     height, width = summary.owners.shape
     count, cell = len(summary.points), summary.cell
     cells_a_row = max(1, round(min(spatial_reach / 2, height) / cell))
     row_height = cells_a_row * cell
-    sources = min(count, SOURCES_A_CELL * len(summary.cell_starts))
-    crowd = sources * min(row_height, height) * min(row_height, width) / (height * width)
+    crowd = (
+        source_count(summary) * min(row_height, height) * min(row_height, width) / (height * width)
+    )
     slab = max(2 * colour_reach, 256 / (16 * crowd + 1) ** (1 / 3))
     luma_slab = slab if crowd > _CROWDED_FOR_LUMA else 512
     chroma_slab = slab if crowd > _CROWDED_FOR_CHROMA else 512
@@ -109,7 +115,7 @@ def build_grid(summary: Summary, spatial_reach: float, colour_reach: float, team
         summary.cell_starts[: -1 : cells_a_row * -(-width // cell)], grid.starts[-1:]
     )
     slots = np.empty(count, np.int32)
-    least = min(cell, height) * min(cell, width) / SOURCES_A_CELL  # weight of a source
+    least = min(cell, height) * min(cell, width) / _SOURCES_A_CELL  # weight of a source
     team.spans(
         lambda top, bottom: _sort_rows(
             summary.points,

@@ -4,15 +4,19 @@ A `Lanes` value supports + - * and /, with another or with a number. `<` gives a
 LLVM lowers the same code to AVX-512, AVX2, SSE or NEON.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from segmenter.arrays import Floats
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 WIDTH = 16 if "+avx512f" in _FEATURES else 8  # wider would spill the sums out of the registers
@@ -22,6 +26,13 @@ Lanes = Any  # exists only in compiled code
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR, _INDICES = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
 _MASK = ir.VectorType(ir.IntType(1), WIDTH)
+
+
+def aligned(*shape: int) -> Floats:
+    """Zeros that begin on a cache line, since loads that straddle two take twice as long."""
+    count = math.prod(shape)
+    spare = np.zeros(count + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][:count].reshape(shape)
 
 
 class _VectorType(types.Type):  # type: ignore[misc]

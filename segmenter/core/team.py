@@ -13,6 +13,7 @@ from itertools import count
 from typing import TypeVar
 
 from segmenter.progress import Progress
+from segmenter.settings import THREADS
 
 Value = TypeVar("Value")
 
@@ -74,3 +75,9 @@ class Team:
     def spans(self, work: Callable[[int, int], Value], total: int, step: int) -> list[Value]:
         """Call `work(start, stop)` on each span of `step` items out of `total`."""
         return self.map(lambda i: work(i * step, min(total, (i + 1) * step)), -(-total // step))
+
+
+def team_for(threads: int | None, progress: Progress | None) -> Team:
+    """From the arguments of a public function, where None means all cores, or no reports."""
+    count = core_count() if threads is None else int(THREADS.check(threads))
+    return Team(count, progress or Progress())

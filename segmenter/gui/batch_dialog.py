@@ -28,7 +28,7 @@ from segmenter.gui.drops import local_paths
 from segmenter.gui.labels import Label, confirmed
 from segmenter.gui.preferences import PICTURE_FILTER, Preferences
 from segmenter.io.folders import pictures_in
-from segmenter.io.outputs import size_text
+from segmenter.io.outputs import counted, size_text
 from segmenter.options import Options
 from segmenter.settings import VIEWS
 from segmenter.workspace import engine
@@ -238,7 +238,7 @@ class BatchDialog(QDialog):
         if outcome.error:
             self._say(f"✗ {outcome.error}")
             return
-        facts = f"{outcome.count:,} segment{'s' * (outcome.count != 1)}, {size_text(outcome.size)}"
+        facts = f"{counted(outcome.count, 'segment')}, {size_text(outcome.size)}"
         self._say(" ".join([f"✓ {outcome.output.name}: {facts}.", *outcome.notes]))
 
     def _say(self, line: str) -> None:

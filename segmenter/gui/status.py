@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QColor, QPixmap
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from segmenter.gui.labels import ElidedLabel, Label
+from segmenter.io.outputs import counted
 from segmenter.workspace import engine
 from segmenter.workspace.inspection import Segment
 from segmenter.workspace.workspace import Workspace
@@ -64,7 +65,7 @@ class StatusBar(QStatusBar):
         facts = [f"{document.picture.width} × {document.picture.height} px"] if document else []
         if frame:
             about = "" if frame.result else "about "
-            facts.append(f"{about}{frame.count:,} segment{'s' * (frame.count != 1)}")
+            facts.append(about + counted(frame.count, "segment"))
             seconds = frame.seconds
             facts.append(f"{max(1, seconds * 1000):.0f} ms" if seconds < 1 else f"{seconds:.1f} s")
         self._facts.setText("  ·  ".join(facts))

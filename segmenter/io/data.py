@@ -7,10 +7,10 @@ import numpy as np
 
 from segmenter.arrays import Ints
 from segmenter.atomic import FilePath
-from segmenter.core.team import Team
+from segmenter.core.team import Team, team_for
 from segmenter.errors import OutputError
 from segmenter.io import png
-from segmenter.io.exports import team_for, write
+from segmenter.io.exports import write
 from segmenter.io.outputs import LABEL_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from segmenter.measurements import measure
 from segmenter.progress import Progress
@@ -26,17 +26,15 @@ def save_labels(
     """Write `result.labels` as int32 TIFF or NPY, or as 16-bit PNG where they fit."""
     suffix, team = suffix_of(path, LABEL_SUFFIXES), team_for(threads, progress)
     if suffix == ".png":
-        check_labels_fit(result, path)
+        _check_png_holds(result, path)
         parts = [memoryview(png.encode(result.labels.astype(np.uint16), team, srgb=False))]
     else:
         parts = _npy(result.labels) if suffix == ".npy" else _tiff(result.labels, team)
     return write(path, parts, result.picture, progress)
 
 
-def check_labels_fit(result: Result, path: FilePath) -> None:
-    """Refuse a label file whose format would change the numbers."""
-    if suffix_of(path, LABEL_SUFFIXES) != ".png":
-        return
+def _check_png_holds(result: Result, path: FilePath) -> None:
+    """Refuse labels that a PNG would change."""
     if result.count > _PNG_LABELS:
         cause = f"a 16-bit PNG holds {_PNG_LABELS:,} labels, and there are {result.count:,}"
     elif result.picture.alpha is not None and not result.picture.alpha.all():

@@ -14,7 +14,7 @@ from PIL import Image
 from segmenter import __version__
 from segmenter.arrays import Bools, Bytes
 from segmenter.atomic import FilePath, check_outputs, replacing
-from segmenter.core.team import Team, core_count
+from segmenter.core.team import Team, team_for
 from segmenter.errors import InputError, OutputError
 from segmenter.io import palette, png
 from segmenter.io.outputs import FLAT_VIEWS, PICTURE_SUFFIXES, RESULT_SUFFIXES, check_svg, suffix_of
@@ -23,7 +23,7 @@ from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.render import distinct_colors, render
 from segmenter.result import Result
-from segmenter.settings import COLORS, THREADS
+from segmenter.settings import COLORS
 
 # Pillow's name for each format but PNG, its longest side, and its options.
 _JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
@@ -71,7 +71,7 @@ def png_bytes(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> bytes:
-    """One of `render.VIEWS` as a lossless PNG that records its settings.
+    """One of `settings.VIEWS` as a lossless PNG that records its settings.
 
     `colors`, from 1 to 256, first reduces it to a palette. It is indexed whenever it can be.
     """
@@ -153,11 +153,6 @@ def _segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
         return table
     chosen = palette.reduced(table, result.sizes.astype(np.float64), count)
     return chosen[palette.nearest(table, chosen)]
-
-
-def team_for(threads: int | None, progress: Progress | None) -> Team:
-    count = core_count() if threads is None else int(THREADS.check(threads))
-    return Team(count, progress or Progress())
 
 
 def write(

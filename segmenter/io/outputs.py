@@ -5,7 +5,7 @@ from pathlib import Path
 
 from segmenter.atomic import FilePath
 from segmenter.errors import MissingExtraError, OutputError, SettingError
-from segmenter.settings import VIEWS
+from segmenter.settings import check_view
 
 # The first suffix gives the format of a name that has none.
 PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".webp", ".jpg", ".jpeg")
@@ -33,10 +33,13 @@ def check_svg(view: str) -> None:
 
 
 def check_result_name(path: FilePath, view: str) -> None:
-    if view not in VIEWS:
-        raise SettingError(f"The view must be one of {', '.join(VIEWS)}, not {view!r}.")
+    check_view(view)
     if suffix_of(path, RESULT_SUFFIXES) == ".svg":
         check_svg(view)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def size_text(size: int) -> str:

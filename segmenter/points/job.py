@@ -12,12 +12,12 @@ from segmenter.arrays import Doubles
 from segmenter.atomic import check_outputs, replacing
 from segmenter.core.team import Team
 from segmenter.errors import InputError, SettingError
-from segmenter.io.outputs import suffix_of
+from segmenter.io.outputs import counted, suffix_of
 from segmenter.points import writing
 from segmenter.points.clustering import Clustering, cluster
 from segmenter.points.columns import Points, find_column, listed, read_points, reason_to_leave
 from segmenter.points.options import Options
-from segmenter.points.summary import agreement_lines, centre_lines, counted
+from segmenter.points.summary import agreement_lines, centre_lines
 from segmenter.points.table import Table, read_table
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from segmenter.arrays import Doubles, Longs
 from segmenter.core.team import Team
+from segmenter.io.outputs import counted
 from segmenter.points.clustering import Clustering
-from segmenter.points.summary import counted
 
 _PAIRS = colormaps["tab20"](np.arange(20))
 _COLOURS = np.concatenate([_PAIRS[::2], _PAIRS[1::2]])  # the strong ones first

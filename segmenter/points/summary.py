@@ -15,10 +15,6 @@ _MOST_COLUMNS = 20
 _MOST_ROWS = 40  # of the contingency table
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def centre_lines(
     names: Sequence[str], centres: Doubles, sizes: Longs, bandwidth: float | Doubles
 ) -> Iterator[str]:

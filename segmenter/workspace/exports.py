@@ -175,9 +175,8 @@ class Export:
                 path = path.with_suffix(".png")
                 replace(self, kind=self._view).write(path, progress.part(0.8, 1))
             shown = load(path)
-        pixels = shown.rgb if shown.alpha is None else np.dstack([shown.rgb, shown.alpha])
         factor = math.ceil(max(shown.width, shown.height) / _THUMBNAIL_SIDE)
-        return Trial(size, reduced(pixels, factor, progress.part(1, 1)))
+        return Trial(size, reduced(shown.pixels(), factor, progress.part(1, 1)))
 
     @property
     def _view(self) -> str:

@@ -49,7 +49,7 @@ class Frames:
     """Makes one picture's frames. Build it and use it on workers."""
 
     def __init__(self, picture: Picture, progress: Progress) -> None:
-        pixels = picture.rgb if picture.alpha is None else np.dstack([picture.rgb, picture.alpha])
+        pixels = picture.pixels()
         area = picture.width * picture.height
         self.original = Pyramid((pixels,)).completed(progress)
         self.results = Results(picture)

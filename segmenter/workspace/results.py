@@ -23,7 +23,7 @@ class Results:
         self._lock = Lock()
         self._stages: Stages | None = None
         self._plain: Result | None = None
-        self._merged: tuple[Level, Result] | None = None
+        self._merged: Result | None = None
 
     def has(self, settings: Settings) -> bool:
         plain = self._plain
@@ -50,8 +50,7 @@ class Results:
             progress = progress.part(0.6, 1)
         if level is None:
             return self._plain
-        if self._merged is None or self._merged[0] != level:
-            merged = self._plain.merged(count=level.count, detail=level.detail, progress=progress)
-            self._merged = level, merged
+        if self._merged is None or self._merged.level != level:
+            self._merged = self._plain.merged(level.count, level.detail, progress=progress)
             self.seconds = time.perf_counter() - start
-        return self._merged[1]
+        return self._merged

@@ -11,7 +11,7 @@ import numpy as np
 
 from segmenter.arrays import Floats
 from segmenter.core.jit import flat, kernel
-from segmenter.core.lanes import WIDTH, first, load, splat, store, where
+from segmenter.core.lanes import WIDTH, aligned, first, load, splat, store, where
 from segmenter.core.team import Team
 
 WEIGHTS_FILE = Path(__file__).with_name("cues.npy")
@@ -54,21 +54,14 @@ def _apply_layer(
                 store(target, at, where(first(columns - x), value, 0))
 
 
-def _aligned_zeros(*shape: int) -> Floats:
-    """Loads that straddle cache lines take twice as long."""
-    room = np.zeros(int(np.prod(shape)) + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : len(room) - 16 + start].reshape(shape)
-
-
 def find_cues(planes: Floats, team: Team) -> Floats:
     """(rows, 1 + LOOKS, columns): the log odds of an outline in each cell, then its looks."""
     _, rows, columns = planes.shape
     pitch = -(-columns // 16) * 16 + 2 * _MARGIN
-    source, target = _aligned_zeros(2, rows + 2 * _MARGIN, CHANNELS, pitch)
+    source, target = aligned(2, rows + 2 * _MARGIN, CHANNELS, pitch)
     inside = np.s_[_MARGIN : _MARGIN + rows, :, _MARGIN : _MARGIN + columns]
     source[inside][:, :6] = source[inside][:, 6:] = planes.swapaxes(0, 1)
-    filtered = _aligned_zeros(pitch * CHANNELS)
+    filtered = aligned(pitch * CHANNELS)
     for weights, dilation in zip(_weights(), DILATIONS, strict=True):
         team.progress.check()
         _apply_layer(source, target, weights, dilation, columns, filtered)

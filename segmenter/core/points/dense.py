@@ -11,8 +11,8 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Ints
 from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, load, splat, store
-from segmenter.core.points.tree import TILE, aligned
+from segmenter.core.lanes import WIDTH, Lanes, aligned, load, splat, store
+from segmenter.core.points.tree import TILE
 from segmenter.core.points.windows import FLAT_REACH, GAUSSIAN_REACH
 from segmenter.core.team import Team
 
@@ -35,7 +35,7 @@ class Panels(NamedTuple):
 
 def _panels(matrix: Doubles) -> Floats:
     rows, count = len(matrix), -(-matrix.shape[1] // TILE)
-    panels = aligned(count * rows * TILE).reshape(count, rows, TILE)
+    panels = aligned(count, rows, TILE)
     for number, panel in enumerate(panels):
         part = matrix[:, number * TILE : (number + 1) * TILE]
         panel[:, : part.shape[1]] = part
@@ -155,9 +155,9 @@ def climb_densely(
 
     def climb_block(first: int, last: int) -> int:
         count, masses = last - first, densities[first:last]
-        places, means = aligned(2 * count * width).reshape(2, count, width)
+        places, means = aligned(2, count, width)
         places[:, :dimensions] = starts[first:last].clip(-_REMOTE, _REMOTE)
-        distances = aligned(count * len(of_points) * TILE).reshape(count, -1)
+        distances = aligned(count, len(of_points) * TILE)
         inside, sums = np.zeros(distances.shape, np.uint8), np.zeros(places.shape)
         rows, steps = np.arange(count, dtype=np.int32), 0
         while len(rows) and steps < most_steps:

@@ -4,11 +4,10 @@ import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
 from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, least, store
+from segmenter.core.lanes import WIDTH, aligned, least, store
 from segmenter.core.points.tree import (
     TILE,
     Tree,
-    aligned,
     batch_size,
     box_distances,
     enter_leaf,

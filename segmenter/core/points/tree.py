@@ -11,7 +11,7 @@ import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints, Longs
 from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, first, load, splat, where
+from segmenter.core.lanes import WIDTH, Lanes, aligned, first, load, splat, where
 from segmenter.core.team import Team
 
 TILE = 4 * WIDTH  # points measured at once
@@ -108,12 +108,6 @@ def _fill(points: Doubles, tree: Tree) -> None:
                 mean = means[right] + (means[left] - means[right]) * left_share
             at = node * dimensions + axis
             lows[at], highs[at], means[at] = low, high, mean
-
-
-def aligned(count: int) -> Floats:
-    """Zeros that begin on a cache line."""
-    spare = np.zeros(count + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][:count]
 
 
 def build_tree(points: Doubles, weights: Longs | None = None) -> Tree:
