@@ -12,7 +12,7 @@ import segmenter
 from benchmarks.timing import report, seconds
 from segmenter import Picture, Selection, Stroke
 from segmenter.arrays import Bools, Bytes, Doubles
-from segmenter.editing.options import DEFAULT_BLUR
+from segmenter.editing.parameters import DEFAULT_BLUR
 from segmenter.editing.strokes import marks_of, terrain_of
 from training.simulation import overlap, regions_of, strokes_in
 

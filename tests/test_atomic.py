@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+from pictures import by_pillow, scene
 
 import segmenter
 from segmenter import SegmenterError
 from segmenter.atomic import check_outputs, replacing
-from tests.pictures import by_pillow, scene
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links or limits")
 

@@ -28,7 +28,11 @@ PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] 
 
 @pytest.fixture
 def scratch_folder(tmp_path, samples, monkeypatch):
-    for path in [*samples.glob("*.png"), *samples.glob("*.jpg"), *ROOT.glob("tests/tables/*.csv")]:
+    for path in [
+        *samples.glob("*.png"),
+        *samples.glob("*.jpg"),
+        *ROOT.glob("tests/data/tables/*.csv"),
+    ]:
         shutil.copyfile(path, tmp_path / path.name)
     (tmp_path / "photos").mkdir()
     for name in "chelsea.png", "rocket.jpg":

@@ -20,11 +20,11 @@ from segmenter.arrays import Floats, Ints
 from segmenter.core.merging import cost
 from segmenter.core.merging.evidence import PERIMETER, SIDES, Evidence, gather
 from segmenter.core.merging.greedy import Merges, merge_greedily
-from segmenter.core.merging.thinning import thin
+from segmenter.core.merging.premerging import premerge
 from segmenter.core.merging.tree import TYPICAL_COUNT
-from segmenter.core.runs import sample_labels
-from segmenter.core.sets import join_pairs, number_sets
-from segmenter.core.team import Team
+from segmenter.core.regions.runs import sample_labels
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.union_find import join_pairs, number_sets
 from training.photographs import Photograph, read, varied
 
 ROUNDS, STEPS, BATCH = 5, 4000, 1024
@@ -42,14 +42,14 @@ class Case(NamedTuple):
 def prepare(photograph: Photograph) -> Case:
     rgb, humans = photograph
     result = segmenter.segment(rgb, threads=1)
-    segments = thin(result.segments, Team(1)).segments
+    segments = premerge(result.segments, ThreadPool(1)).segments
     labels = sample_labels(segments.runs, *rgb.shape[:2]).ravel()
     tables = []
     for human in humans.reshape(len(humans), -1):
         shape = len(segments.totals), int(human.max()) + 1
         tables.append(np.bincount(labels * shape[1] + human, None, np.prod(shape)).reshape(shape))
     overlaps = (np.hstack(tables) / humans.size).astype(np.float32)
-    return Case(gather(rgb, None, segments, Team(1)), overlaps)
+    return Case(gather(rgb, None, segments, ThreadPool(1)), overlaps)
 
 
 def merge(case: Case, weights: Floats) -> Merges:

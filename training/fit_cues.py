@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from segmenter.core.merging.cues import CHANNELS, DILATIONS, LOOKS, WEIGHTS_FILE
+from segmenter.core.merging.cues import CHANNELS, DESCRIPTOR_SIZE, DILATIONS, WEIGHTS_FILE
 from segmenter.core.merging.reduced import cell_planes
 from training.photographs import Photograph, read, varied
 
@@ -72,8 +72,8 @@ def main(shared: Path) -> None:
         examples = [example(photographs[i], random) for i in random.choice(len(photographs), BATCH)]
         planes, lines, parted, apart, *cells = map(torch.stack, zip(*examples, strict=True))
         out = network(planes.contiguous(memory_format=torch.channels_last))
-        looks = out[:, 1 : 1 + LOOKS].flatten(2)
-        one, other = (looks.gather(2, at[:, None].expand(-1, LOOKS, -1)) for at in cells)
+        looks = out[:, 1 : 1 + DESCRIPTOR_SIZE].flatten(2)
+        one, other = (looks.gather(2, at[:, None].expand(-1, DESCRIPTOR_SIZE, -1)) for at in cells)
         unlike = ((one - other).square().sum(1) + 0.01).sqrt()
         line_loss = cross_entropy(out[:, 0], lines, pos_weight=torch.tensor(3.0))
         pair_loss = cross_entropy(unlike + link[0] + link[1] * (apart - 3), parted)

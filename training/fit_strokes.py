@@ -17,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 import segmenter
 from segmenter import Result, Selection, Stroke
 from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
-from segmenter.core import spread
+from segmenter.core.selection import spread
 from segmenter.editing.strokes import marks_of, terrain_of
 from training.simulation import depth_in, regions_of, strokes_in
 

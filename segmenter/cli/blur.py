@@ -4,10 +4,10 @@ from functools import partial
 
 import click
 
+from segmenter.cli.flags import number_option
 from segmenter.cli.objects import Edit, object_options
-from segmenter.cli.options import number_option
-from segmenter.editing.options import BLUR, DEFAULT_BLUR
-from segmenter.io.outputs import PICTURE_SUFFIXES
+from segmenter.editing.parameters import BLUR, DEFAULT_BLUR
+from segmenter.writing.formats import PICTURE_SUFFIXES
 
 _EXAMPLES = """\b
 Examples:

@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from segmenter.cli.options import number_option
+from segmenter.cli.flags import number_option
 from segmenter.cli.terminal import progress_bar, tell
-from segmenter.errors import MissingExtraError, SettingError
-from segmenter.points.options import (
+from segmenter.clustering.parameters import (
     ASSIGNMENTS,
     COMPONENTS,
     HEADER_ROW,
@@ -19,6 +18,7 @@ from segmenter.points.options import (
     TOL,
     Options,
 )
+from segmenter.errors import MissingExtraError, SettingError
 from segmenter.settings import KERNELS, THREADS
 
 _EXAMPLES = """\b
@@ -114,10 +114,10 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
     given = {field.name: flags.pop(field.name, None) for field in fields(Options)}
     options = Options(**{name: value for name, value in given.items() if value is not None})
     with progress_bar(flags["table"].name) as progress:
-        from segmenter.core.team import team_for
-        from segmenter.points.job import Job, run
+        from segmenter.core.runtime.threads import pool_for
+        from segmenter.tables.running import Job, run
 
         job = Job(decimal=decimal and {"point": ".", "comma": ","}[decimal], **flags)
-        lines = run(job, options, team_for(threads, progress))
+        lines = run(job, options, pool_for(threads, progress))
     for line in [] if quiet else lines:
         tell(line)

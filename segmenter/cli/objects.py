@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from segmenter.atomic import check_outputs
-from segmenter.cli.options import AUTOMATIC_FLAGS, Command, number_option, with_flags
+from segmenter.cli.flags import AUTOMATIC_FLAGS, Command, number_option, with_flags
 from segmenter.cli.terminal import progress_bar, tell
-from segmenter.editing.options import FEATHER
+from segmenter.editing.parameters import FEATHER
 from segmenter.errors import InputError, SettingError
-from segmenter.io.outputs import PICTURE_SUFFIXES, size_text, suffix_of
+from segmenter.phrases import size_text
+from segmenter.writing.formats import PICTURE_SUFFIXES, suffix_of
 
 if TYPE_CHECKING:
     from segmenter.arrays import Bytes

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from segmenter.api.options import Options
 from segmenter.atomic import make_folder
-from segmenter.cli.options import engine_options, number_option
+from segmenter.cli.flags import engine_options, number_option
 from segmenter.cli.terminal import progress_bar, tell
 from segmenter.errors import OutputError
-from segmenter.io.outputs import RESULT_SUFFIXES, counted, size_text
-from segmenter.options import Options
+from segmenter.phrases import counted, size_text
 from segmenter.settings import COLORS, VIEWS
+from segmenter.writing.formats import RESULT_SUFFIXES
 
 if TYPE_CHECKING:
-    from segmenter.batch import Outcome
+    from segmenter.batch.running import Outcome
 
 _EXAMPLES = """\b
 Examples:
@@ -72,8 +73,8 @@ def command(
     A bad file is reported and the rest go on. An input is never replaced. With several pictures,
     each one's name is put before the names given to --labels and --table.
     """
-    from segmenter import batch
-    from segmenter.io.folders import pictures_in
+    from segmenter.batch import running as batch
+    from segmenter.batch.folders import pictures_in
 
     found = pictures_in(pictures)
     several = len(pictures) > 1 or found != [Path(pictures[0])]

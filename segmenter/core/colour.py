@@ -3,8 +3,8 @@
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats
-from segmenter.core.jit import inline, kernel
-from segmenter.core.lanes import WIDTH, counting, first, least, load, splat, where
+from segmenter.core.runtime.jit import inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
 
 U_LIMIT, V_LIMIT = 112, 157  # |U| and |V| stay under these
 

@@ -1,7 +1,7 @@
 """The Gaussian kernel's weight."""
 
-from segmenter.core.jit import inline
-from segmenter.core.lanes import Lanes, power_of_two, where
+from segmenter.core.runtime.jit import inline
+from segmenter.core.runtime.lanes import Lanes, power_of_two, where
 
 _ROUNDER = 1.5 * 2**23  # float32 has no fraction bits at this size
 

@@ -3,19 +3,19 @@
 import numpy as np
 
 from segmenter.arrays import Bytes
-from segmenter.core.defocus import defocus
-from segmenter.core.jit import frozen
-from segmenter.core.matte import Matte, cut_out, soft_edge
-from segmenter.core.team import Team
+from segmenter.core.effects.defocus import defocus
+from segmenter.core.effects.matte import Matte, cut_out, soft_edge
+from segmenter.core.runtime.jit import frozen
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.editing.masks import as_selection
-from segmenter.editing.options import BLUR, DEFAULT_BLUR, FEATHER, default_feather
+from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FEATHER, default_feather
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.editing.strokes import picture_of, select_object
 from segmenter.errors import InputError
-from segmenter.io.sources import Source
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.result import Result
+from segmenter.reading.sources import Source
+from segmenter.segmentation.result import Result
 
 _SIGMA_PER_AMOUNT = 1 / 1500  # of the longer side
 
@@ -37,12 +37,12 @@ def remove_background(
 
     For a quick preview, pass a reduced picture and `selection.resized(...)`.
     """
-    team = Team(progress=progress or Progress())
-    source, matte = _matte(picture, mask, points, background, feather, team.part(0, 0.6))
+    pool = ThreadPool(progress=progress or Progress())
+    source, matte = _matte(picture, mask, points, background, feather, pool.part(0, 0.6))
     opacity = matte.opacity
     if source.alpha is not None:
         opacity = ((opacity.astype(np.uint16) * source.alpha + 127) // 255).astype(np.uint8)
-    return cut_out(frozen(source.rgb), opacity, team.part(0.6, 1))
+    return cut_out(frozen(source.rgb), opacity, pool.part(0.6, 1))
 
 
 def blur_background(
@@ -60,10 +60,10 @@ def blur_background(
     `amount` goes from 0 to 100 and is relative to the picture's size, so a reduced copy previews
     it faithfully. The other arguments are those of `remove_background`.
     """
-    amount, team = BLUR.check(amount), Team(progress=progress or Progress())
-    source, matte = _matte(picture, mask, points, background, feather, team.part(0, 0.3))
+    amount, pool = BLUR.check(amount), ThreadPool(progress=progress or Progress())
+    source, matte = _matte(picture, mask, points, background, feather, pool.part(0, 0.3))
     sigma = amount * _SIGMA_PER_AMOUNT * max(source.width, source.height)
-    return defocus(frozen(source.rgb), source.alpha, matte, sigma, team.part(0.3, 1))
+    return defocus(frozen(source.rgb), source.alpha, matte, sigma, pool.part(0.3, 1))
 
 
 def _matte(
@@ -72,7 +72,7 @@ def _matte(
     points: Points,
     background: Points,
     feather: float | None,
-    team: Team,
+    pool: ThreadPool,
 ) -> tuple[Picture, Matte]:
     source = picture_of(picture)
     if feather is None:
@@ -86,4 +86,4 @@ def _matte(
         raise InputError("Give the object either by points or by a mask, not both.")
     else:
         chosen = as_selection(mask, source)
-    return source, soft_edge(frozen(source.rgb), source.alpha, chosen.spans, feather, team)
+    return source, soft_edge(frozen(source.rgb), source.alpha, chosen.spans, feather, pool)

@@ -4,8 +4,8 @@ import numpy as np
 
 from segmenter.editing.selection import Selection
 from segmenter.errors import InputError
-from segmenter.io.sources import Source, as_picture
 from segmenter.picture import Picture
+from segmenter.reading.sources import Source, as_picture
 
 _NEARLY = 16  # levels from black or white
 

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from segmenter.arrays import Bools, Doubles, Ints, Longs
-from segmenter.core import spans
 from segmenter.core.colour import mean_features
-from segmenter.core.similar import close_to
-from segmenter.core.spans import Shape
-from segmenter.editing.options import DEFAULT_TOLERANCE, RADIUS, TOLERANCE
+from segmenter.core.regions import spans
+from segmenter.core.regions.spans import Shape
+from segmenter.core.selection.similar import close_to
+from segmenter.editing.parameters import DEFAULT_TOLERANCE, RADIUS, TOLERANCE
 from segmenter.errors import InputError
-from segmenter.result import Result
+from segmenter.segmentation.result import Result
 
 Points = Sequence[Sequence[float]] | NDArray[Any]
 """Places (x, y) in pixels from the top left corner. Pixel (3, 5) reaches up to (4, 6)."""
@@ -50,16 +50,18 @@ class Selection:
 
     @classmethod
     def of_segments(cls, result: Result, labels: ArrayLike) -> "Selection":
-        """Whole segments, given by their labels or by one truth value for each segment."""
+        """Whole segments, given by their labels or by one truth value for each, as in a table."""
         labels = np.asarray(labels)
         chosen = np.zeros(result.count + 1, np.bool_)  # the last is for transparent pixels
         if labels.dtype == np.bool_ and labels.shape == (result.count,):
             chosen[:-1] = labels
+        elif labels.dtype == np.bool_ and labels.shape == (result.count + 1,):  # by label
+            chosen[:-1] = labels[1:]
         elif labels.size:
-            if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= result.count:
-                raise InputError(f"Labels must be whole numbers from 0 to {result.count - 1}.")
-            chosen[labels] = True
-        runs, kept = _spans_of(result), np.flatnonzero(chosen[result.segments.runs.labels])
+            if labels.dtype.kind not in "iu" or labels.min() < 1 or labels.max() > result.count:
+                raise InputError(f"Labels must be whole numbers from 1 to {result.count}.")
+            chosen[labels - 1] = True
+        runs, kept = _spans_of(result), np.flatnonzero(chosen[result.segments.runs.indices])
         return cls(_shape_of(result), spans.joined(runs[:, 0][kept], runs[:, 1][kept]))
 
     @classmethod
@@ -105,12 +107,12 @@ class Selection:
         """The share of each segment's pixels that is selected, from 0 to 1."""
         self.check_fits(_shape_of(result))
         runs, lengths = spans.overlaps(self.spans, _spans_of(result))
-        pixels = np.bincount(result.segments.runs.labels[runs] + 1, lengths, result.count + 1)
-        return np.divide(pixels[1:], result.sizes, dtype=np.float64)
+        pixels = np.bincount(result.segments.runs.indices[runs] + 1, lengths, result.count + 1)
+        return np.divide(pixels[1:], result.sizes[1:], dtype=np.float64)
 
     def segments(self, result: Result) -> Longs:
         """The labels of the segments that are at least half selected."""
-        return np.flatnonzero(self.coverage(result) >= 0.5)
+        return np.flatnonzero(self.coverage(result) >= 0.5) + 1
 
     def mask(self) -> Bools:
         """A new (H, W) array, true on the selected pixels."""

@@ -9,17 +9,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from segmenter.core.jit import frozen
-from segmenter.core.pieces import cut_into_pieces
-from segmenter.core.spans import Shape
-from segmenter.core.spread import Terrain, spread_marks, survey
-from segmenter.editing.options import RADIUS
+from segmenter.api.segmenting import segment
+from segmenter.core.regions.spans import Shape
+from segmenter.core.runtime.jit import frozen
+from segmenter.core.selection.pieces import cut_into_pieces
+from segmenter.core.selection.spread import Terrain, spread_marks, survey
+from segmenter.editing.parameters import RADIUS
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.errors import InputError
-from segmenter.io.sources import Source, as_picture
 from segmenter.picture import Picture
-from segmenter.pipeline import segment
-from segmenter.result import Result
+from segmenter.reading.sources import Source, as_picture
+from segmenter.segmentation.result import Result
 
 _terrains: WeakKeyDictionary[Result, Terrain] = WeakKeyDictionary()
 

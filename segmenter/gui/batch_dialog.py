@@ -24,12 +24,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from segmenter.api.options import Options
+from segmenter.batch.folders import pictures_in
 from segmenter.gui.drops import local_paths
 from segmenter.gui.labels import Label, confirmed
 from segmenter.gui.preferences import PICTURE_FILTER, Preferences
-from segmenter.io.folders import pictures_in
-from segmenter.io.outputs import counted, size_text
-from segmenter.options import Options
+from segmenter.phrases import counted, size_text
 from segmenter.settings import VIEWS
 from segmenter.workspace import engine
 from segmenter.workspace.exports import FORMATS, KINDS
@@ -37,7 +37,7 @@ from segmenter.workspace.worker import Job
 from segmenter.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from segmenter import batch
+    from segmenter.batch import running as batch
 
 _SETTINGS = (
     "Automatic for each picture",
@@ -193,14 +193,14 @@ class BatchDialog(QDialog):
 
         def plan(job: Job) -> "tuple[list[batch.Job], list[Path]]":
             engine.load()
-            from segmenter import batch
+            from segmenter.batch import running as batch
 
             files = batch.plan(pictures_in(paths), folder, view, suffix, None, None)
             job.progress.check()
             return files, [file.output for file in files if os.path.lexists(file.output)]
 
         def work(files: "list[batch.Job]", job: Job) -> "list[batch.Outcome]":
-            from segmenter import batch
+            from segmenter.batch import running as batch
 
             def report(outcome: batch.Outcome) -> None:
                 job.send(partial(self._report, outcome))

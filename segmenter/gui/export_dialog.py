@@ -17,7 +17,7 @@ from segmenter.arrays import Bytes
 from segmenter.gui.images import checks, image_over
 from segmenter.gui.labels import Label, share_text
 from segmenter.gui.sliders import NumberBox
-from segmenter.io.outputs import size_text
+from segmenter.phrases import size_text
 from segmenter.settings import COLORS
 from segmenter.workspace.exports import FORMATS, KINDS, OF_SELECTION, WITH_PALETTE, Trial
 from segmenter.workspace.worker import Failure, Job

@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QColorSpace, QImage, QPainter, QPalette, QPixmap
 
 from segmenter.arrays import Bytes
-from segmenter.io.sources import as_picture
 from segmenter.picture import Picture
+from segmenter.reading.sources import as_picture
 from segmenter.workspace.pyramid import Pyramid
 from segmenter.workspace.viewport import Viewport
 

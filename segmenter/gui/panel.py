@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segmenter.editing.options import BLUR, DEFAULT_TOLERANCE, FEATHER, RADIUS, TOLERANCE
+from segmenter.editing.parameters import BLUR, DEFAULT_TOLERANCE, FEATHER, RADIUS, TOLERANCE
 from segmenter.gui.commands import Commands
 from segmenter.gui.labels import Label, share_text, tooltip
 from segmenter.gui.sliders import NumberBox, NumberControl

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
 from segmenter.gui.theme import THEMES
-from segmenter.io.reading import SUFFIXES
+from segmenter.reading.files import SUFFIXES
 from segmenter.workspace import samples
 
 _PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)

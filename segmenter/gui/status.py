@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QColor, QPixmap
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from segmenter.gui.labels import ElidedLabel, Label
-from segmenter.io.outputs import counted
+from segmenter.phrases import counted
 from segmenter.workspace import engine
 from segmenter.workspace.inspection import Segment
 from segmenter.workspace.workspace import Workspace

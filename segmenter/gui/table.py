@@ -81,7 +81,7 @@ class _Model(QAbstractTableModel):
             return None
         label = self.table.labels[index.row()]
         if role == _Role.DisplayRole:
-            value = self.table.columns[_NAMES[index.column()]][label].item()
+            value = self.table.columns[_NAMES[index.column()]][label - 1].item()
             return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -14,7 +14,7 @@ from segmenter.gui.export_dialog import ExportDialog, size_beside_original
 from segmenter.gui.images import image_over, picture_from
 from segmenter.gui.labels import confirmed
 from segmenter.gui.preferences import PICTURE_FILTER, Preferences
-from segmenter.io.reading import load
+from segmenter.reading.files import load
 from segmenter.workspace.exports import FORMATS, KINDS
 from segmenter.workspace.samples import samples
 from segmenter.workspace.workspace import Workspace

@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from segmenter.automatic import automatic_settings
-from segmenter.editing.options import DEFAULT_BLUR, default_feather
+from segmenter.editing.parameters import DEFAULT_BLUR, default_feather
 from segmenter.picture import Picture
 from segmenter.progress import Progress
+from segmenter.segmentation.automatic import automatic_settings
 from segmenter.settings import KERNELS
 from segmenter.workspace.frames import Frames
 from segmenter.workspace.history import History

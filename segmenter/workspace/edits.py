@@ -9,7 +9,7 @@ from segmenter.workspace.state import Marks
 
 if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
-    from segmenter.result import Result
+    from segmenter.segmentation.result import Result
 
 Point = tuple[float, float]
 

@@ -16,15 +16,15 @@ def load() -> None:
     """Call this before importing kernels: two threads that import Numba at once can deadlock."""
     global _compiling
     with _lock:
-        import_module("segmenter.pipeline")
-        _compiling = import_module("segmenter.core.compiling").is_compiling
+        import_module("segmenter.api.segmenting")
+        _compiling = import_module("segmenter.core.runtime.compiling").is_compiling
 
 
 def warm_up(progress: Progress) -> None:
     """Get the usual kernels ready, so that a picture's time is that of segmenting it."""
     if not _warm.is_set():
         load()
-        from segmenter.pipeline import segment
+        from segmenter.api.segmenting import segment
 
         noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
         segment(noise, progress=progress).image()

@@ -10,10 +10,10 @@ import numpy as np
 
 from segmenter.arrays import Bytes
 from segmenter.atomic import check_outputs
-from segmenter.editing.options import BLUR, FEATHER
+from segmenter.editing.parameters import BLUR, FEATHER
 from segmenter.errors import SegmenterError
-from segmenter.io.reading import load
 from segmenter.progress import Progress
+from segmenter.reading.files import load
 from segmenter.settings import VIEWS
 from segmenter.workspace import engine
 from segmenter.workspace.document import Document
@@ -21,7 +21,7 @@ from segmenter.workspace.pyramid import reduced
 from segmenter.workspace.state import EFFECTS, State
 
 if TYPE_CHECKING:
-    from segmenter.result import Result
+    from segmenter.segmentation.result import Result
 
 FORMATS = {
     ".png": "PNG",
@@ -112,7 +112,7 @@ class Export:
         source = self.document.picture
         check_outputs([path], [source.path])
         engine.load()
-        from segmenter.io import data, exports
+        from segmenter.writing import data, exports
 
         work, saving = progress.part(0, 0.6), progress.part(0.6, 1)
         match self.kind:
@@ -127,7 +127,7 @@ class Export:
 
     def pixels(self, progress: Progress) -> Bytes:
         engine.load()
-        from segmenter.render import render
+        from segmenter.segmentation.views import render
 
         if self.kind not in OF_SELECTION:
             return render(self._result(progress), self._view)
@@ -144,7 +144,7 @@ class Export:
     def command_line(self, folder: Path, progress: Progress) -> str:
         """The command that writes this export into `folder`."""
         engine.load()
-        from segmenter.io.recipe import command_line, shell_line
+        from segmenter.writing.recipe import command_line, shell_line
 
         source, effect = self.document.picture.path, self.state.effect(self.kind)
         target = folder / self.file_name()

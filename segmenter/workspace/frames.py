@@ -19,7 +19,7 @@ from segmenter.workspace.state import Effect
 from segmenter.workspace.worker import Job
 
 if TYPE_CHECKING:
-    from segmenter.result import Result
+    from segmenter.segmentation.result import Result
 
 _LARGE_PIXELS = 800_000
 _PREVIEW_PIXELS = 330_000
@@ -90,7 +90,7 @@ class Frames:
         return self._effect[1] if self._effect and self._effect[0] == request.effect else None
 
     def _frame(self, request: Request, progress: Progress, *, preview: bool) -> Frame:
-        from segmenter.render import render
+        from segmenter.segmentation.views import render
 
         results, settings, step = self.results, request.settings, 1
         if preview:

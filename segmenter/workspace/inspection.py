@@ -12,7 +12,7 @@ from segmenter.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
-    from segmenter.result import Result
+    from segmenter.segmentation.result import Result
 
 
 class Segment(NamedTuple):
@@ -30,23 +30,23 @@ class Sorting(NamedTuple):
 
 class Table(NamedTuple):
     result: "Result"
-    columns: dict[str, NDArray[Any]]  # by label
+    columns: dict[str, NDArray[Any]]  # in order of label
     sorting: Sorting
     labels: Longs  # by row
     selected: Bools  # by row
 
 
 def label_at(result: "Result", x: float, y: float) -> int:
-    """-1 outside the picture and where it is transparent. Quick enough for any thread."""
+    """0 outside the picture and where it is transparent. Quick enough for any thread."""
     if not (0 <= x < result.picture.width and 0 <= y < result.picture.height):
-        return -1
+        return 0
     runs = result.segments.runs
     row = slice(*runs.row_starts[int(y) : int(y) + 2])
-    return int(runs.labels[row][np.searchsorted(runs.ends[row], int(x), "right")])
+    return int(runs.indices[row][np.searchsorted(runs.ends[row], int(x), "right")]) + 1
 
 
 def describe(result: "Result", label: int) -> Segment:
-    from segmenter.core.spans import rows_of
+    from segmenter.core.regions.spans import rows_of
     from segmenter.editing.selection import Selection
 
     pixels = Selection.of_segments(result, [label])
@@ -62,7 +62,7 @@ def tabulate(
     earlier: Table | None,
     progress: Progress,
 ) -> Table:
-    from segmenter.measurements import measure
+    from segmenter.segmentation.measurements import measure
 
     earlier = earlier if earlier and earlier.result is result else None
     columns = earlier.columns if earlier else measure(result, progress=progress)
@@ -70,8 +70,8 @@ def tabulate(
         labels = earlier.labels
     else:
         values = columns[sorting.column]
-        labels = np.argsort(-values if sorting.descending else values, stable=True)
-    selected = np.zeros(result.count, np.bool_)
+        labels = np.argsort(-values if sorting.descending else values, stable=True) + 1
+    selected = np.zeros(result.count + 1, np.bool_)
     if selection:
         selected[selection.segments(result)] = True
     return Table(result, columns, sorting, labels, selected[labels])
@@ -86,7 +86,7 @@ class Inspector:
         self._workspace, self._on_change = workspace, on_change
         self._describer = workspace.worker(lambda: None)
         self._measurer = workspace.worker(lambda: None)
-        self._hovered: tuple[Result | None, int] = None, -1
+        self._hovered: tuple[Result | None, int] = None, 0
         self._tabulated: tuple[object, ...] = ()
         self._table_is_current = True
 
@@ -99,18 +99,18 @@ class Inspector:
         """Call this whenever anything has changed. With no `sorting`, there is no table."""
         document, frame = self._workspace.document, self._workspace.frame
         result = frame.result if frame else None
-        self._hover(result, label_at(result, *pointer) if result and pointer else -1)
+        self._hover(result, label_at(result, *pointer) if result and pointer else 0)
         selection = document.state.marks.selection if document else None
         self._tabulate(result, selection, sorting)
 
     def _hover(self, result: "Result | None", label: int) -> None:
         if (result, label) == self._hovered:
             return
-        if result is not self._hovered[0] or label < 0:
+        if result is not self._hovered[0] or not label:
             self._describer.abandon()
             self.segment = None
         self._hovered = result, label
-        if result and label >= 0:
+        if result and label:
             self._describer.replace(
                 "Inspecting", lambda _: describe(result, label), self._described
             )

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from segmenter.arrays import Bytes
-from segmenter.core.team import Team
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.progress import Progress
 
 _SMALLEST_SIDE = 768
@@ -21,7 +21,9 @@ def reduced(image: Bytes, factor: int, progress: Progress) -> Bytes:
     def reduce_band(top: int, bottom: int) -> None:
         out[top:bottom] = Image.fromarray(image[top * factor : bottom * factor]).reduce(factor)
 
-    Team(progress=progress).spans(reduce_band, len(out), max(1, _BAND_PIXELS // (width * factor)))
+    ThreadPool(progress=progress).spans(
+        reduce_band, len(out), max(1, _BAND_PIXELS // (width * factor))
+    )
     return out
 
 

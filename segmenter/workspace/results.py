@@ -10,8 +10,8 @@ from segmenter.settings import Level, Settings
 from segmenter.workspace import engine
 
 if TYPE_CHECKING:
-    from segmenter.pipeline import Stages
-    from segmenter.result import Result
+    from segmenter.segmentation.pipeline import Stages
+    from segmenter.segmentation.result import Result
 
 
 class Results:
@@ -39,7 +39,7 @@ class Results:
             self._lock.release()
 
     def _get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
-        from segmenter.pipeline import Stages
+        from segmenter.segmentation.pipeline import Stages
 
         start = time.perf_counter()
         if self._plain is None or self._plain.settings != settings:

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 import segmenter
 from segmenter import SegmenterError, Selection
-from segmenter.core import spans
+from segmenter.core.regions import spans
 
 shapes = st.tuples(st.integers(1, 9), st.integers(1, 9))
 masks = arrays(np.bool_, shapes)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 
 import segmenter
 from segmenter import SegmenterError, Selection, Stroke, fill_strokes, select_object
-from segmenter.core import spread
+from segmenter.core.selection import spread
 from segmenter.editing.strokes import terrain_of
 
 Y, X = np.mgrid[:200, :300]

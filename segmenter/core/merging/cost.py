@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from segmenter.arrays import Floats
-from segmenter.core.jit import flat, inline
-from segmenter.core.lanes import WIDTH, load, splat, total, where
 from segmenter.core.merging import evidence as column
-from segmenter.core.merging.cues import LOOKS
+from segmenter.core.merging.cues import DESCRIPTOR_SIZE
 from segmenter.core.merging.evidence import Evidence
+from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.lanes import WIDTH, load, splat, total, where
 
 WEIGHTS_FILE = Path(__file__).with_name("cost.npy")
 FEATURES, HIDDEN = 32, 32
@@ -55,17 +55,17 @@ def describe(evidence: Evidence, border: int, features: Floats) -> None:
         one = load(evidence.regions, small + i) * per_small
         other = load(evidence.regions, large + i) * per_large
         chi_squared += (one - other) * (one - other) / (one + other + 1e-4)
-    unlike = looks_small = looks_large = 0.0
-    for i in range(column.FIRST_LOOK, column.FIRST_LOOK + LOOKS):
+    unlike = norm_small = norm_large = 0.0
+    for i in range(column.DESCRIPTOR, column.DESCRIPTOR + DESCRIPTOR_SIZE):
         one, other = region[small + i] * per_small, region[large + i] * per_large
         unlike += (one - other) * (one - other)
-        looks_small, looks_large = looks_small + one * one, looks_large + other * other
+        norm_small, norm_large = norm_small + one * one, norm_large + other * other
     out[0] = _log(area_small * area_large / (area_small + area_large) + 1e-7)
     out[1] = _log(sides / evidence.side)
     out[2] = edge[at + column.LEVEL_SIDES] * per_side
     out[3] = edge[at + column.OUTLINE] * per_side
     out[4] = math.sqrt(edge[at + column.OUTLINE_SQUARED] * per_side)
-    out[5] = min(8.0, max(-8.0, edge[at + column.OUTLINE_ODDS] * per_side))
+    out[5] = min(8.0, max(-8.0, edge[at + column.OUTLINE_LOGIT] * per_side))
     out[6] = _log((edge[at + column.STEP] * per_side + 2) / evidence.contrast)
     out[7] = _log((abs(luma) + 3) / evidence.contrast)
     out[8] = _log((math.sqrt(u * u + v * v) + 1) / evidence.contrast)
@@ -78,9 +78,9 @@ def describe(evidence: Evidence, border: int, features: Floats) -> None:
     out[15] = abs(region[small + column.Y] * per_small - region[large + column.Y] * per_large)
     out[16] = region[small + column.LUMA] / area_small / 255
     out[17] = region[large + column.LUMA] / area_large / 255
-    for first, row, per_cell, looks in (
-        (_PER_REGION, small, per_small, looks_small),
-        (_PER_REGION + 7, large, per_large, looks_large),
+    for first, row, per_cell, norm in (
+        (_PER_REGION, small, per_small, norm_small),
+        (_PER_REGION + 7, large, per_large, norm_large),
     ):
         perimeter = region[row + column.PERIMETER] + region[row + column.FRAME] + 1
         out[first] = _log(region[row + column.AREA] + 1e-5)
@@ -89,7 +89,7 @@ def describe(evidence: Evidence, border: int, features: Floats) -> None:
         out[first + 3] = math.sqrt(region[row + column.FRAME] / perimeter)
         out[first + 4] = region[row + column.Y] * per_cell
         out[first + 5] = math.sqrt(region[row + column.OUTLINE_INSIDE] * per_cell)
-        spread = region[row + column.LOOKS_SQUARED] * per_cell - looks
+        spread = region[row + column.DESCRIPTOR_SQUARED] * per_cell - norm
         out[first + 6] = min(6.0, math.sqrt(max(0.0, spread)))
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from segmenter.arrays import Floats
-from segmenter.core.jit import flat, kernel
-from segmenter.core.lanes import WIDTH, aligned, first, load, splat, store, where
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.lanes import WIDTH, aligned, first, load, splat, store, where
+from segmenter.core.runtime.threads import ThreadPool
 
 WEIGHTS_FILE = Path(__file__).with_name("cues.npy")
 CHANNELS = 12
-LOOKS = 8  # planes that describe appearance
+DESCRIPTOR_SIZE = 8  # planes that describe appearance
 DILATIONS = (1, 1, 2, 4, 1, 8, 16, 4, 2, 1)
 _MARGIN = 16  # of zeros round each plane
 _BIAS, _KEEP, _MIX = 9, 10, 11  # columns of a layer's weights, after the taps
@@ -54,8 +54,8 @@ def _apply_layer(
                 store(target, at, where(first(columns - x), value, 0))
 
 
-def find_cues(planes: Floats, team: Team) -> Floats:
-    """(rows, 1 + LOOKS, columns): the log odds of an outline in each cell, then its looks."""
+def find_cues(planes: Floats, pool: ThreadPool) -> Floats:
+    """(rows, 1 + DESCRIPTOR_SIZE, columns): each cell's outline logit, then its descriptor."""
     _, rows, columns = planes.shape
     pitch = -(-columns // 16) * 16 + 2 * _MARGIN
     source, target = aligned(2, rows + 2 * _MARGIN, CHANNELS, pitch)
@@ -63,7 +63,7 @@ def find_cues(planes: Floats, team: Team) -> Floats:
     source[inside][:, :6] = source[inside][:, 6:] = planes.swapaxes(0, 1)
     filtered = aligned(pitch * CHANNELS)
     for weights, dilation in zip(_weights(), DILATIONS, strict=True):
-        team.progress.check()
+        pool.progress.check()
         _apply_layer(source, target, weights, dilation, columns, filtered)
         source, target = target, source
-    return np.ascontiguousarray(source[inside][:, : 1 + LOOKS])
+    return np.ascontiguousarray(source[inside][:, : 1 + DESCRIPTOR_SIZE])

@@ -7,21 +7,21 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.colour import mean_features
-from segmenter.core.graph import Graph, region_graph, slot_of
-from segmenter.core.jit import flat, frozen, kernel
-from segmenter.core.merging.cues import LOOKS, find_cues
+from segmenter.core.merging.cues import DESCRIPTOR_SIZE, find_cues
 from segmenter.core.merging.reduced import cell_planes, reduce
-from segmenter.core.runs import sample_labels
-from segmenter.core.segments import Segments
-from segmenter.core.team import Team
+from segmenter.core.regions.graph import Graph, region_graph, slot_of
+from segmenter.core.regions.runs import sample_labels
+from segmenter.core.regions.segments import Segments
+from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.runtime.threads import ThreadPool
 
 # A region's columns. Those from CELLS on are sums over its cells in the reduced copy.
 AREA, LUMA, CHROMA_U, CHROMA_V, PERIMETER, FRAME = range(6)
-CELLS, X, Y, OUTLINE_INSIDE, LOOKS_SQUARED, FIRST_LOOK = range(6, 12)
+CELLS, X, Y, OUTLINE_INSIDE, DESCRIPTOR_SQUARED, DESCRIPTOR = range(6, 12)
 HISTOGRAM, BINS = 32, 64  # of chroma, 8×8
 REGION_COLUMNS = HISTOGRAM + BINS
 # A border's columns, summed over its pixel sides in the reduced copy.
-SIDES, LEVEL_SIDES, OUTLINE, OUTLINE_SQUARED, OUTLINE_ODDS, STEP, BORDER_COLUMNS = range(7)
+SIDES, LEVEL_SIDES, OUTLINE, OUTLINE_SQUARED, OUTLINE_LOGIT, STEP, BORDER_COLUMNS = range(7)
 
 
 class Evidence(NamedTuple):
@@ -47,11 +47,11 @@ def _sum_regions(labels: Ints, planes: Floats, cues: Floats, outline: Floats, su
             total[row + Y] += np.float32(y / rows)
             total[row + OUTLINE_INSIDE] += flat(outline)[cell]
             squares = np.float32(0)
-            for look in range(LOOKS):
-                value = cue[(y * (1 + LOOKS) + 1 + look) * columns + x]
-                total[row + FIRST_LOOK + look] += value
+            for entry in range(DESCRIPTOR_SIZE):
+                value = cue[(y * (1 + DESCRIPTOR_SIZE) + 1 + entry) * columns + x]
+                total[row + DESCRIPTOR + entry] += value
                 squares += value * value
-            total[row + LOOKS_SQUARED] += squares
+            total[row + DESCRIPTOR_SQUARED] += squares
             # Bins narrow towards the picture's mean chroma, where most cells are.
             u, v = plane[rows * columns + cell], plane[2 * rows * columns + cell]
             u, v = 3.5 + 3.499 * u / (abs(u) + 0.8), 3.5 + 3.499 * v / (abs(v) + 0.8)
@@ -89,17 +89,17 @@ def _sum_borders(
                 total[row + LEVEL_SIDES] += down
                 total[row + OUTLINE] += chance
                 total[row + OUTLINE_SQUARED] += chance * chance
-                total[row + OUTLINE_ODDS] += max(cues[cell_y, 0, cell_x], cues[next_y, 0, next_x])
+                total[row + OUTLINE_LOGIT] += max(cues[cell_y, 0, cell_x], cues[next_y, 0, next_x])
                 total[row + STEP] += change
 
 
-def gather(rgb: Bytes, alpha: Bytes | None, segments: Segments, team: Team) -> Evidence:
+def gather(rgb: Bytes, alpha: Bytes | None, segments: Segments, pool: ThreadPool) -> Evidence:
     count, totals = len(segments.totals), segments.totals
     pixels = frozen(reduce(rgb, alpha))
     planes, contrast = cell_planes(pixels)
-    cues = find_cues(planes, team)
+    cues = find_cues(planes, pool)
     outline = (0.5 + 0.5 * np.tanh(cues[:, 0] / 2)).astype(np.float32)
-    graph = region_graph(segments.runs, count, team)
+    graph = region_graph(segments.runs, count, pool)
     labels = sample_labels(segments.runs, *pixels.shape[:2])
     regions = np.zeros((count, REGION_COLUMNS), np.float32)
     borders = np.zeros((len(graph.pairs), BORDER_COLUMNS), np.float32)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Floats, Ints
-from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, counting, least, load, splat, where
 from segmenter.core.merging.cost import FEATURES, merge_cost
 from segmenter.core.merging.evidence import (
     AREA,
@@ -16,6 +14,8 @@ from segmenter.core.merging.evidence import (
     SIDES,
     Evidence,
 )
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, counting, least, load, splat, where
 
 _GONE = np.float32(np.inf)
 _REPRICE_GROWTH = 1.15  # a region that swallows specks one by one is not repriced each time

@@ -7,7 +7,7 @@ from PIL import Image
 
 from segmenter.arrays import Bytes, Floats
 from segmenter.core.colour import to_yuv
-from segmenter.core.jit import flat, frozen, kernel
+from segmenter.core.runtime.jit import flat, frozen, kernel
 
 _MOST_CELLS = 240 * 160  # a cell is 2×2 pixels of the copy
 _CONTRAST_FLOOR = 12  # levels; keeps the noise in a blank picture from being stretched

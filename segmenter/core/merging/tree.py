@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Ints
-from segmenter.core.absorb import Regions, contract
 from segmenter.core.merging.cost import COST_AT_DETAIL, cost_weights
 from segmenter.core.merging.evidence import gather
 from segmenter.core.merging.greedy import merge_greedily
-from segmenter.core.merging.thinning import thin
-from segmenter.core.runs import relabelled
-from segmenter.core.segments import Segments
-from segmenter.core.sets import join_pairs
-from segmenter.core.team import Team
+from segmenter.core.merging.premerging import premerge
+from segmenter.core.regions.absorb import Regions, contract
+from segmenter.core.regions.runs import relabelled
+from segmenter.core.regions.segments import Segments
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.union_find import join_pairs
 
 TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
 _COUNT_SHARE = 0.25  # how far detail goes by the number of segments, rather than by the cost
@@ -25,14 +25,14 @@ class Tree(NamedTuple):
     details: Doubles  # (k,): falling from 1 towards 0; a merge happens at any lower detail
 
 
-def build_tree(rgb: Bytes, alpha: Bytes | None, segments: Segments, team: Team) -> Tree:
+def build_tree(rgb: Bytes, alpha: Bytes | None, segments: Segments, pool: ThreadPool) -> Tree:
     if len(segments.totals) < 2:
         return Tree(np.empty((0, 2), np.int32), np.empty(0))
-    thinned = thin(segments, team.part(0, 0.4))
+    premerged = premerge(segments, pool.part(0, 0.4))
     weights = cost_weights()
-    merges = merge_greedily(gather(rgb, alpha, thinned.segments, team.part(0.4, 0.9)), weights)
-    team.progress.report(1)
-    pairs = np.concatenate([thinned.merges, thinned.members[merges.pairs]])
+    merges = merge_greedily(gather(rgb, alpha, premerged.segments, pool.part(0.4, 0.9)), weights)
+    pool.progress.report(1)
+    pairs = np.concatenate([premerged.merges, premerged.members[merges.pairs]])
     return Tree(pairs, _details(merges.costs, len(pairs), weights[COST_AT_DETAIL]))
 
 

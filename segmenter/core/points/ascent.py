@@ -16,10 +16,10 @@ import numpy as np
 from segmenter.arrays import Bools, Doubles, Ints
 from segmenter.core.points.dense import Panels, climb_densely
 from segmenter.core.points.nearest import nearest
-from segmenter.core.points.pooling import pool
+from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.tree import Tree
 from segmenter.core.points.windows import window_shifts
-from segmenter.core.team import Team
+from segmenter.core.runtime.threads import ThreadPool
 
 _LEAF_SAMPLE = 100  # a generous count of a sample's points from one leaf
 _SURE = 50  # a sample's step counts if its length squared is this many times its variance
@@ -74,19 +74,19 @@ class Terrain:
         """Whether the limit on steps is so low that climbs are meant to end before their modes."""
         return self.most_steps < 100
 
-    def climb(self, starts: Doubles, team: Team) -> Ascent:
+    def climb(self, starts: Doubles, pool: ThreadPool) -> Ascent:
         if self.panels is None or self.sinks:
-            return self._climb_in_step(starts, team)
+            return self._climb_in_step(starts, pool)
         rules = self.is_gaussian, self.stop, self.most_steps
-        ends, masses, steps = climb_densely(self.panels, starts, *rules, team)
-        ends, owners = pool(ends)
+        ends, masses, steps = climb_densely(self.panels, starts, *rules, pool)
+        ends, owners = pool_points(ends)
         densities = np.zeros(len(ends))
         np.maximum.at(densities, owners, masses)
         return Ascent(ends, densities, owners, steps)
 
-    def _climb_in_step(self, starts: Doubles, team: Team) -> Ascent:
+    def _climb_in_step(self, starts: Doubles, pool: ThreadPool) -> Ascent:
         ends, densities, history = [], [], []
-        for successors, step, stopped in self._steps(starts, team):
+        for successors, step, stopped in self._steps(starts, pool):
             ends.append(step.places.compress(stopped, axis=0))
             densities.append(step.densities[stopped])
             history.append((successors, stopped))
@@ -98,12 +98,12 @@ class Terrain:
             owners, unnumbered = fates[successors], unnumbered - len(ended)
         return Ascent(np.concatenate(ends), np.concatenate(densities), owners, len(history))
 
-    def paths(self, starts: Doubles, team: Team) -> list[Doubles]:
+    def paths(self, starts: Doubles, pool: ThreadPool) -> list[Doubles]:
         """Each climb's positions, from its start to its end."""
         moving = np.arange(len(starts))
         climbers: Ints = moving.astype(np.int32)
         places, whose = [starts], [moving]
-        for successors, step, stopped in replace(self, sinks=None)._steps(starts, team):
+        for successors, step, stopped in replace(self, sinks=None)._steps(starts, pool):
             climbers = successors[climbers]
             places.append(step.places[climbers])
             whose.append(moving)
@@ -116,7 +116,7 @@ class Terrain:
         by_owner = np.concatenate(places)[np.argsort(owners, kind="stable")]
         return np.split(by_owner, np.cumsum(np.bincount(owners))[:-1])
 
-    def _steps(self, places: Doubles, team: Team) -> Iterator[tuple[Ints, _Step, Bools]]:
+    def _steps(self, places: Doubles, pool: ThreadPool) -> Iterator[tuple[Ints, _Step, Bools]]:
         """Yield which new climber each moving one became, their step, and which have stopped."""
         lengths = np.zeros(len(places))
         samples = np.full(len(places), len(self.sources) - 1, np.int32)
@@ -126,7 +126,7 @@ class Terrain:
                 lengths = lengths.clip(min=_GATHERING_STEP)
             # The steps to come are unknown, so each takes a share of what is left of the bar.
             share = (1 - done) * min(0.1, len(places) / most / number)
-            successors, step = self._step(places, lengths, samples, team.part(done, done + share))
+            successors, step = self._step(places, lengths, samples, pool.part(done, done + share))
             done, most = done + share, max(most, len(step.places))
             stopped = (step.lengths <= self.stop) | (number == self.most_steps)
             yield successors, step, stopped
@@ -137,20 +137,22 @@ class Terrain:
             lengths, samples = step.lengths[moving], step.samples[moving]
 
     def _step(
-        self, places: Doubles, lengths: Doubles, samples: Ints, team: Team
+        self, places: Doubles, lengths: Doubles, samples: Ints, pool: ThreadPool
     ) -> tuple[Ints, _Step]:
         """Step each climber on its sample, or on the first larger one that is sure of the way."""
         successors, parts, count = np.empty(len(places), np.int32), [], 0
         if sinks := self.sinks:
-            successors, distances = nearest(sinks.tree, places, team.part(0, 0))
+            successors, distances = nearest(sinks.tree, places, pool.part(0, 0))
             samples = np.where(distances < (sinks.radii**2)[successors], -1, samples)
             count = len(sinks.modes)
             parts.append((sinks.modes, np.zeros(count), sinks.densities, np.zeros(count, np.int32)))
         smallest = int(samples.max())
         for sample in range(smallest, -1, -1):
             members = np.flatnonzero(samples == sample)
-            queries, owners = pool(places.take(members, axis=0), self._pitches(lengths[members]))
-            stage = team.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
+            queries, owners = pool_points(
+                places.take(members, axis=0), self._pitches(lengths[members])
+            )
+            stage = pool.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
             shifts, masses = window_shifts(self.sources[sample], queries, self.is_gaussian, stage)
             moved = queries + shifts
             if sample == 0:
@@ -181,14 +183,16 @@ class Terrain:
         widest = lengths * (_LATTICE / math.sqrt(self.points.shape[1]))
         return (widest.view(np.int64) & (0x7FF << 52)).view(np.float64)
 
-    def _fetch_strays(self, queries: Doubles, moved: Doubles, masses: Doubles, team: Team) -> None:
+    def _fetch_strays(
+        self, queries: Doubles, moved: Doubles, masses: Doubles, pool: ThreadPool
+    ) -> None:
         """Correct the step of new points that are far from all of the terrain's own."""
         strays = np.flatnonzero(masses < _FAINT)
         if not len(strays):
             return
-        closest, distances = nearest(self.tree, queries[strays], team)
+        closest, distances = nearest(self.tree, queries[strays], pool)
         moved[strays] = self.points[closest]
         if self.is_gaussian:
             strays, floors = strays[distances < _REMOTE], distances[distances < _REMOTE]
-            shifts, _ = window_shifts(self.tree, queries[strays], True, team, floors)
+            shifts, _ = window_shifts(self.tree, queries[strays], True, pool, floors)
             moved[strays] = queries[strays] + shifts

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Ints
-from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, aligned, load, splat, store
 from segmenter.core.points.tree import TILE
 from segmenter.core.points.windows import FLAT_REACH, GAUSSIAN_REACH
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store
+from segmenter.core.runtime.threads import ThreadPool
 
 _BLOCK = 64
 _REMOTE = 1e6  # bandwidths; a start is clipped to this, to fit float32
@@ -146,7 +146,12 @@ def _weigh(of_axes: Floats, rows: Ints, distances: Floats, means: Floats) -> Dou
 
 
 def climb_densely(
-    panels: Panels, starts: Doubles, is_gaussian: bool, stop: float, most_steps: int, team: Team
+    panels: Panels,
+    starts: Doubles,
+    is_gaussian: bool,
+    stop: float,
+    most_steps: int,
+    pool: ThreadPool,
 ) -> tuple[Doubles, Doubles, int]:
     """Each start's end, the weight in the window there, and the steps of the longest climb."""
     of_points, of_axes = panels
@@ -161,7 +166,7 @@ def climb_densely(
         inside, sums = np.zeros(distances.shape, np.uint8), np.zeros(places.shape)
         rows, steps = np.arange(count, dtype=np.int32), 0
         while len(rows) and steps < most_steps:
-            team.progress.check()
+            pool.progress.check()
             _measure(places, rows, of_points, distances)
             if is_gaussian:
                 masses[rows] = _weigh(of_axes, rows, distances, means)
@@ -174,4 +179,4 @@ def climb_densely(
         ends[first:last] = places[:, :dimensions]
         return steps
 
-    return ends, densities, max(team.spans(climb_block, len(starts), _BLOCK))
+    return ends, densities, max(pool.spans(climb_block, len(starts), _BLOCK))

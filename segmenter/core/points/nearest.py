@@ -3,8 +3,6 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
-from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, aligned, least, store
 from segmenter.core.points.tree import (
     TILE,
     Tree,
@@ -15,7 +13,9 @@ from segmenter.core.points.tree import (
     search_in_spans,
     tile_distances,
 )
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, aligned, least, store
+from segmenter.core.runtime.threads import ThreadPool
 
 
 @inline
@@ -90,7 +90,7 @@ def _search(
 
 
 def _find(
-    tree: Tree, queries: Doubles, limits: Ints, found: Ints, reach: float, team: Team
+    tree: Tree, queries: Doubles, limits: Ints, found: Ints, reach: float, pool: ThreadPool
 ) -> tuple[Ints, Doubles]:
     best = np.full(len(queries), reach)
 
@@ -99,23 +99,23 @@ def _find(
         scratch = np.zeros(batch_size(tree), np.int32), aligned(queries.shape[1]), aligned(TILE)
         _search(tree, queries[part], limits[part], found[part], best[part], *scratch)
 
-    search_in_spans(tree, len(queries), work, team)
+    search_in_spans(tree, len(queries), work, pool)
     return found, best
 
 
-def nearest(tree: Tree, queries: Doubles, team: Team) -> tuple[Ints, Doubles]:
+def nearest(tree: Tree, queries: Doubles, pool: ThreadPool) -> tuple[Ints, Doubles]:
     """The index of each query's nearest point, and the squared distance to it."""
     limits = np.full(len(queries), len(tree.order), np.int32)
-    return _find(tree, queries, limits, np.zeros_like(limits), np.inf, team)
+    return _find(tree, queries, limits, np.zeros_like(limits), np.inf, pool)
 
 
-def nearest_earlier(tree: Tree, points: Doubles, reach: float, team: Team) -> Ints:
+def nearest_earlier(tree: Tree, points: Doubles, reach: float, pool: ThreadPool) -> Ints:
     """For each of the tree's own points, the nearest of lower index within reach, or itself.
 
     `reach` is a squared distance.
     """
     parents = np.empty_like(tree.order)
-    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach, team)
+    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach, pool)
     parents[tree.order] = found
     return parents
 
@@ -147,7 +147,7 @@ def _claim(
             node = node + 1 if is_near else tree.skips[node]
 
 
-def first_claimant(tree: Tree, points: Doubles, reach: float, team: Team) -> Ints:
+def first_claimant(tree: Tree, points: Doubles, reach: float, pool: ThreadPool) -> Ints:
     """In order of index, each point that is still unclaimed claims the others within reach."""
     parents = np.arange(len(points), dtype=np.int32)
     scratch = aligned(points.shape[1]), aligned(TILE)
@@ -155,5 +155,5 @@ def first_claimant(tree: Tree, points: Doubles, reach: float, team: Team) -> Int
     def work(start: int, stop: int) -> None:
         _claim(tree, points, reach, start, stop, parents, *scratch)
 
-    search_in_spans(tree, len(points), work, Team(1, team.progress))
+    search_in_spans(tree, len(points), work, ThreadPool(1, pool.progress))
     return parents

@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Ints, Longs
-from segmenter.core.jit import flat, kernel
+from segmenter.core.runtime.jit import flat, kernel
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -37,7 +37,7 @@ def _pool(
     return count
 
 
-def pool(points: Doubles, pitches: Doubles | None = None) -> tuple[Doubles, Ints]:
+def pool_points(points: Doubles, pitches: Doubles | None = None) -> tuple[Doubles, Ints]:
     """The distinct points, each first rounded to a multiple of its pitch, and each one's index."""
     pooled, owners = np.empty(points.shape), np.empty(len(points), np.int32)
     table = np.zeros(2 << len(points).bit_length(), np.int32)

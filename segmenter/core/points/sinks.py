@@ -11,7 +11,7 @@ import numpy as np
 from segmenter.core.points.ascent import Sinks, Terrain
 from segmenter.core.points.peaks import group_modes
 from segmenter.core.points.tree import build_tree
-from segmenter.core.team import Team
+from segmenter.core.runtime.threads import ThreadPool
 
 _PILOTS = 1024
 _PILOT_STOP = 0.01
@@ -21,20 +21,20 @@ _SAFE_SHARE = 0.5  # of the way to the nearest pilot that went elsewhere
 _SHORT_CLIMB = 6  # steps; in very many dimensions, longer climbs are quicker without sinks
 
 
-def with_sinks(terrain: Terrain, merge_distance: float, team: Team) -> Terrain:
+def with_sinks(terrain: Terrain, merge_distance: float, pool: ThreadPool) -> Terrain:
     """The terrain with its sinks, or as it is where they would not pay."""
     if terrain.exact or terrain.is_cut_short:
         return terrain
     widest = min(1.0, merge_distance)
     order = terrain.tree.order
     pilots = terrain.points[order[np.arange(_PILOTS) * len(order) // _PILOTS]]
-    rough = replace(terrain, stop=max(terrain.stop, _PILOT_STOP)).climb(pilots, team.part(0, 0.9))
+    rough = replace(terrain, stop=max(terrain.stop, _PILOT_STOP)).climb(pilots, pool.part(0, 0.9))
     if terrain.panels and rough.steps > _SHORT_CLIMB:
         return terrain
-    stops, stop_of = group_modes(rough.ends, rough.densities, _SAME_MODE * widest, team.part(1, 1))
-    fine = terrain.climb(stops, team.part(0.9, 1))
-    team = team.part(1, 1)
-    modes, mode_of = group_modes(fine.ends, fine.densities, _SAME_MODE * widest, team)
+    stops, stop_of = group_modes(rough.ends, rough.densities, _SAME_MODE * widest, pool.part(1, 1))
+    fine = terrain.climb(stops, pool.part(0.9, 1))
+    pool = pool.part(1, 1)
+    modes, mode_of = group_modes(fine.ends, fine.densities, _SAME_MODE * widest, pool)
     reached = mode_of[fine.owners[stop_of[rough.owners]]]
     main = np.flatnonzero(np.bincount(reached) >= _LEAST_PILOTS)
     if not len(main):

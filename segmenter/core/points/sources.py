@@ -5,7 +5,7 @@ import numpy as np
 from segmenter.arrays import Doubles
 from segmenter.core.points.ascent import Terrain
 from segmenter.core.points.dense import Panels
-from segmenter.core.points.pooling import pool
+from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.tree import Tree, build_tree
 
 _EXACT_UP_TO = 5000  # points
@@ -40,7 +40,7 @@ def build_terrain(
 
 def _binned(points: Doubles, whole: Tree) -> Tree:
     """The weighted mean of each bin, which a smooth kernel can't tell from its points."""
-    centres, bins = pool(points, np.full(len(points), _BIN))
+    centres, bins = pool_points(points, np.full(len(points), _BIN))
     if len(centres) > 0.8 * len(points):
         return whole
     counts = np.bincount(bins)

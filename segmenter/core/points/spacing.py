@@ -3,8 +3,8 @@
 import numpy as np
 
 from segmenter.arrays import Doubles
-from segmenter.core.jit import flat, kernel
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.threads import ThreadPool
 
 _BLOCK = 32
 
@@ -21,7 +21,7 @@ def _add_squares(queries: Doubles, axes: Doubles, squares: Doubles) -> None:
                 square[query * count + point] += apart * apart
 
 
-def neighbour_distances(queries: Doubles, points: Doubles, rank: int, team: Team) -> Doubles:
+def neighbour_distances(queries: Doubles, points: Doubles, rank: int, pool: ThreadPool) -> Doubles:
     """The distance from each query to the point that is `rank` places beyond its nearest."""
     axes = np.ascontiguousarray(points.T)
 
@@ -32,4 +32,4 @@ def neighbour_distances(queries: Doubles, points: Doubles, rank: int, team: Team
         distances: Doubles = np.sqrt(squares[:, rank])
         return distances
 
-    return np.concatenate(team.spans(work, len(queries), _BLOCK))
+    return np.concatenate(pool.spans(work, len(queries), _BLOCK))

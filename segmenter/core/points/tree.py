@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints, Longs
-from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, aligned, first, load, splat, where
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, first, load, splat, where
+from segmenter.core.runtime.threads import ThreadPool
 
 TILE = 4 * WIDTH  # points measured at once
 _LEAF_POINTS = 256
@@ -188,8 +188,10 @@ def batch_size(tree: Tree) -> int:
     return 16 if tree.lows.shape[1] > 24 else 1
 
 
-def search_in_spans(tree: Tree, count: int, work: Callable[[int, int], None], team: Team) -> None:
+def search_in_spans(
+    tree: Tree, count: int, work: Callable[[int, int], None], pool: ThreadPool
+) -> None:
     """Share out `count` queries in spans that repay a call and yet end soon after Ctrl+C."""
     most_visits = len(tree.order) * tree.lows.shape[1]
     span = min(max(count // 16, 2**21 // most_visits), 2**32 // most_visits, 2**14)
-    team.spans(work, count, max(span, batch_size(tree)))
+    pool.spans(work, count, max(span, batch_size(tree)))

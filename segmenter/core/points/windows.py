@@ -3,8 +3,6 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
-from segmenter.core.jit import flat, inline, kernel
-from segmenter.core.lanes import WIDTH, Lanes, aligned, least, load, store, total, where
 from segmenter.core.points.tree import (
     TILE,
     Tree,
@@ -15,7 +13,9 @@ from segmenter.core.points.tree import (
     search_in_spans,
     tile_distances,
 )
-from segmenter.core.team import Team
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, least, load, store, total, where
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.weights import gaussian
 
 FLAT_REACH = 1 + 1e-5  # squared; a point exactly one bandwidth away counts, despite rounding
@@ -122,7 +122,7 @@ def _shift(
 
 
 def window_shifts(
-    tree: Tree, queries: Doubles, is_gaussian: bool, team: Team, floors: Doubles | None = None
+    tree: Tree, queries: Doubles, is_gaussian: bool, pool: ThreadPool, floors: Doubles | None = None
 ) -> tuple[Doubles, Doubles]:
     """Each query's shift and the weight in its window. Neither depends on the other queries.
 
@@ -141,5 +141,5 @@ def window_shifts(
         results = shifts[part], masses[part]
         _shift(tree, queries[part], floor[part], span, is_gaussian, *results, resume, local, sums)
 
-    search_in_spans(tree, count, work, team)
+    search_in_spans(tree, count, work, pool)
     return shifts, masses

@@ -1,0 +1,1 @@
+"""Segmenting whatever a caller has: a path, a PIL image, an array or a `Picture`."""

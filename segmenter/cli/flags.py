@@ -1,0 +1,83 @@
+"""The flags that commands share, made from the declarations in `settings`."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from segmenter.api.options import Options
+from segmenter.errors import SettingError
+from segmenter.settings import (
+    DETAIL,
+    EXACT_HELP,
+    KERNEL_HELP,
+    KERNELS,
+    MIN_SIZE,
+    RANGE,
+    SEGMENTS,
+    SPATIAL,
+    THREADS,
+    Number,
+)
+
+Command = Callable[..., None]
+
+
+def number_option(number: Number, metavar: str, default: str = "") -> Callable[[Command], Command]:
+    """A flag whose value is checked as in the library. `default` is only shown."""
+
+    def checked(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+        if text is None:
+            return None
+        try:
+            value: object = float(text)
+        except ValueError:
+            value = text
+        try:
+            valid = number.check(
+                int(value) if isinstance(value, float) and value.is_integer() else value
+            )
+        except SettingError as error:
+            raise SettingError(f"{number.flag}: {error}") from error
+        return int(valid) if number.whole else valid
+
+    shown = f"{number.help}  [default: {default}]" if default else number.help
+    return click.option(number.flag, number.name, metavar=metavar, callback=checked, help=shown)
+
+
+AUTOMATIC_FLAGS = (
+    number_option(SPATIAL, "PX", "automatic"),
+    number_option(RANGE, "LEVELS", "automatic"),
+    number_option(MIN_SIZE, "PX", "automatic"),
+)
+
+
+def with_flags(command: Command, flags: list[Callable[[Command], Command]]) -> Command:
+    """The command with these flags, in this order in its help."""
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
+def engine_options(command: Command) -> Command:
+    """Add the engine's flags. The command gets them as one argument, `options: Options`."""
+
+    @wraps(command)
+    def gathered(**arguments: Any) -> None:
+        chosen = {field.name: arguments.pop(field.name) for field in fields(Options)}
+        if chosen["count"] is not None and chosen["detail"] is not None:
+            raise SettingError(f"Give either {SEGMENTS.flag} or {DETAIL.flag}, not both.")
+        command(options=Options(**chosen), **arguments)
+
+    kernels = click.Choice(KERNELS, case_sensitive=False)
+    flags = [
+        *AUTOMATIC_FLAGS,
+        click.option("--kernel", type=kernels, default="flat", show_default=True, help=KERNEL_HELP),
+        click.option("--exact", is_flag=True, help=EXACT_HELP),
+        number_option(SEGMENTS, "N"),
+        number_option(DETAIL, "D"),
+        number_option(THREADS, "N"),
+    ]
+    return with_flags(gathered, flags)

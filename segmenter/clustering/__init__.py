@@ -1,0 +1,1 @@
+"""Mean shift clustering of any points."""

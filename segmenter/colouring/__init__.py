@@ -1,0 +1,1 @@
+"""Palettes, and the colours that segments are painted with."""

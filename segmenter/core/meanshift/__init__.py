@@ -1,0 +1,1 @@
+"""From pixels to their modes, and to groups of one mode."""

@@ -1,0 +1,1 @@
+"""Connected regions, stored as runs of pixels."""

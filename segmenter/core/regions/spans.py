@@ -1,0 +1,129 @@
+"""Sets of pixels stored as spans of rows, so that work follows their outline and not their area.
+
+A set is an (n, 2) array of starts and stops, sorted and apart. Pixel (x, y) is at
+y × (width + 1) + x: the spare column keeps each span within one row.
+"""
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Ints, Longs
+from segmenter.core.regions.runs import Runs
+from segmenter.core.runtime.jit import frozen, kernel
+
+Shape = tuple[int, int]  # height, width
+_FAR = np.iinfo(np.int32).max
+
+
+def joined(starts: Ints | Longs, stops: Ints | Longs) -> Ints:
+    """The set covered by any spans, which may overlap, be empty or come in any order."""
+    real = starts < stops
+    opens, closes = (np.sort(x[real].astype(np.int32), kind="stable") for x in (starts, stops))
+    apart = np.ones(len(opens) + 1, np.bool_)
+    apart[1:-1] = opens[1:] > closes[:-1]
+    return frozen(np.stack([opens[apart[:-1]], closes[apart[1:]]], axis=1))
+
+
+def in_rows(rows: Longs, lefts: Longs, rights: Longs, shape: Shape) -> Ints:
+    """The set from `lefts` up to `rights` in `rows`, less what is outside the picture."""
+    height, width = shape
+    rows, lefts, rights = np.broadcast_arrays(rows, lefts, rights)
+    inside = (rows >= 0) & (rows < height)
+    origins = rows[inside] * (width + 1)
+    return joined(origins + lefts[inside].clip(0, width), origins + rights[inside].clip(0, width))
+
+
+def rows_of(spans: Ints, width: int) -> tuple[Longs, Longs, Longs]:
+    """Each span's row, first column, and the column after its last."""
+    rows, lefts = np.divmod(spans[:, 0].astype(np.int64), width + 1)
+    return rows, lefts, lefts + (spans[:, 1] - spans[:, 0])
+
+
+def everything(shape: Shape) -> Ints:
+    return in_rows(np.arange(shape[0]), np.array(0), np.array(shape[1]), shape)
+
+
+def union(*sets: Ints) -> Ints:
+    return joined(*np.concatenate(sets).T)
+
+
+def _gaps(spans: Ints) -> Ints:
+    return np.concatenate([[-1], spans.ravel(), [_FAR]], dtype=np.int32).reshape(-1, 2)
+
+
+def difference(spans: Ints, others: Ints) -> Ints:
+    return union(_gaps(spans), others).ravel()[1:-1].reshape(-1, 2)
+
+
+def intersection(spans: Ints, others: Ints) -> Ints:
+    return difference(spans, _gaps(others))
+
+
+def grown(spans: Ints, reach: int, shape: Shape) -> Ints:
+    """The pixels at most `reach` rows and columns away from the set."""
+    rows, lefts, rights = rows_of(spans, shape[1])
+    spans = in_rows(rows, lefts - reach, rights + reach, shape)
+    reached = 0
+    while reached < reach:
+        step = min(reach - reached, reached + 1)
+        rows, lefts, rights = rows_of(spans, shape[1])
+        spans = in_rows(rows + np.array([[-step], [0], [step]]), lefts, rights, shape)
+        reached += step
+    return spans
+
+
+def resized(spans: Ints, shape: Shape, new_shape: Shape) -> Ints:
+    """The set in a resized picture: each new pixel follows the old one under its centre."""
+    (height, width), (new_height, new_width) = shape, new_shape
+    rows, lefts, rights = rows_of(spans, width)
+    sources = (2 * np.arange(new_height) + 1) * height // (2 * new_height)
+    firsts = np.searchsorted(rows, sources)
+    new_rows, kept = ranges(firsts, np.searchsorted(rows, sources + 1) - firsts)
+    columns = -((width - 2 * np.stack([lefts[kept], rights[kept]]) * new_width) // (2 * width))
+    return in_rows(new_rows, columns[0], columns[1], new_shape)
+
+
+def ranges(firsts: Longs, counts: Longs) -> tuple[Longs, Longs]:
+    """Ranges of numbers, one after the other: each number's range, and the number."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (firsts + counts - np.cumsum(counts))[owners]
+
+
+def overlaps(spans: Ints, others: Ints) -> tuple[Longs, Longs]:
+    """For each overlap of `spans` with sorted `others`: the index in `others`, and its length."""
+    firsts = np.searchsorted(others[:, 1], spans[:, 0], "right")
+    own, other = ranges(firsts, np.searchsorted(others[:, 0], spans[:, 1]) - firsts)
+    starts = np.maximum(spans[own, 0], others[other, 0])
+    return other, (np.minimum(spans[own, 1], others[other, 1]) - starts).astype(np.int64)
+
+
+def of_runs(runs: Runs) -> Ints:
+    """Each run's start and stop. Unlike a set's spans, these touch."""
+    stride = int(runs.ends[-1]) + 1
+    origins = np.arange(len(runs.row_starts) - 1, dtype=np.int32) * stride
+    spans = np.empty((2, len(runs.ends)), np.int32)  # so that each column is quick to search
+    spans[1] = runs.ends + np.repeat(origins, np.diff(runs.row_starts))
+    spans[0, 1:] = spans[1, :-1]
+    spans[0, runs.row_starts[:-1]] = origins
+    return spans.T
+
+
+def of_mask(mask: Bools) -> Ints:
+    padded = np.pad(mask, ((0, 0), (1, 1)))
+    changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
+    return frozen(changes.astype(np.int32).reshape(-1, 2))
+
+
+@kernel
+def fill(spans: Ints, value: int, image: Bytes) -> None:
+    """Set these pixels of an (H, W) image."""
+    for i in range(len(spans)):
+        y, left = divmod(spans[i, 0], image.shape[1] + 1)
+        pixels = image[y, left:]
+        for x in range(spans[i, 1] - spans[i, 0]):
+            pixels[x] = value
+
+
+def painted(spans: Ints, value: int, shape: Shape) -> Bytes:
+    image = np.zeros(shape, np.uint8)
+    fill(spans, value, image)
+    return image

@@ -1,0 +1,83 @@
+"""Runs chunks of work on several threads, with progress and cancelling.
+
+Numba's `parallel=True` aborts the process when two threads use it at once on some systems, so
+kernels release the GIL and run on an ordinary pool instead.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
+from typing import TypeVar
+
+from segmenter.progress import Progress
+from segmenter.settings import THREADS
+
+Value = TypeVar("Value")
+
+
+def core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _executor() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="segmenter")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_executor.cache_clear)  # a child inherits no threads
+
+
+@dataclass(frozen=True)
+class ThreadPool:
+    """The threads that one job may use, and its progress. Chunks never depend on the threads."""
+
+    threads: int = field(default_factory=core_count)
+    progress: Progress = field(default_factory=Progress)
+
+    def part(self, start: float, end: float) -> "ThreadPool":
+        return ThreadPool(self.threads, self.progress.part(start, end))
+
+    def map(self, work: Callable[[int], Value], chunks: int) -> list[Value]:
+        """Return `[work(0), work(1), ...]`. The caller works too, so Ctrl+C reaches it at once."""
+        values: dict[int, Value] = {}
+        tickets = count()
+        stopped = False
+
+        def drain(reports: bool) -> None:
+            nonlocal stopped
+            try:
+                while not stopped and (chunk := next(tickets)) < chunks:
+                    self.progress.check()
+                    values[chunk] = work(chunk)
+                    if reports:
+                        self.progress.report(len(values) / chunks)
+            except BaseException:
+                stopped = True
+                raise
+
+        helpers = [_executor().submit(drain, False) for _ in range(min(self.threads, chunks) - 1)]
+        try:
+            drain(True)
+        finally:
+            started = [helper for helper in helpers if not helper.cancel()]
+            wait(started)
+        for helper in started:
+            helper.result()
+        self.progress.report(1)
+        return [values[chunk] for chunk in range(chunks)]
+
+    def spans(self, work: Callable[[int, int], Value], total: int, step: int) -> list[Value]:
+        """Call `work(start, stop)` on each span of `step` items out of `total`."""
+        return self.map(lambda i: work(i * step, min(total, (i + 1) * step)), -(-total // step))
+
+
+def pool_for(threads: int | None, progress: Progress | None) -> ThreadPool:
+    """From the arguments of a public function, where None means all cores, or no reports."""
+    count = core_count() if threads is None else int(THREADS.check(threads))
+    return ThreadPool(count, progress or Progress())

@@ -1,0 +1,1 @@
+"""From marks on an object to its pixels."""

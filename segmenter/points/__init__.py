@@ -1,1 +1,0 @@
-"""Mean shift clustering of tables and of any points."""

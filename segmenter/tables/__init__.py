@@ -1,0 +1,1 @@
+"""The `cluster` command's files and plots."""

@@ -1,0 +1,330 @@
+import csv
+import gzip
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from segmenter.cli import main
+from segmenter.tables import table
+from segmenter.tables.columns import read_points
+
+pytest.importorskip("sklearn")
+
+TABLES = Path(__file__).parent.parent / "data" / "tables"
+CLEAN = "name,x,y\na,1.5,2\nb,1.25,2.5\nc,-9.5,8\nd,1,2.25\ne,-9.75,8.5\n"
+BARE = "1.5,2\n1.25,2.5\n-9.5,8\n1,2.25\n-9.75,8.5\n"
+GERMAN = str.maketrans(",.", ";,")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(content, *flags, name="in.csv", out="out.csv"):
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        arguments = ["cluster", name, "-o", out, "--bandwidth", "2", *flags]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    return run
+
+
+def rows(name="out.csv", separator=","):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
+    result = run(CLEAN, "--centers", "centres.csv", "--shifted", "shifted.tsv")
+    labels = ["cluster", *"00101"]
+    assert rows() == [[*row, label] for row, label in zip(rows("in.csv"), labels, strict=True)]
+    centres = np.array(rows("centres.csv")[1:], float)
+    assert np.allclose(centres, [[0, 3, 1.25, 2.25], [1, 2, -9.625, 8.25]])
+    shifted = np.array(rows("shifted.tsv", "\t")[1:], float)
+    assert np.allclose(shifted[:, :2], centres[[0, 0, 1, 0, 1], 2:])
+    for line in ("Columns used: x, y", "(text): name", "Bandwidth: 2", "1     2  -9.6250  8.2500"):
+        assert line in result.stdout
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        BARE,
+        BARE.translate(GERMAN),
+        "\ufeff" + BARE,
+        "My points\n" + BARE,
+        "Survey, 2024\n\n" + CLEAN,
+        "Survey;;\n;;\n" + CLEAN.translate(GERMAN) + ";;\n",
+        "Exported,2024-01-05\nRows,5\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.translate(GERMAN),
+        '\ufeff"name"' + CLEAN[4:],
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace(",", ";"),
+        "x;y;note\n" + BARE.translate(GERMAN).replace("5\n", "5;a\n", 2),
+        CLEAN.replace(",", ", ").replace("-", "−"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n", 2),
+        CLEAN.replace("\n", ",\n\n  \n"),
+        CLEAN.replace("a,", '"a, ""b""\n#c",'),
+        CLEAN.replace("name", "").translate(str.maketrans("abcde", "01234")),
+        "x,y\n"
+        + "".join(
+            f'"{x}","{y}"\n' for x, y in (r.split(";") for r in BARE.translate(GERMAN).split())
+        ),
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_clusters(run, content):
+    result = run(content, out="out.tsv")
+    assert [row[-1] for row in rows("out.tsv", "\t")] == ["cluster", *"00101"]
+    assert "-9.6250" in result.stdout and "8.2500" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("pack", "name"),
+    [(gzip.compress, "in [1].CSV.GZ"), (gzip.compress, "in.csv"), (bytes, "in.gz")],
+)
+def test_gzip_is_known_by_content_and_written_by_name(run, pack, name):
+    run(pack(CLEAN.encode()), name=name, out="out.csv.gz")
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"name,x,y,cluster\na,1.5,")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-8-sig", "utf-16"])
+def test_the_output_is_saved_as_the_input_was(run, encoding):
+    content = "Größe;€\r\n1,50;Köln\r\n9\xa0000,0;Zürich\r\n"
+    run(content.encode(encoding), "--use", "größe", "--truth", "€", "--plot", "plot.png")
+    expected = "Größe;€;cluster\r\n1,50;Köln;0\r\n9\xa0000,0;Zürich;1\r\n"
+    assert Path("out.csv").read_bytes() == expected.encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis"])
+def test_other_encodings_pass_through_and_can_be_named(run, encoding):
+    content = "x,Город\n1,…\n".encode(encoding)
+    run(content)
+    assert Path("out.csv").read_bytes() == "x,Город,cluster\n1,…,0\n".encode(encoding)
+    assert "(text): Город" in run(content, "--encoding", encoding).stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "used"),
+    [
+        ("x,,z\n1,20,3\n2,20,4\n", "x, column_2, z"),
+        ("x,age\n1,07\n2,35\n3,102\n", "x, age"),
+        ("x,zip\n1,02134\n2,10001\n3,94110\n", "x"),
+        ("CustomerID,PassengerId,paid\n1,7,30\n2,9,40\n", "paid"),
+        ('x,tags\n1,"a;10;20;30;b"\n2,"a;10;20;30;b"\n', "x"),
+        ("Survey\nx,name\n1,a\n2,b\n", "x"),
+        ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
+    ],
+)
+def test_the_columns_used(run, content, used):
+    assert f"Columns used: {used}\n" in run(content).stdout
+
+
+def test_text_and_an_earlier_cluster_column_are_carried_through(run):
+    texts = [" =1+1", 'say "hi"', "'quoted'", "a\rb", "NA"]
+    given = [["id", "zip", "day", "note", "x", "cluster"]]
+    given += [
+        [f"{n * 9}", f"00{n}", f"0{n}.02.2024", texts[n], "1.50", f"{n * 9}"] for n in range(5)
+    ]
+    with Path("given.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(given)
+    assert "Columns used: x\n" in run(Path("given.csv").read_bytes()).stdout
+    assert rows()[0][-2:] == ["cluster_previous", "cluster"]
+    assert rows()[1:] == [[*row, "0"] for row in given[1:]]
+
+
+def test_a_padded_cell_does_not_become_a_formula(run):
+    run('n, =note, x\n1, "a, b", 1.5\n2, =1+1, 2.5\n3, c, -3.5\n')
+    assert [row[1] for row in rows()] == [" =note", "a, b", " =1+1", "c"]
+
+
+@pytest.mark.parametrize("cell", ["a;=1+1", "a\t@b"])
+def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
+    run(f'x,note\n1,"{cell}"\n')
+    assert f'"{cell}"' in Path("out.csv").read_text() and rows()[1] == ["1", cell, "0"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("1.25", ""), "row 3, column 2 (x): the number is missing"),
+        (CLEAN.replace("1.25", "1.2.5"), "row 3, column 2 (x): '1.2.5' is not a number"),
+        (CLEAN.replace("1.25", "1_25"), "row 3, column 2 (x)"),
+        (CLEAN.replace("1.25", "NaN"), "row 3, column 2 (x)"),
+        (CLEAN.replace("1.25", "1e999"), "too large"),
+        (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
+        (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
+        (CLEAN.replace(",1.25,2.5", ""), "row 3, column 2 (x)"),
+        (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
+        ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
+        (BARE.replace("1.5,", "1.5x,"), "row 1, column 1: '1.5x'"),
+        (BARE.replace("1.5,2", "n/a,n/a"), "row 1, column 1"),
+        (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
+        (CLEAN + "Total,-15.5,23.25\n", "row 7, column 1 (name): the row holds totals"),
+        ("x,y\n1,$5\n2,$6\n", "row 2, column 2 (y)"),
+        ("x,y\n1,5 kg\n2,6.5 kg\n", "row 2, column 2 (y)"),
+        ("x\ty\n1,234\t1\n2,345\t2\n", "--decimal"),
+        ("x;y\n1,5;1\n2.345;2\n", "row 3, column 1 (x)"),
+        ("x\n1,5\n2,5\n", "one number or two"),
+        ("0,1\n0.5,1.5\n2.5,3.5\n", "--header-row 1"),
+        ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
+        ("x,y\n", "no column of numbers"),
+        ("\n \n", "is empty"),
+        ("0,1,2,3,4\n0,0,9,255,0\n0,7,0,0,0\n", "--header-row 1"),
+        ("x,tags\n1,10|200|300\n3,10|200|300\n", "separated by ',' or by '|'"),
+        ("name,400,500\n" + "a,0.5,0.25\n" * 10, "--header-row 1"),
+        (CLEAN + "Average,-3.1,4.65\n", "row 7, column 1 (name): the row holds totals or means"),
+        ("1,05\n2,50\n", "one number or two"),
+        ("x,y\n1,NA\n1,5\n" + "1,NA\n" * 98, "row 2, column 2 (y)"),
+        (bytes(range(256)) * 9, "in.csv"),
+    ],
+)
+def test_a_bad_table_gets_one_message_and_no_output(run, content, message):
+    result = run(content)
+    assert result.exit_code == 1
+    assert "in.csv" in result.stderr and message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "centre"),
+    [
+        ("x\ty\n1,234\t1\n", ["--decimal", "point"], [1234, 1]),
+        ("x;y\n1,234;1\n", [], [1.234, 1]),
+        ("x;y\n1.234;1,5\n", [], [1234, 1.5]),
+        ("x;y\n1.234,5;1 000,5\n", [], [1234.5, 1000.5]),
+        ("x\n1,5\n", ["--separator", ";"], [1.5]),
+        ("0,1\n0.5,1.5\n", ["--header-row", "1"], [0.5, 1.5]),
+        ("x,y\ncm,kg\n3,4\n", ["--header-row", "2"], [3, 4]),
+        ("x,y,z\n1,2,003\n", ["--use", "Z", "--use", "1"], [3, 1]),
+        ("x,y,z\n1,2,3\n", ["--ignore", "last", "--ignore", "x"], [2]),
+    ],
+)
+def test_the_numbers_read(run, content, flags, centre):
+    run(content, *flags, "--centers", "centres.tsv")
+    assert [float(c.replace(",", ".")) for c in rows("centres.tsv", "\t")[1][2:]] == centre
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1),
+    st.sampled_from([",.", ";,", "\t.", "\t,"]),
+)
+def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    text = "x,y\n0.5,0.5\n" + "".join(f"{x!r},{y!r}\n" for x, y in values)
+    path.write_text(text.translate(str.maketrans(",.", marks)))
+    found = read_points(table.read_table(path), [0, 1], marks[1])
+    assert found.values[1:].tolist() == [list(pair) for pair in values]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-o", "./in.csv"], "it is an input"),
+        (["--centers", "out.csv"], "named for two outputs"),
+        (["--plot", "missing/plot.png"], "folder doesn't exist"),
+        (["--plot", "plot.bmp"], "must end in"),
+        (["--paths"], "--plot"),
+        (["--ignore", "z"], "no column 'z'"),
+        (["--ignore", "x", "--truth", "y"], "no column of numbers to cluster on"),
+        (["--bandwidth", "-1"], "above 0"),
+        (["--bandwidth", "1,2,3"], "one for each of the 2 dimensions"),
+        (["--components", "3"], "too many"),
+        (["--encoding", "nonsense"], "not a known encoding"),
+    ],
+)
+def test_bad_flags_lose_nothing(run, flags, message):
+    Path("out.csv").write_text("earlier")
+    result = run(CLEAN, *flags)
+    assert result.exit_code == 1 and message in result.stderr
+    assert (Path("in.csv").read_text(), Path("out.csv").read_text()) == (CLEAN, "earlier")
+
+
+def test_a_bandwidth_with_a_decimal_comma_is_not_taken_for_two(run):
+    assert "write 1.5 for one" in run(CLEAN.translate(GERMAN), "--bandwidth", "1,5").stderr
+
+
+def test_cut_and_oversized_files_are_refused(run, monkeypatch):
+    assert "Can't read in.gz" in run(gzip.compress(CLEAN.encode())[:-9], name="in.gz").stderr
+    monkeypatch.setattr(table, "MOST_BYTES", 20)
+    assert "more than 20 bytes" in run(CLEAN).stderr
+
+
+def test_truth_gives_the_scores_worked_by_hand(run):
+    printed = run("x,class\n0,1\n0,1\n0,2\n9,2\n9,2\n9,2\n", "--truth", "class").stdout
+    assert "cluster  1  2\n      0  2  1\n      1  0  3\n" in printed
+    rand = (4 - 6 * 7 / 15) / (6.5 - 6 * 7 / 15)
+    classes = np.log(3) - 2 / 3 * np.log(2)
+    information = (classes / 2) / ((classes + np.log(2)) / 2)
+    for score in ("Purity: 0.8333", f"(ARI): {rand:.4f}", f"(NMI): {information:.4f}"):
+        assert score in printed
+
+
+def test_components_cluster_the_reduced_points_and_save_centres_in_the_columns(run):
+    points = [[1.7e9 + far, 5, noise] for far in (0, 100) for noise in (-3, 3)]
+    content = "".join(f"{t},{a},{b}\n" for t, a, b in points)
+    assert "4 clusters" in run(content).stdout
+    assert "2 clusters" in run(content, "--components", "1", "--centers", "c.csv").stdout
+    centres = np.array(rows("c.csv")[1:], float)[:, 2:]
+    assert np.allclose(centres, [[1.7e9, 5, 0], [1.7e9 + 100, 5, 0]], rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 4])
+def test_the_plot_shows_each_cluster_in_its_colour(run, dimensions):
+    points = np.random.default_rng(0).normal(0, 0.3, (40, dimensions))
+    points[25:] += 9
+    content = "\n".join(",".join(map(str, point)) for point in points)
+    run(content, "--plot", "plain.png")
+    run(content, "--plot", "paths.png", "--paths")
+    plain, paths = (np.asarray(Image.open(name))[..., :3] for name in ("plain.png", "paths.png"))
+    shown = [
+        (plain == rgb).all(axis=2).any() for rgb in [(31, 119, 180), (255, 127, 14), (44, 160, 44)]
+    ]
+    assert shown == [True, True, False]
+    assert (plain != paths).any()
+
+
+def test_names_stay_text_in_the_plot_and_the_terminal(run):
+    result = run("$\\nonsense$ <b>--,\x1b[31m名前\n1,2\n3,4\n", "--plot", "plot.svg")
+    assert result.exit_code == 0 and "\x1b" not in result.stdout
+    assert ElementTree.parse("plot.svg").getroot().tag.endswith("svg")
+
+
+def test_the_plain_command_imports_no_slow_library(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "segmenter", "cluster"]
+    command += [TABLES / "blobs.csv", "-o", tmp_path / "out.csv"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "segmenter.tables.running" in imports
+    assert not [name for name in ("sklearn", "matplotlib", "PySide6", "PIL") if name in imports]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_long_fit_shows_progress_and_stops_on_ctrl_c(tmp_path):
+    np.savetxt(tmp_path / "in.tsv", np.random.default_rng(0).random((60_000, 3)), "%.4f", "\t")
+    command = [sys.executable, "-m", "segmenter", "cluster", tmp_path / "in.tsv", "--exact"]
+    command += ["-o", tmp_path / "out.csv", "--kernel", "gaussian"]
+    screen, terminal = os.openpty()
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        shown = b""
+        while not re.search(rb"[2-9]\d%", shown):
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(timeout=30) != 0
+        finally:
+            process.kill()
+    os.close(screen)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]

@@ -1,0 +1,181 @@
+"""Ways in and out, batches, and what is remembered."""
+
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QHeaderView,
+    QMessageBox,
+    QPushButton,
+    QSlider,
+)
+
+import segmenter
+from segmenter.phrases import size_text
+
+
+def drop(user, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.window, kind(QPointF(300, 300), *how))
+    user.settle()
+
+
+def test_drop_copy_and_paste(user, shapes, samples):
+    drop(user, samples / "chelsea.png")
+    assert user.window.windowTitle() == "chelsea.png – Segmenter"
+    result = user.shown
+    user.press("Ctrl+C")
+    user.settle()
+    drop(user, shapes)
+    user.press("Ctrl+V")
+    user.settle()
+    assert np.array_equal(user.picture.rgb, result) and user.picture.alpha is None
+
+    glass = QImage(5, 3, QImage.Format.Format_ARGB32)
+    glass.fill(0x80FF4000)
+    QApplication.clipboard().setImage(glass)
+    user.press("Ctrl+V")
+    user.settle()
+    assert (user.shown == (255, 64, 0, 128)).all()
+    QApplication.clipboard().clear()
+
+
+def test_the_export_dialog_shows_the_size_of_the_reduced_file(user, samples, tmp_path):
+    user.open(samples / "chelsea.png")
+    user.press("Ctrl+Shift+E")
+    dialog = user.window.transfers.export_dialog
+    dialog.reduce.click()
+    dialog.colors.setValue(8)
+    user.settle()
+    promised = dialog.outcome.text()
+    user.choose("getSaveFileName", tmp_path / "few.png")
+    dialog.go.click()
+    user.settle()
+    written = Image.open(tmp_path / "few.png")
+    assert written.mode == "P" and len(written.getcolors()) <= 8
+    for path in (tmp_path / "few.png", samples / "chelsea.png"):
+        assert size_text(path.stat().st_size) in promised
+
+
+def test_labels_table_and_drawing(user, shapes, tmp_path):
+    user.open(shapes)
+    user.export_as("Labels", tmp_path / "labels", "NumPy")
+    assert np.array_equal(np.load(tmp_path / "labels.npy"), segmenter.segment(shapes).labels)
+    user.export_as("Table of segments", tmp_path / "v1.2")
+    rows = csv.DictReader((tmp_path / "v1.2.csv").read_text().splitlines())
+    assert sorted(int(row["area"]) for row in rows) == [400, 900, 2000, 11700]
+    pytest.importorskip("shapely")
+    user.export_as("Vector drawing", tmp_path / "drawing.svg")
+    assert ElementTree.parse(tmp_path / "drawing.svg").getroot().tag.endswith("svg")
+
+
+def test_a_dropped_folder_is_a_batch_that_outlives_a_bad_file(user, shapes, samples, tmp_path):
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    (folder / "a.png").write_bytes((samples / "chelsea.png").read_bytes())
+    (folder / "b.png").write_bytes(b"no picture")
+    (folder / "c.png").write_bytes(shapes.read_bytes())
+    user.open(shapes)
+    user.type_into("Number of segments", "3\r")
+    drop(user, folder)
+    dialog = user.window.transfers.batch_dialog
+    dialog.settings.setCurrentIndex(1)
+    dialog.go.click()
+    user.settle()
+    report = dialog.log.toPlainText()
+    assert "b.png" in report and "2 of 3" in report
+    for name in ("a.png", "c.png"):
+        expected = segmenter.segment(folder / name).merged(count=3).image()
+        assert np.array_equal(segmenter.load(folder / "segmented" / name).rgb, expected)
+    dialog.close()
+
+
+def test_a_batch_keeps_its_chosen_folder_and_asks_before_replacing(
+    user, shapes, tmp_path, monkeypatch
+):
+    precious = tmp_path / "album" / shapes.name
+    precious.parent.mkdir()
+    precious.write_bytes(b"another original")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(precious.parent))
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(shapes)], ""))
+    user.press("Ctrl+B")
+    dialog = user.window.transfers.batch_dialog
+    buttons = {button.text(): button for button in dialog.findChildren(QPushButton)}
+    buttons["C&hoose…"].click()
+    buttons["Add &Pictures…"].click()
+
+    def start():
+        dialog.go.click()
+        user.settle()
+
+    (question,) = user.answering(QMessageBox.StandardButton.Cancel, start)
+    assert shapes.name in question and precious.read_bytes() == b"another original"
+    user.answering(QMessageBox.StandardButton.Yes, start)
+    assert np.array_equal(segmenter.load(precious).rgb, segmenter.segment(shapes).image())
+    dialog.close()
+
+
+def test_size_theme_folders_and_recent_files_are_remembered(
+    new_user, shapes, tmp_path, monkeypatch
+):
+    first = new_user()
+    first.open(shapes)
+    (tmp_path / "exports").mkdir()
+    first.export(tmp_path / "exports" / "out.png")
+    first.window.commands["theme:Dark"].trigger()
+    first.window.resize(760, 555)
+    first.window.close()
+
+    second = new_user(resize=False)
+    assert second.window.height() == 555
+    assert second.window.palette().window().color().lightness() < 80
+    recent = second.window.commands.submenus["Open Recent"]
+    recent.aboutToShow.emit()
+    recent.actions()[0].trigger()
+    second.settle()
+    assert second.picture.path == shapes
+    offered = []
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *a: (offered.append(a[2]), ""))
+    second.press("Ctrl+E")
+    assert offered == [str(tmp_path / "exports" / "shapes-segmented.png")]
+
+
+def test_everything_fits_a_small_screen_and_has_a_name(user, shapes):
+    user.open(shapes)
+    user.press("Alt+6")
+    user.press("Ctrl+T")
+    user.settle()
+    assert (user.window.width(), user.window.height()) == (1280, 690)
+    assert user.window.editor.panel.verticalScrollBar().maximum() == 0
+    for kind in (QSlider, QAbstractSpinBox, QComboBox, QAbstractItemView, QAbstractButton):
+        for widget in user.window.findChildren(kind):
+            inner = isinstance(widget, QHeaderView) or widget.window().windowType() == Qt.Popup
+            if not inner and widget.isVisibleTo(widget.window()):
+                assert widget.accessibleName() or (kind is QAbstractButton and widget.text())
+
+
+def test_every_ordinary_picture_opens_segments_and_exports(user, shared, tmp_path):
+    folder = shared / "pictures" / "ordinary"
+    for row in csv.DictReader((folder / "manifest.csv").read_text().splitlines()):
+        user.open(folder / row["file"])
+        user.export(tmp_path / "out.png")
+        assert not user.messages(), row["file"]
+        expected = segmenter.segment(folder / row["file"])
+        assert np.array_equal(user.shown, expected.image()), row["file"]
+        assert np.array_equal(segmenter.load(tmp_path / "out.png").rgb, user.shown[:, :, :3])
+        assert all(note in " ".join(user.texts()) for note in expected.picture.notes)
+        user.canvas.repaint()

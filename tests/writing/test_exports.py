@@ -1,0 +1,207 @@
+"""Each export, read back by another library."""
+
+import json
+import shlex
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import scene
+from PIL import Image
+from scipy import ndimage
+
+import segmenter
+from segmenter import Cancelled, Progress, SegmenterError
+from segmenter.cli import main
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.segmentation.views import render
+from segmenter.settings import VIEWS
+from segmenter.writing import png
+
+
+@pytest.fixture(scope="module")
+def photograph(samples):
+    return segmenter.segment(samples / "chelsea.png", 6, 8, 10)
+
+
+@pytest.fixture(scope="module", params=["opaque", "holed", "soft", "empty"])
+def result(request, photograph):
+    if request.param == "opaque":
+        return photograph
+    rgb = photograph.picture.rgb
+    alpha = np.full(rgb.shape[:2], 0 if request.param == "empty" else 255, np.uint8)
+    alpha[50:120, :200] = np.arange(200) if request.param == "soft" else 0
+    return segmenter.segment(np.dstack([rgb, alpha]), 6, 8, 10)
+
+
+def pixels_of(path, like):
+    with Image.open(path) as image:
+        return np.asarray(image.convert("RGBA"[: like.shape[2]]))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_png_is_lossless(result, view, tmp_path):
+    size = segmenter.save(result, tmp_path / "out.png", view=view)
+    expected = render(result, view)
+    assert np.array_equal(pixels_of(tmp_path / "out.png", expected), expected)
+    assert size == (tmp_path / "out.png").stat().st_size
+    assert segmenter.png_bytes(result, view=view, threads=1) == (tmp_path / "out.png").read_bytes()
+
+
+@given(
+    height=st.integers(1, 40),
+    width=st.integers(1, 40),
+    channels=st.integers(1, 4),
+    dtype=st.sampled_from([np.uint8, np.uint16]),
+    roughness=st.sampled_from([1, 2, 6, 256]),
+    band=st.integers(1, 2000),
+)
+def test_the_encoder_agrees_with_libpng(height, width, channels, dtype, roughness, band):
+    steps = np.random.default_rng(band).integers(0, roughness, (height, width, channels))
+    pixels = steps.cumsum(0).cumsum(1).astype(dtype)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(png, "_BAND_BYTES", band)
+        data = png.encode(pixels, ThreadPool())
+    assert np.array_equal(np.atleast_3d(imagecodecs.png_decode(data)), pixels)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 16, 17, 256, 257])
+def test_a_png_is_indexed_up_to_256_colours(count, tmp_path):
+    numbers = np.zeros((700, 777), np.uint16)
+    numbers[-1, :count] = np.arange(count)  # too rare for a sample to find
+    pixels = np.dstack([numbers % 256, numbers // 256, numbers * 0 + 9]).astype(np.uint8)
+    segmenter.save_picture(pixels, tmp_path / "out.png")
+    with Image.open(tmp_path / "out.png") as saved:
+        assert saved.mode == ("P" if count <= 256 else "RGB")
+        assert np.array_equal(saved.convert("RGB"), pixels)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("colors", [1, 12, 256])
+def test_a_palette_limits_the_colours_and_keeps_the_alpha(result, view, colors, tmp_path):
+    segmenter.save(result, tmp_path / "out.png", view=view, colors=colors)
+    saved, alpha = pixels_of(tmp_path / "out.png", np.empty((0, 0, 4))), result.picture.alpha
+    assert (saved[..., 3] == (255 if alpha is None else alpha)).all()
+    assert len(np.unique(saved[saved[..., 3] > 0, :3] @ [1, 256, 65536])) <= colors
+
+
+def test_a_palette_is_closer_than_pillows_and_the_file_smaller(photograph, tmp_path):
+    image = photograph.image()
+    size = segmenter.save(photograph, tmp_path / "ours.png", colors=16)
+    Image.fromarray(image).quantize(16).save(tmp_path / "pillow.png")
+    ours, pillow = (
+        np.square(pixels_of(tmp_path / name, image) - image.astype(float)).mean()
+        for name in ("ours.png", "pillow.png")
+    )
+    assert ours < pillow and size < len(segmenter.png_bytes(photograph))
+
+
+def test_a_png_records_its_settings_and_no_path(photograph, tmp_path):
+    segmenter.save(photograph, tmp_path / "out.png", colors=8)
+    with Image.open(tmp_path / "out.png") as saved:
+        assert "srgb" in saved.info and "chelsea" not in str(saved.info)
+        assert json.loads(saved.info["Segmenter settings"]) == {
+            "spatial_bandwidth": 6,
+            "range_bandwidth": 8,
+            "min_size": 10,
+            "kernel": "flat",
+            "exact": False,
+            "view": "colors",
+            "colors": 8,
+        }
+
+
+def test_the_command_line_makes_the_same_file(tmp_path):
+    source = tmp_path / "-it's $HOME; [é].png"
+    Image.fromarray(scene()).save(source)
+    result = segmenter.segment(source, 10 / 3, 1.5, 2, "gaussian", True).merged(count=3)
+    line = segmenter.command_line(result, tmp_path / "a b.png", view="distinct", colors=2)
+    assert CliRunner().invoke(main, shlex.split(line)[1:]).exit_code == 0
+    expected = segmenter.png_bytes(result, view="distinct", colors=2)
+    assert (tmp_path / "a b.png").read_bytes() == expected
+
+
+@pytest.mark.parametrize("name", ["out.TIF", "out.webp"])
+def test_other_formats_are_lossless_too(result, name, tmp_path):
+    segmenter.save(result, tmp_path / name)
+    assert np.array_equal(pixels_of(tmp_path / name, result.image()), result.image())
+
+
+def test_what_a_format_cannot_hold_is_refused(tmp_path):
+    holed = segmenter.segment(np.dstack([scene(), np.tri(64, 96, dtype=np.uint8) * 255]))
+    for write, cause in [
+        (lambda: segmenter.save(holed, tmp_path / "out.jpg"), "transparency"),
+        (lambda: segmenter.save(holed, tmp_path / "out.pdf"), "must end in"),
+        (lambda: segmenter.save(holed, tmp_path / "out.svg", view="filtered"), "SVG"),
+        (lambda: segmenter.save(holed, tmp_path / "out.png", colors=257), "1 to 256"),
+        (lambda: segmenter.save_labels(holed, tmp_path / "out.png"), "-1"),
+        (lambda: segmenter.save_picture(scene() / 255, tmp_path / "out.png"), "uint8"),
+        (lambda: segmenter.save_picture(scene(1, 17000), tmp_path / "out.webp"), "16383"),
+    ]:
+        with pytest.raises(SegmenterError, match=cause):
+            write()
+    assert not list(tmp_path.iterdir())
+
+
+def test_labels_are_saved_as_they_are(result, tmp_path):
+    for name, read in (("labels.npy", np.load), ("labels.tif", tifffile.imread)):
+        segmenter.save_labels(result, tmp_path / name)
+        saved = read(tmp_path / name)
+        assert saved.dtype == np.int32 and np.array_equal(saved, result.labels)
+
+
+def test_labels_go_in_a_png_only_while_they_fit(tmp_path):
+    board = (np.indices((257, 256)).sum(0) % 2 * 255).astype(np.uint8)
+    fitting, too_many = (segmenter.segment(rows, 1, 1, 1) for rows in (board[:256], board))
+    segmenter.save_labels(fitting, tmp_path / "labels.png")
+    with pytest.raises(SegmenterError, match="there are 65,792"):
+        segmenter.save_labels(too_many, tmp_path / "labels.png")
+    assert fitting.count == 65536
+    assert np.array_equal(Image.open(tmp_path / "labels.png"), fitting.labels)
+    segmenter.save_labels(too_many, tmp_path / "labels.tif")
+    assert np.array_equal(Image.open(tmp_path / "labels.tif"), too_many.labels)
+
+
+def test_a_mask_is_black_and_white(photograph, tmp_path):
+    mask = photograph.labels % 3 == 0
+    segmenter.save_mask(mask, tmp_path / "mask.png")
+    assert np.array_equal(Image.open(tmp_path / "mask.png"), mask * 255)
+
+
+def test_measurements_agree_with_scipy(result, tmp_path):
+    segmenter.save_table(result, tmp_path / "table.csv")
+    header, *lines = (tmp_path / "table.csv").read_text().splitlines()
+    assert header == (
+        "label,area,centroid_x,centroid_y,left,top,width,height,mean_r,mean_g,mean_b,std_r,std_g,std_b"
+    )
+    boxes = ndimage.find_objects(result.labels + 1)
+    for label, (line, (rows, columns)) in enumerate(zip(lines, boxes, strict=True)):
+        inside = result.labels[rows, columns] == label
+        y, x = np.nonzero(inside)
+        colours = result.picture.rgb[rows, columns][inside]
+        expected = [label, len(x), columns.start + x.mean(), rows.start + y.mean()]
+        expected += [
+            columns.start,
+            rows.start,
+            *inside.shape[::-1],
+            *colours.mean(0),
+            *colours.std(0),
+        ]
+        assert list(map(float, line.split(","))) == pytest.approx(expected, abs=6e-4)
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [("save", "a.png"), ("save", "a.svg"), ("save_labels", "a.npy"), ("save_table", "a.csv")],
+)
+def test_a_cancelled_export_leaves_the_earlier_file(photograph, save, name, tmp_path):
+    (tmp_path / name).write_text("earlier")
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        getattr(segmenter, save)(photograph, tmp_path / name, progress=progress)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
