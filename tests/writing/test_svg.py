@@ -30,7 +30,7 @@ def ring_points(ring):
 def shapes(result, path):
     segmenter.save(result, path)
     found = ElementTree.parse(path).findall(".//{*}g[@id='segments']/{*}path")
-    assert [bytes.fromhex(p.get("fill")[1:]) for p in found] == list(map(bytes, result.colors))
+    assert [bytes.fromhex(p.get("fill")[1:]) for p in found] == list(map(bytes, result.colors[1:]))
     return [
         reduce(
             shapely.symmetric_difference,
@@ -56,7 +56,7 @@ def test_a_photographs_shapes_tile_it_and_follow_the_labels(samples, tmp_path):
     polygons = np.array(shapes(result, tmp_path / "out.svg"))
     assert_tiling(result, polygons)
     y, x = np.indices(result.labels.shape) + 0.5
-    strayed = shapely.distance(polygons[result.labels], shapely.points(x, y))
+    strayed = shapely.distance(polygons[result.labels - 1], shapely.points(x, y))
     assert strayed.max() < 0.75 and (strayed > 0.25).mean() < 0.01
 
 
@@ -76,8 +76,8 @@ def test_a_disc_comes_out_round_and_a_square_square(tmp_path):
     pixels[20:80, 120:180] = 128
     result = segmenter.segment(pixels, 2, 8, 1)
     polygons = shapes(result, tmp_path / "out.svg")
-    assert polygons[result.labels[50, 50]].length == pytest.approx(80 * np.pi, rel=0.01)
-    assert polygons[result.labels[50, 150]].equals(shapely.box(120, 20, 180, 80))
+    assert polygons[result.labels[50, 50] - 1].length == pytest.approx(80 * np.pi, rel=0.01)
+    assert polygons[result.labels[50, 150] - 1].equals(shapely.box(120, 20, 180, 80))
 
 
 def test_transparent_pixels_get_no_shape(tmp_path):
