@@ -21,7 +21,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         earlier = _check_target(path)
         draft = target.with_name(f".segmenter-{os.urandom(8).hex()}.part")
         try:
-            with draft.open("xb") as file:
+            with draft.open("x+b") as file:
                 if earlier:
                     _inherit(draft, earlier)
                 yield file

@@ -16,7 +16,7 @@ from segmenter.reading.files import load
 from segmenter.segmentation.result import Result
 from segmenter.settings import COLORS
 from segmenter.writing.exports import save
-from segmenter.writing.formats import LABEL_SUFFIXES, TABLE_SUFFIXES, check_result_name, suffix_of
+from segmenter.writing.formats import LABELS, TABLE_SUFFIXES, result_format, suffix_of, suffixes_of
 
 _PATIENCE = 0.05  # seconds between looks at whether the batch was cancelled
 
@@ -33,8 +33,8 @@ class Job:
     def check(self, view: str) -> None:
         """Refuse, before any work, what could not be written."""
         check_outputs([self.output, self.labels, self.table], [self.picture])
-        check_result_name(self.output, view)
-        for path, suffixes in ((self.labels, LABEL_SUFFIXES), (self.table, TABLE_SUFFIXES)):
+        result_format(self.output, view)
+        for path, suffixes in ((self.labels, suffixes_of(LABELS)), (self.table, TABLE_SUFFIXES)):
             if path:
                 suffix_of(path, suffixes)
 
@@ -86,10 +86,10 @@ def plan(
     table: FilePath | None,
 ) -> list[Job]:
     """Name each picture's outputs, and make their folders."""
-    check_result_name(folder / f"*{suffix}", view)
+    result_format(folder / f"*{suffix}", view)
     endings = {"output": (folder, suffix)}
     for kind, path, suffixes in (
-        ("labels", labels, LABEL_SUFFIXES),
+        ("labels", labels, suffixes_of(LABELS)),
         ("table", table, TABLE_SUFFIXES),
     ):
         if path is not None:

@@ -1,5 +1,7 @@
 """The flags that commands share, made from the declarations in `settings`."""
 
+import glob
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -8,7 +10,7 @@ from typing import Any
 import click
 
 from segmenter.api.options import Options
-from segmenter.errors import SettingError
+from segmenter.errors import InputError, SettingError
 from segmenter.settings import (
     DETAIL,
     EXACT_HELP,
@@ -23,6 +25,8 @@ from segmenter.settings import (
 )
 
 Command = Callable[..., None]
+
+_IS_WINDOWS = os.name == "nt"
 
 
 def number_option(number: Number, metavar: str, default: str = "") -> Callable[[Command], Command]:
@@ -45,6 +49,31 @@ def number_option(number: Number, metavar: str, default: str = "") -> Callable[[
 
     shown = f"{number.help}  [default: {default}]" if default else number.help
     return click.option(number.flag, number.name, metavar=metavar, callback=checked, help=shown)
+
+
+FORCE_FLAG = click.option(
+    "--force", is_flag=True, help="Also replace files that Segmenter didn't write."
+)
+
+
+def inputs_argument(name: str, metavar: str, *, several: bool) -> Callable[[Command], Command]:
+    """The input files: a tuple of names if there may be `several`, else one name."""
+
+    def expanded(_: click.Context, __: click.Parameter, given: Any) -> tuple[str, ...] | str:
+        names = [match for text in (given if several else [given]) for match in _matches(text)]
+        if not several and len(names) > 1:
+            raise InputError(f"{given} stands for {len(names)} files, and only one is taken.")
+        return tuple(names) if several else names[0]
+
+    count = -1 if several else 1
+    return click.argument(name, metavar=metavar, nargs=count, required=True, callback=expanded)
+
+
+def _matches(name: str) -> list[str]:
+    """Windows' shells leave * and ? to the program. Brackets are plain letters there."""
+    if not _IS_WINDOWS:
+        return [name]
+    return sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]  # noqa: PTH207
 
 
 AUTOMATIC_FLAGS = (

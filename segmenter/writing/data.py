@@ -7,14 +7,15 @@ import numpy as np
 
 from segmenter.arrays import Ints
 from segmenter.atomic import FilePath
-from segmenter.core.runtime.threads import ThreadPool, pool_for
+from segmenter.core.runtime.threads import pool_for
 from segmenter.errors import OutputError
 from segmenter.progress import Progress
 from segmenter.segmentation.measurements import measure
 from segmenter.segmentation.result import Result
 from segmenter.writing import png
-from segmenter.writing.exports import write
-from segmenter.writing.formats import LABEL_SUFFIXES, TABLE_SUFFIXES, suffix_of
+from segmenter.writing.formats import LABELS, NPY, PNG, TABLES, TSV, format_for
+from segmenter.writing.marks import MARK
+from segmenter.writing.output import exporting, size_of, write
 
 _PNG_LABELS = 65_535
 _TABLE_ROWS = 1 << 14
@@ -24,13 +25,21 @@ def save_labels(
     result: Result, path: FilePath, *, threads: int | None = None, progress: Progress | None = None
 ) -> int:
     """Write `result.labels` as int32 TIFF or NPY, or as 16-bit PNG where they fit."""
-    suffix, pool = suffix_of(path, LABEL_SUFFIXES), pool_for(threads, progress)
-    if suffix == ".png":
-        _check_png_holds(result, path)
-        parts = [memoryview(png.encode(result.labels.astype(np.uint16), pool, srgb=False))]
-    else:
-        parts = _npy(result.labels) if suffix == ".npy" else _tiff(result.labels, pool)
-    return write(path, parts, result.picture, progress)
+    kind, pool = format_for(path, LABELS), pool_for(threads, progress)
+    labels, picture = result.labels, result.picture
+    with exporting(path, picture, progress) as file:
+        if kind is PNG:
+            _check_png_holds(result, path)
+            short, text = labels.astype(np.uint16), {"Software": MARK}
+            file.write(png.encode(short, pool, srgb=False, text=text, dpi=picture.dpi))
+        elif kind is NPY:
+            file.writelines(_npy(labels))
+        else:
+            from segmenter.writing.tiff import Grid, write_tiff
+
+            grid, workers = Grid.of(picture), pool.threads
+            write_tiff(file, labels, labels.shape, np.int32, grid, labels=True, threads=workers)
+    return size_of(path)
 
 
 def _check_png_holds(result: Result, path: FilePath) -> None:
@@ -49,26 +58,9 @@ def _npy(labels: Ints) -> list[memoryview]:
     return [header.getbuffer(), labels.ravel().data]
 
 
-def _tiff(labels: Ints, pool: ThreadPool) -> list[memoryview]:
-    from tifffile import imwrite
-
-    encoded = BytesIO()
-    imwrite(
-        encoded,
-        labels,
-        photometric="minisblack",
-        compression="zlib",
-        compressionargs={"level": 1},
-        maxworkers=pool.threads,
-        metadata=None,
-        software="Segmenter",
-    )
-    return [encoded.getbuffer()]
-
-
 def save_table(result: Result, path: FilePath, *, progress: Progress | None = None) -> int:
     """Write the columns of `measure` as CSV, or with tabs if the name ends in .tsv."""
-    separator = "\t" if suffix_of(path, TABLE_SUFFIXES) == ".tsv" else ","
+    separator = "\t" if format_for(path, TABLES) is TSV else ","
     progress = progress or Progress()
     columns = measure(result, progress=progress.part(0, 0.5))
     formats = ["%.3f" if column.dtype.kind == "f" else "%d" for column in columns.values()]

@@ -4,16 +4,14 @@ Each `save` function returns the file's size in bytes. `threads` and `progress` 
 """
 
 import json
-from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
-from segmenter import __version__
 from segmenter.arrays import Bools, Bytes
-from segmenter.atomic import FilePath, check_outputs, replacing
+from segmenter.atomic import FilePath
 from segmenter.colouring import palette
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.errors import InputError, OutputError
@@ -25,24 +23,21 @@ from segmenter.settings import COLORS
 from segmenter.writing import png
 from segmenter.writing.formats import (
     FLAT_VIEWS,
-    PICTURE_SUFFIXES,
-    RESULT_SUFFIXES,
-    check_svg,
-    suffix_of,
+    JPEG,
+    PICTURES,
+    PNG,
+    SVG,
+    TIFF,
+    Format,
+    format_for,
+    result_format,
 )
+from segmenter.writing.marks import MARK, seal
+from segmenter.writing.output import exporting, size_of, write
 from segmenter.writing.recipe import recipe
+from segmenter.writing.srgb import srgb_profile
 
-# Pillow's name for each format but PNG, its longest side, and its options.
-_JPEG = ("JPEG", 65500, {"quality": 95, "subsampling": 0})
-_TIFF = ("TIFF", 2**32 - 1, {"compression": "tiff_adobe_deflate"})
-_WEBP = ("WebP", 16383, {"lossless": True, "exact": True, "method": 0, "quality": 0})
-_OTHER_FORMATS: dict[str, tuple[str, int, Any]] = {
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".tif": _TIFF,
-    ".tiff": _TIFF,
-    ".webp": _WEBP,
-}
+_INCH = 2  # as Exif numbers its units
 
 
 def save(
@@ -55,19 +50,18 @@ def save(
     progress: Progress | None = None,
 ) -> int:
     """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG."""
-    suffix = suffix_of(path, RESULT_SUFFIXES)
+    kind = result_format(path, view)
     pool = pool_for(threads, progress)
-    if suffix == ".svg":
-        check_svg(view)
+    if kind is SVG:
         from segmenter.writing.svg import drawing
 
         parts = drawing(result, _segment_colors(result, view, colors), pool)
         return write(path, parts, result.picture, progress)
-    if suffix == ".png":
+    if kind is PNG:
         data = png_bytes(result, view=view, colors=colors, threads=threads, progress=progress)
         return write(path, [data], result.picture, progress)
     pixels = _rendered(result, view, colors, pool.part(0, 0.5))
-    return save_picture(pixels, path, source=result.picture, progress=progress)
+    return save_picture(pixels, path, source=result.picture, threads=threads, progress=progress)
 
 
 def png_bytes(
@@ -83,20 +77,20 @@ def png_bytes(
     `colors`, from 1 to 256, first reduces it to a palette. It is indexed whenever it can be.
     """
     pool = pool_for(threads, progress)
-    text = {
-        "Software": f"Segmenter {__version__}",
-        "Segmenter settings": json.dumps(recipe(result, view, colors)),
-    }
+    text = {"Software": MARK, "Segmenter settings": json.dumps(recipe(result, view, colors))}
+    dpi = result.picture.dpi
     if view in FLAT_VIEWS and result.picture.alpha is None:
         table = _segment_colors(result, view, colors)
         table = np.vstack([table[1:2], table[1:]])  # no pixel has label 0
-        few = palette.indexed(table[None], pool.part(0, 0))
-        if few is None:
-            return png.encode(result.paint(table), pool, text=text)
-        return png.encode(result.paint(few[0].T), pool, palette=few[1], text=text)
-    return _smallest_png(
-        _rendered(result, view, colors, pool.part(0, 0.3)), pool.part(0.3, 1), text
-    )
+        if (few := palette.indexed(table[None], pool.part(0, 0))) is None:
+            data = png.encode(result.paint(table), pool, text=text, dpi=dpi)
+        else:
+            data = png.encode(result.paint(few[0].T), pool, palette=few[1], text=text, dpi=dpi)
+    else:
+        pixels = _rendered(result, view, colors, pool.part(0, 0.3))
+        data = _smallest_png(pixels, pool.part(0.3, 1), text, dpi)
+    seal(file := BytesIO(data))
+    return file.getvalue()
 
 
 def save_picture(
@@ -109,9 +103,10 @@ def save_picture(
 ) -> int:
     """Write uint8 grey, RGB or RGBA pixels as the name says: PNG, TIFF, WebP or JPEG.
 
-    `source` is the picture that they were made from, whose file is never replaced.
+    `source` is the picture that they were made from, whose file is never replaced. Its
+    resolution is kept, and in a TIFF its place on the map or its calibration.
     """
-    suffix = suffix_of(path, PICTURE_SUFFIXES)
+    kind = format_for(path, PICTURES)
     pixels = np.asarray(pixels)
     shaped = pixels.ndim == 2 or pixels.shape[2:] in ((3,), (4,))
     if pixels.dtype != np.uint8 or not shaped or not pixels.size:
@@ -119,20 +114,44 @@ def save_picture(
             f"Can't write {path}: the pixels must be uint8 of shape (H, W), (H, W, 3) or "
             f"(H, W, 4), not {pixels.dtype} of shape {pixels.shape}."
         )
-    if suffix == ".png":
-        return write(
-            path, [_smallest_png(pixels, pool_for(threads, progress), {})], source, progress
+    pool, dpi = pool_for(threads, progress), source.dpi if source else None
+    if max(pixels.shape[:2]) > kind.longest_side:
+        raise OutputError(
+            f"Can't write {path}: {kind.name} holds {kind.longest_side} px a side. Use .png."
         )
-    name, longest, options = _OTHER_FORMATS[suffix]
-    if max(pixels.shape[:2]) > longest:
-        raise OutputError(f"Can't write {path}: {name} holds {longest} px a side. Use .png.")
-    if name == "JPEG" and pixels.shape[2:] == (4,):
+    if not kind.transparent and pixels.shape[2:] == (4,):
         if pixels[..., 3].min() < 255:
-            raise OutputError(f"Can't write {path}: JPEG has no transparency. Use .png.")
+            raise OutputError(f"Can't write {path}: {kind.name} has no transparency. Use .png.")
         pixels = pixels[..., :3]
+    with exporting(path, source, progress) as file:
+        if kind is PNG:
+            file.write(_smallest_png(pixels, pool, {"Software": MARK}, dpi))
+        elif kind is TIFF:
+            from segmenter.writing.tiff import Grid, write_tiff
+
+            grid = Grid.of(source)
+            write_tiff(file, pixels, pixels.shape, pixels.dtype, grid, threads=pool.threads)
+        else:
+            file.write(_by_pillow(pixels, kind, dpi))
+    return size_of(path)
+
+
+def _by_pillow(pixels: Bytes, kind: Format, dpi: tuple[float, float] | None) -> memoryview:
+    options: dict[str, Any]
+    if kind is JPEG:
+        options = {"quality": 95, "subsampling": 0, "comment": MARK, "dpi": dpi or (0, 0)}
+    else:
+        tags, names = Image.Exif(), ExifTags.Base
+        tags[names.Software] = MARK
+        if dpi:
+            tags[names.XResolution], tags[names.YResolution] = dpi
+            tags[names.ResolutionUnit] = _INCH
+        options = {"lossless": True, "exact": True, "method": 0, "quality": 0, "exif": tags}
+    if pixels.ndim == 3:  # an RGB profile doesn't fit grey
+        options["icc_profile"] = srgb_profile()
     encoded = BytesIO()
-    Image.fromarray(pixels).save(encoded, name, **options)
-    return write(path, [encoded.getbuffer()], source, progress)
+    Image.fromarray(pixels).save(encoded, kind.name, **options)
+    return encoded.getbuffer()
 
 
 def save_mask(
@@ -163,20 +182,6 @@ def _segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
     return np.pad(chosen[palette.nearest(table[1:], chosen)], ((1, 0), (0, 0)))
 
 
-def write(
-    path: FilePath,
-    parts: Iterable[bytes | memoryview],
-    source: Picture | None,
-    progress: Progress | None,
-) -> int:
-    check_outputs([path], [source.path if source else None])
-    with replacing(path) as file:
-        file.writelines(parts)
-        if progress:
-            progress.report(1)  # the last chance to cancel
-        return file.tell()
-
-
 def _palette_size(result: Result, colors: int) -> int:
     """Transparent pixels need an entry of their own."""
     room = palette.MAX_COLORS - (result.picture.alpha is not None)
@@ -192,8 +197,8 @@ def _rendered(result: Result, view: str, colors: int | None, pool: ThreadPool) -
     )
 
 
-def _smallest_png(pixels: Bytes, pool: ThreadPool, text: dict[str, str]) -> bytes:
+def _smallest_png(pixels: Bytes, pool: ThreadPool, text: dict[str, str], dpi: tuple[float, float] | None) -> bytes:
     few = palette.indexed(pixels, pool.part(0, 0.2)) if pixels.ndim == 3 else None
     if few is None:
-        return png.encode(pixels, pool.part(0.2, 1), text=text)
-    return png.encode(few[0], pool.part(0.2, 1), palette=few[1], text=text)
+        return png.encode(pixels, pool.part(0.2, 1), text=text, dpi=dpi)
+    return png.encode(few[0], pool.part(0.2, 1), palette=few[1], text=text, dpi=dpi)

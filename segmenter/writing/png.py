@@ -15,6 +15,7 @@ _BAND_BYTES = 1 << 20
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _INDEXED = 3
 _PAETH = 4
+_INCH = 0.0254  # m
 _FLAT = 0.12  # the share of bytes unlike those above, under which a deep search is quick
 _TRIAL_ROWS = 9
 
@@ -26,6 +27,7 @@ def encode(
     palette: Bytes | None = None,
     srgb: bool = True,
     text: Mapping[str, str] | None = None,
+    dpi: tuple[float, float] | None = None,
 ) -> bytes:
     """Encode uint8 or uint16 pixels of 1 to 4 channels, or indices into an RGB or RGBA palette.
 
@@ -42,6 +44,9 @@ def encode(
     ]
     if srgb:
         parts.append(_chunk(b"sRGB", b"\0"))
+    if dpi:
+        per_metre = (min(round(each / _INCH), 2**31 - 1) for each in dpi)
+        parts.append(_chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1)))
     if palette is not None:
         parts.append(_chunk(b"PLTE", palette[:, :3].tobytes()))
         if palette.shape[1] == 4:
