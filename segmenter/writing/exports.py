@@ -197,7 +197,9 @@ def _rendered(result: Result, view: str, colors: int | None, pool: ThreadPool) -
     )
 
 
-def _smallest_png(pixels: Bytes, pool: ThreadPool, text: dict[str, str], dpi: tuple[float, float] | None) -> bytes:
+def _smallest_png(
+    pixels: Bytes, pool: ThreadPool, text: dict[str, str], dpi: tuple[float, float] | None
+) -> bytes:
     few = palette.indexed(pixels, pool.part(0, 0.2)) if pixels.ndim == 3 else None
     if few is None:
         return png.encode(pixels, pool.part(0.2, 1), text=text, dpi=dpi)

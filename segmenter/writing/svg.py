@@ -11,6 +11,7 @@ from segmenter.core.tracing.borders import Borders, find_borders
 from segmenter.core.tracing.svg_paths import path_data
 from segmenter.segmentation.result import Result
 from segmenter.writing import png
+from segmenter.writing.marks import MARK
 
 _TOLERANCE = 0.45  # px: under a half, so the two sides of a thin line never meet
 
@@ -24,7 +25,7 @@ def drawing(result: Result, colors: Bytes, pool: ThreadPool) -> list[bytes]:
     size = f'width="{width}" height="{height}"'
     head = (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-        f'{size} viewBox="0 0 {width} {height}" fill-rule="evenodd">\n'
+        f'{size} viewBox="0 0 {width} {height}" fill-rule="evenodd">\n<!-- {MARK} -->\n'
     )
     clipped = masked = ""
     if alpha is not None and ((alpha > 0) & (alpha < 255)).any():

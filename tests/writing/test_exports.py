@@ -138,7 +138,6 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path):
         (lambda: segmenter.save(holed, tmp_path / "out.pdf"), "must end in"),
         (lambda: segmenter.save(holed, tmp_path / "out.svg", view="filtered"), "SVG"),
         (lambda: segmenter.save(holed, tmp_path / "out.png", colors=257), "1 to 256"),
-        (lambda: segmenter.save_labels(holed, tmp_path / "out.png"), "-1"),
         (lambda: segmenter.save_picture(scene() / 255, tmp_path / "out.png"), "uint8"),
         (lambda: segmenter.save_picture(scene(1, 17000), tmp_path / "out.webp"), "16383"),
     ]:
@@ -156,11 +155,11 @@ def test_labels_are_saved_as_they_are(result, tmp_path):
 
 def test_labels_go_in_a_png_only_while_they_fit(tmp_path):
     board = (np.indices((257, 256)).sum(0) % 2 * 255).astype(np.uint8)
-    fitting, too_many = (segmenter.segment(rows, 1, 1, 1) for rows in (board[:256], board))
+    fitting, too_many = (segmenter.segment(rows, 1, 1, 1) for rows in (board[:, :255], board))
     segmenter.save_labels(fitting, tmp_path / "labels.png")
     with pytest.raises(SegmenterError, match="there are 65,792"):
         segmenter.save_labels(too_many, tmp_path / "labels.png")
-    assert fitting.count == 65536
+    assert fitting.count == 65535
     assert np.array_equal(Image.open(tmp_path / "labels.png"), fitting.labels)
     segmenter.save_labels(too_many, tmp_path / "labels.tif")
     assert np.array_equal(Image.open(tmp_path / "labels.tif"), too_many.labels)
@@ -178,8 +177,8 @@ def test_measurements_agree_with_scipy(result, tmp_path):
     assert header == (
         "label,area,centroid_x,centroid_y,left,top,width,height,mean_r,mean_g,mean_b,std_r,std_g,std_b"
     )
-    boxes = ndimage.find_objects(result.labels + 1)
-    for label, (line, (rows, columns)) in enumerate(zip(lines, boxes, strict=True)):
+    boxes = ndimage.find_objects(result.labels)
+    for label, (line, (rows, columns)) in enumerate(zip(lines, boxes, strict=True), 1):
         inside = result.labels[rows, columns] == label
         y, x = np.nonzero(inside)
         colours = result.picture.rgb[rows, columns][inside]
