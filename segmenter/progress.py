@@ -1,8 +1,13 @@
 """Progress reports and cancelling, for work on any thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from copy import copy
+from itertools import accumulate, pairwise
 from threading import Event
+
+_heeded: ContextVar[tuple["Progress", ...]] = ContextVar("heeded", default=())
 
 
 class Cancelled(Exception):
@@ -36,3 +41,23 @@ class Progress:
         part._start = self._start + self._span * start
         part._span = self._span * (end - start)
         return part
+
+    def stages(self, *weights: float) -> list["Progress"]:
+        """The progress of each stage in turn, whose shares of this one are as the weights."""
+        ends = [done / sum(weights) for done in accumulate(weights, initial=0)]
+        return [self.part(start, end) for start, end in pairwise(ends)]
+
+    @contextmanager
+    def heeded(self) -> Iterator[None]:
+        """Within the block, cancelling also ends this thread's waits for the compiler."""
+        token = _heeded.set((*_heeded.get(), self))
+        try:
+            yield
+        finally:
+            _heeded.reset(token)
+
+
+def check_heeded() -> None:
+    """Raise `Cancelled` if the work that this thread is doing has been cancelled."""
+    for progress in _heeded.get():
+        progress.check()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["SEGMENTER_COMPILE_AHEAD"] = "0"  # or each process with an empty cache would start it
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 # A background job ignores Ctrl+C, and so would the commands that tests start and interrupt.

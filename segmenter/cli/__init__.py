@@ -1,6 +1,10 @@
 """The command line. Commands import their heavy modules only when they run."""
 
+import sys
+from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,7 +12,7 @@ from segmenter import __version__
 from segmenter.errors import SegmenterError
 
 # Each is a module here with a click command named `command`.
-_COMMANDS = ("segment", "cutout", "blur", "cluster")
+_COMMANDS = ("segment", "cutout", "blur", "cluster", "compile")
 
 
 def _command(name: str) -> click.Command:
@@ -16,7 +20,17 @@ def _command(name: str) -> click.Command:
     return command
 
 
+def _with_home(argument: str) -> str:
+    return f"{Path.home()}{argument[1:]}" if argument[:2] in ("~", "~/", "~\\") else argument
+
+
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
+        # Windows' shells leave ~ to the program. click would expand wildcards too, even in outputs.
+        if args is None and sys.platform == "win32":
+            args = [_with_home(each) for each in sys.argv[1:]]
+        return super().main(args, *others, **options, windows_expand_args=False)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

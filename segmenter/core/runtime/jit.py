@@ -6,14 +6,19 @@ ordinary MemoryError in Python.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from segmenter.core.runtime.cache import KernelCache
+from segmenter.core.runtime.bounds import pointer_to
+from segmenter.core.runtime.cache import KernelCache, unique_name
+from segmenter.core.runtime.compiling import compiling, interruptibly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -26,11 +31,25 @@ _OPTIONS = {
 }
 
 
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Numba's compiled function, with our own cache and a compile that can be interrupted."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        function.__qualname__ = unique_name(function)
+        super().__init__(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS})
+        self._cache = KernelCache(function, self.targetctx.codegen())
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        return interruptibly(partial(super()._compile_for_args, *arguments))
+
+    def compile(self, signature: Any) -> Any:
+        with nullcontext() if self._cache.stored(signature) else compiling(self._cache):
+            return super().compile(signature)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    return cast(Function, dispatcher)
+    return cast(Function, Kernel(function))
 
 
 def inline(function: Function) -> Function:
@@ -47,12 +66,5 @@ def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
     return view
 
 
-def _flat(_: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
-
-    return numba.types.CPointer(array.dtype)(array), generate
-
-
-flat: Callable[[NDArray[Any]], Any] = intrinsic(_flat)
+flat: Callable[[NDArray[Any]], Any] = intrinsic(pointer_to)
 """flat(array): its items by flat index, without the test for negative indices. Kernels only."""

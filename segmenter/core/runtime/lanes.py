@@ -17,6 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from segmenter.arrays import Floats
+from segmenter.core.runtime.bounds import check_span
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 WIDTH = 16 if "+avx512f" in _FEATURES else 8  # wider would spill the sums out of the registers
@@ -58,14 +59,17 @@ def _generator(emit: Callable[..., Any], *wanted: Any) -> Callable[..., Any]:
 
     def convert(context: Any, builder: Any, value: Any, given: Any, kind: Any) -> Any:
         if kind is types.Array:
-            return context.make_array(given)(context, builder, value).data
+            return context.make_array(given)(context, builder, value)
         if kind == _lanes and given != _lanes:
             return _broadcast(builder, context.cast(builder, value, given, types.float32))
         return context.cast(builder, value, given, kind)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = zip(values, signature.args, wanted, strict=True)
-        return emit(builder, *(convert(context, builder, *each) for each in arguments))
+        converted = [convert(context, builder, *each) for each in arguments]
+        if wanted[0] is types.Array:
+            check_span(context, builder, converted[1], WIDTH, converted[0].nitems)
+        return emit(builder, *converted)
 
     return generate
 
@@ -81,12 +85,12 @@ def _instruction(result: Any, emit: Callable[..., Any], *wanted: Any) -> Callabl
     return instruction
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+def _address(builder: Any, array: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
 
 
-def _store(builder: Any, data: Any, index: Any, value: Any) -> None:
-    builder.store(value, _address(builder, data, index), align=4)
+def _store(builder: Any, array: Any, index: Any, value: Any) -> None:
+    builder.store(value, _address(builder, array, index), align=4)
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -108,7 +112,7 @@ splat = _instruction(_lanes, lambda builder, value: value, _lanes)
 """splat(number): the number in every lane."""
 
 load = _instruction(
-    _lanes, lambda b, data, at: b.load(_address(b, data, at), align=4), types.Array, types.intp
+    _lanes, lambda b, array, at: b.load(_address(b, array, at), align=4), types.Array, types.intp
 )
 """load(array, index): WIDTH values from a flat index into a float32 array, which must be padded."""
 

@@ -6,9 +6,11 @@ kernels release the GIL and run on an ordinary pool instead.
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import TypeVar
 
@@ -33,6 +35,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_executor.cache_clear)  # a child inherits no threads
 
 
+def _start(task: Callable[[], None], copies: int) -> list[Future[None]]:
+    """Start up to `copies` of a task. The pool refuses work once the main thread has ended."""
+    started = []
+    with suppress(RuntimeError):
+        for _ in range(copies):
+            started.append(_executor().submit(copy_context().run, task))
+    return started
+
+
 @dataclass(frozen=True)
 class ThreadPool:
     """The threads that one job may use, and its progress. Chunks never depend on the threads."""
@@ -43,32 +54,35 @@ class ThreadPool:
     def part(self, start: float, end: float) -> "ThreadPool":
         return ThreadPool(self.threads, self.progress.part(start, end))
 
+    def stages(self, *weights: float) -> list["ThreadPool"]:
+        """A pool for each stage of a job, whose shares of its progress are as the weights."""
+        return [ThreadPool(self.threads, stage) for stage in self.progress.stages(*weights)]
+
     def map(self, work: Callable[[int], Value], chunks: int) -> list[Value]:
         """Return `[work(0), work(1), ...]`. The caller works too, so Ctrl+C reaches it at once."""
         values: dict[int, Value] = {}
         tickets = count()
-        stopped = False
+        errors: list[BaseException] = []  # the first is the cause of the others
+        stop = Progress()
 
-        def drain(reports: bool) -> None:
-            nonlocal stopped
+        def drain(*, reports: bool) -> None:
             try:
-                while not stopped and (chunk := next(tickets)) < chunks:
-                    self.progress.check()
-                    values[chunk] = work(chunk)
-                    if reports:
-                        self.progress.report(len(values) / chunks)
-            except BaseException:
-                stopped = True
-                raise
+                with self.progress.heeded(), stop.heeded():
+                    while not errors and (chunk := next(tickets)) < chunks:
+                        self.progress.check()
+                        values[chunk] = work(chunk)
+                        if reports:
+                            self.progress.report(len(values) / chunks)
+            except BaseException as error:
+                errors.append(error)
+                stop.cancel()
 
-        helpers = [_executor().submit(drain, False) for _ in range(min(self.threads, chunks) - 1)]
-        try:
-            drain(True)
-        finally:
-            started = [helper for helper in helpers if not helper.cancel()]
-            wait(started)
-        for helper in started:
-            helper.result()
+        helpers = _start(partial(drain, reports=False), min(self.threads, chunks) - 1)
+        drain(reports=True)
+        wait([helper for helper in helpers if not helper.cancel()])
+        if errors:
+            del errors[1:]
+            raise errors.pop()  # left in the list, it would keep its frames' arrays in a cycle
         self.progress.report(1)
         return [values[chunk] for chunk in range(chunks)]
 
