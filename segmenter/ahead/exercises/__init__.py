@@ -1,7 +1,7 @@
 """Small uses of the public features, which between them reach every kernel.
 
-Each module here covers one subject. An exercise must pass the dtypes and layouts that real use does,
-because a kernel is compiled for each. It writes no file outside a temporary folder of its own.
+Each module here covers one subject. An exercise must pass the dtypes and layouts that real use
+does, because a kernel is compiled for each. It writes only in a temporary folder of its own.
 """
 
 import pkgutil
@@ -51,7 +51,8 @@ def photograph() -> Bytes:
     """Noisy squares of 16 px, in a picture of 128 × 96."""
     random = np.random.default_rng(0)
     squares = random.integers(0, 240, (6, 8, 3), np.uint8).repeat(16, axis=0).repeat(16, axis=1)
-    return squares + random.integers(0, 16, squares.shape, np.uint8)
+    squares += random.integers(0, 16, squares.shape, np.uint8)
+    return squares
 
 
 @cache
