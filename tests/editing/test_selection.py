@@ -89,9 +89,9 @@ def test_a_brush_selects_every_segment_it_touches(fine):
 def test_a_coarse_pick_is_refined_at_finer_detail(coarse, fine):
     picked = Selection.at(coarse, 150, 250)
     expected = coarse.labels == coarse.labels[250, 150]
-    share = ndimage.mean(expected, fine.labels, np.arange(fine.count))
+    share = ndimage.mean(expected, fine.labels, np.arange(fine.count + 1)[1:])
     assert np.allclose(picked.coverage(fine), share)
-    assert np.array_equal(picked.segments(fine), np.flatnonzero(share >= 0.5))
+    assert np.array_equal(picked.segments(fine), np.flatnonzero(share >= 0.5) + 1)
     refined = picked - Selection.at(fine, 150, 250)
     assert np.array_equal(refined.mask(), expected & (fine.labels != fine.labels[250, 150]))
     assert np.array_equal(picked.mask(), expected)
@@ -108,15 +108,14 @@ def test_transparent_pixels_are_never_selected():
 
 @pytest.mark.parametrize("tolerance", [0, 8, 30])
 def test_similar_colours_are_those_within_the_tolerance(fine, tolerance):
-    rgb = np.stack(
-        [ndimage.mean(fine.picture.rgb[..., c], fine.labels, range(fine.count)) for c in range(3)]
-    )
+    every = range(1, fine.count + 1)
+    rgb = np.stack([ndimage.mean(fine.picture.rgb[..., c], fine.labels, every) for c in range(3)])
     luma = np.dot([0.299, 0.587, 0.114], rgb)
     yuv = np.stack([luma, 0.492 * (rgb[2] - luma), 0.877 * (rgb[0] - luma)], axis=1)
     labels = fine.labels[[150, 250], [290, 150]]
-    close = np.linalg.norm(yuv[:, None] - yuv[labels], axis=2).min(axis=1) <= tolerance
+    close = np.linalg.norm(yuv[:, None] - yuv[labels - 1], axis=2).min(axis=1) <= tolerance
     similar = Selection.of_segments(fine, labels).with_similar(fine, tolerance)
-    assert np.array_equal(similar.mask(), close[fine.labels])
+    assert np.array_equal(similar.mask(), close[fine.labels - 1])
     assert not Selection.empty((400, 600)).with_similar(fine, tolerance)
 
 
@@ -131,7 +130,7 @@ def test_a_large_selection_is_small():
     [
         (lambda result: Selection.empty((3, 4)).coverage(result), "4×3.*600×400"),
         (lambda result: Selection.empty((3, 4)) | Selection.empty((4, 3)), "3×4.*4×3"),
-        (lambda result: Selection.of_segments(result, [-1]), "Labels must"),
+        (lambda result: Selection.of_segments(result, [0]), "Labels must"),
         (lambda result: Selection.along(result, [(1, 2, 3)]), "pairs"),
         (lambda result: Selection.along(result, [(1, np.nan)]), "pairs"),
         (lambda result: Selection.along(result, [(1, 2)], -1), "Brush radius"),
