@@ -15,8 +15,9 @@ import segmenter
 from benchmarks.timing import report, seconds
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.window import Window
-from segmenter.workspace import edits
+from segmenter.workspace.jobs import selection
 from segmenter.workspace.samples import FOLDER
+from segmenter.workspace.state.edits import Gesture
 
 _FRAME = 1 / 60
 _RANGES = range(10, 19)
@@ -80,7 +81,7 @@ def _measure(window: Window, large: Path) -> None:
     report("20 MP: longest pause of the window while segmenting, ms", 1000 * pause)
     report("20 MP: Detail to paint, ms", 1000 * latency("Detail", range(20, 90, 10)))
 
-    workspace.edit(edits.click((2700, 1000)))
+    workspace.edit(selection.click(Gesture(((2700, 1000),))))
     settle()
 
     def zoom_and_paint(factor: float) -> None:

@@ -12,12 +12,12 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from segmenter import __version__
-from segmenter.gui.labels import show_failure
 from segmenter.gui.libraries import WITHOUT_WINDOW
+from segmenter.gui.look.theme import LOGO
 from segmenter.gui.preferences import Preferences
-from segmenter.gui.theme import LOGO
+from segmenter.gui.widgets.labels import show_failure
 from segmenter.gui.window import Window
-from segmenter.workspace.worker import Failure
+from segmenter.workspace.tasks.worker import Failure
 
 
 def run(picture: Path | None) -> None:

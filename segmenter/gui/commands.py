@@ -1,17 +1,15 @@
 """One table for the menus, the toolbar, buttons and shortcuts."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton
+from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton, QWidget
 
-from segmenter.gui.theme import THEMES, icon
-from segmenter.workspace.state import ALL_VIEWS
+from segmenter.gui.look.theme import THEMES, icon
 
 _Key = QKeySequence.StandardKey
-Need = Literal["nothing", "picture", "selection"]
 
 
 class Command(NamedTuple):
@@ -21,21 +19,26 @@ class Command(NamedTuple):
     text: str
     keys: tuple[str | QKeySequence.StandardKey, ...] = ()
     icon: str = ""
-    needs: Need = "picture"
+    label: str = ""  # beside its icon in the toolbar
+    needs_picture: bool = True
+    run: Callable[[], object] | None = None
+    enabled: Callable[[], bool] | None = None  # asked at every change
 
 
 # None is a separator, and a string a submenu that is filled elsewhere.
 _MENUS: dict[str, list[Command | str | None]] = {
     "&File": [
-        Command("open", "&Open…", ("Ctrl+O",), "folder-open-outline", "nothing"),
+        Command("open", "&Open…", ("Ctrl+O",), "folder-open-outline", "Open", needs_picture=False),
         "Open &Recent",
-        "Open &Sample",
+        "Open Sa&mple",
         None,
-        Command("export", "&Export PNG…", ("Ctrl+E", "Ctrl+S"), "tray-arrow-down"),
-        Command("export as", "Export &As…", ("Ctrl+Shift+E",), "file-export-outline"),
-        Command("batch", "&Batch…", ("Ctrl+B",), "image-multiple-outline", "nothing"),
+        Command("export", "&Export…", ("Ctrl+E",), "tray-arrow-down", "Export"),
+        Command("export as", "Export &As…", ("Ctrl+Shift+E",), "file-export-outline", "Export As"),
+        Command(
+            "batch", "&Batch…", ("Ctrl+B",), "image-multiple-outline", "Batch", needs_picture=False
+        ),
         None,
-        Command("quit", "&Quit", ("Ctrl+Q", "Ctrl+W"), needs="nothing"),
+        Command("quit", "&Quit", ("Ctrl+Q", "Ctrl+W"), needs_picture=False),
     ],
     "&Edit": [
         Command("undo", "&Undo", (_Key.Undo,), "undo"),
@@ -43,90 +46,106 @@ _MENUS: dict[str, list[Command | str | None]] = {
         None,
         Command("copy", "&Copy Result", (_Key.Copy,), "content-copy"),
         Command("copy command", "Copy Command &Line", ("Ctrl+Shift+C",), "console-line"),
-        Command("paste", "&Paste Picture", (_Key.Paste,), "content-paste", "nothing"),
+        Command("paste", "&Paste Picture", (_Key.Paste,), "content-paste", needs_picture=False),
         None,
         Command("auto", "&Automatic Settings", ("Ctrl+R",), "auto-fix"),
-        Command("stop", "&Stop", ("Esc",), "close-circle-outline", "nothing"),
+        Command("stop", "&Stop", ("Esc",), "close-circle-outline", needs_picture=False),
     ],
-    "&Select": [
-        Command("tool:click", "&Click Segments", ("V",), "cursor-default-outline"),
-        Command("tool:brush", "&Brush Segments", ("B",), "brush"),
-        Command("tool:object", "Mark &Object", ("O",), "pencil-plus-outline"),
-        Command("tool:background", "Mark Back&ground", ("G",), "pencil-minus-outline"),
-        None,
-        Command("all", "&All", ("Ctrl+A",)),
-        Command("none", "&None", ("Ctrl+Shift+A", "Ctrl+D")),
-        Command("invert", "&Invert", ("Ctrl+I",)),
-        Command("similar", "&Similar Colours", ("Ctrl+L",), needs="selection"),
-    ],
+    "&Tools": [],
     "&View": [
-        *(
-            Command(f"view:{name}", title, (f"Alt+{number}",))
-            for number, (name, title) in enumerate(ALL_VIEWS.items(), start=1)
-        ),
         None,
         Command("zoom in", "Zoom &In", ("Ctrl++", "Ctrl+="), "magnify-plus-outline"),
         Command("zoom out", "Zoom &Out", ("Ctrl+-",), "magnify-minus-outline"),
         Command("fit", "&Fit to Window", ("Ctrl+0",), "fit-to-screen-outline"),
         Command("actual size", "&Actual Size", ("Ctrl+1",), "numeric-1-box-outline"),
         None,
-        Command("table", "&Table of Segments", ("Ctrl+T",), "table"),
+        Command("table", "&Table of Segments", ("Ctrl+T",), "table", "Table"),
         None,
-        *(Command(f"theme:{name}", f"&{name} Theme", needs="nothing") for name in THEMES),
+        *(Command(f"theme:{name}", f"&{name} Theme", needs_picture=False) for name in THEMES),
     ],
     "&Help": [
-        Command("guide", "&Quick Guide", ("F1",), "help-circle-outline", "nothing"),
-        Command("about", "&About Segmenter", needs="nothing"),
+        Command("guide", "&Quick Guide", ("F1",), "help-circle-outline", needs_picture=False),
+        Command("about", "&About Segmenter", needs_picture=False),
     ],
 }
-# Groups of commands, each with the text beside its icon.
-_TOOLBAR = (
-    {"open": "Open", "export": "Export PNG", "export as": "Export As", "batch": "Batch"},
-    {"undo": "", "redo": ""},
-    {
-        "tool:click": "Click",
-        "tool:brush": "Brush",
-        "tool:object": "Object",
-        "tool:background": "Background",
-    },
-    {"zoom out": "", "zoom in": "", "fit": "", "actual size": ""},
-    {"table": "Table"},
-)
+_TOOLBAR = (("open", "export", "export as", "batch"), ("undo", "redo"), ("table",))
 
 
 class Commands:
-    def __init__(self, window: QMainWindow) -> None:
-        self.submenus: dict[str, QMenu] = {}
-        self._window = window
+    """`before` is called ahead of every command."""
+
+    def __init__(self, window: QMainWindow, jobs: Iterable[Command], before: Callable[[], None]):
+        self.menus: dict[str, QMenu] = {}
+        self._window, self._before = window, before
         self._actions: dict[str, tuple[Command, QAction]] = {}
         self._groups: dict[str, QActionGroup] = {}
+        self._of_jobs: set[str] = set()
+        self._has_picture = False
         for title, entries in _MENUS.items():
-            menu = window.menuBar().addMenu(title)
+            menu = self.menus[title.replace("&", "")] = window.menuBar().addMenu(title)
             for entry in entries:
                 if entry is None:
                     menu.addSeparator()
                 elif isinstance(entry, str):
-                    self.submenus[entry.replace("&", "")] = menu.addMenu(entry)
+                    self.menus[entry.replace("&", "")] = menu.addMenu(entry)
                 else:
                     menu.addAction(self._make(entry))
-        self._make_toolbar()
+        self.menus["Tools"].addActions([self._make(job) for job in jobs])
+        self.menus["Tools"].addSeparator()
+        self._after_tools = self.menus["Tools"].addSeparator()
+        self._after_views = self.menus["View"].actions()[0]
+        self._toolbar = window.addToolBar("Toolbar")
+        self._toolbar.setMovable(False)
+        self._toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        for names in _TOOLBAR:
+            for name in names:
+                self._put_in_toolbar(name, None)
+            self._toolbar.addSeparator()
+        self._toolbar_end: QAction | None = None
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name][1]
 
-    def connect(
-        self, handlers: dict[str, Callable[[], object]], before: Callable[[], None]
-    ) -> None:
+    def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
         for name, handler in handlers.items():
-            self[name].triggered.connect(before)
             self[name].triggered.connect(lambda _=False, handler=handler: handler())
 
-    def connect_group(self, group: str, handler: Callable[[str], None]) -> None:
-        self._groups[group].triggered.connect(lambda action: handler(action.data()))
+    def add(self, commands: Iterable[Command]) -> None:
+        """Add a job's commands to the Tools menu, hidden until they are offered."""
+        for command in commands:
+            if command.name not in self._actions:
+                self.menus["Tools"].addAction(self._make(command))
+                self._of_jobs.add(command.name)
 
-    def enable(self, have: dict[Need, bool], **special: bool) -> None:
-        for name, (command, action) in self._actions.items():
-            action.setEnabled(special.get(name, have[command.needs]))
+    def offer(
+        self, views: Sequence[Command], tools: Sequence[Command], others: Sequence[Command]
+    ) -> None:
+        """Show one job's commands in place of the last one's."""
+        for name in [name for name in self._actions if name.startswith(("view:", "tool:"))]:
+            action = self._actions.pop(name)[1]
+            action.setVisible(False)  # frees its key at once
+            action.deleteLater()
+        self.menus["View"].insertActions(self._after_views, [self._make(view) for view in views])
+        self.menus["Tools"].insertActions(self._after_tools, [self._make(tool) for tool in tools])
+        for tool in tools:
+            self._put_in_toolbar(tool.name, self._toolbar_end)
+        for name in self._of_jobs:
+            self[name].setVisible(any(command.name == name for command in others))
+        self.enable(has_picture=self._has_picture)
+
+    def beside_tools(self, widget: QWidget) -> QAction:
+        self._toolbar_end = self._toolbar.addWidget(widget)
+        return self._toolbar_end
+
+    def enable_if(self, name: str, enabled: Callable[[], bool]) -> None:
+        command, action = self._actions[name]
+        self._actions[name] = command._replace(enabled=enabled, needs_picture=False), action
+
+    def enable(self, *, has_picture: bool) -> None:
+        self._has_picture = has_picture
+        for command, action in self._actions.values():
+            possible = has_picture or not command.needs_picture
+            action.setEnabled(possible and (command.enabled is None or command.enabled()))
 
     def load_icons(self) -> None:
         for command, action in self._actions.values():
@@ -136,8 +155,16 @@ class Commands:
     def button(self, name: str, text: str) -> QPushButton:
         action, button = self[name], QPushButton(text)
         button.setToolTip(action.toolTip())
+        button.setEnabled(action.isEnabled())
         button.clicked.connect(action.trigger)
         action.enabledChanged.connect(button.setEnabled)
+        return button
+
+    def icon_button(self, name: str) -> QToolButton:
+        button = QToolButton()
+        button.setDefaultAction(self[name])
+        button.setProperty("role", "small")
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return button
 
     def _make(self, command: Command) -> QAction:
@@ -145,26 +172,27 @@ class Commands:
         action.setShortcuts([QKeySequence(key) for key in command.keys])
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(action.toolTip().rstrip("…") + (f" ({keys})" if keys else ""))
+        if command.icon:
+            action.setIcon(icon(command.icon))
         group, _, choice = command.name.partition(":")
         if choice:
             if group not in self._groups:
                 self._groups[group] = QActionGroup(self._window)
             action.setCheckable(True)
-            action.setData(choice)
             self._groups[group].addAction(action)
         self._actions[command.name] = command, action
+        action.triggered.connect(self._before)
+        if command.run:
+            self.connect({command.name: command.run})
         return action
 
-    def _make_toolbar(self) -> None:
-        toolbar = self._window.addToolBar("Toolbar")
-        toolbar.setMovable(False)
-        toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        for names in _TOOLBAR:
-            if toolbar.actions():
-                toolbar.addSeparator()
-            for name, text in names.items():
-                toolbar.addAction(self[name])
-                button = toolbar.widgetForAction(self[name])
-                if text and isinstance(button, QToolButton):
-                    self[name].setIconText(text)
-                    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    def _put_in_toolbar(self, name: str, before: QAction | None) -> None:
+        command, action = self._actions[name]
+        if before:
+            self._toolbar.insertAction(before, action)
+        else:
+            self._toolbar.addAction(action)
+        button = self._toolbar.widgetForAction(action)
+        if command.label and isinstance(button, QToolButton):
+            action.setIconText(command.label)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
-from segmenter.gui.theme import THEMES
+from segmenter.gui.look.theme import THEMES
 from segmenter.reading.files import SUFFIXES
 from segmenter.workspace import samples
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QColor, QPixmap
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
-from segmenter.gui.labels import ElidedLabel, Label
+from segmenter.gui.widgets.labels import ElidedLabel, Label
 from segmenter.phrases import counted
-from segmenter.workspace import engine
 from segmenter.workspace.inspection import Segment
+from segmenter.workspace.tasks import engine
 from segmenter.workspace.workspace import Workspace
 
 _PATIENCE_SECONDS = 0.35  # quicker work shows no progress, which would only flicker
@@ -83,17 +83,17 @@ class StatusBar(QStatusBar):
         )
 
     def _show_activity(self) -> None:
-        job = self._workspace.activity
-        if job is None:
+        task = self._workspace.activity
+        if task is None:
             self._poll.stop()
         elif not self._poll.isActive():
             self._poll.start()
-        shown = job is not None and time.monotonic() - job.asked > _PATIENCE_SECONDS
+        shown = task is not None and time.monotonic() - task.asked > _PATIENCE_SECONDS
         for widget in (self._activity, self._progress, self._stop):
             widget.setVisible(shown)
-        if job and shown:
+        if task and shown:
             compiling = engine.is_compiling()
-            text = "Compiling for this computer (first use only)" if compiling else job.title
+            text = "Compiling for this computer (first use only)" if compiling else task.title
             self._activity.setText(f"{text}…")
-            self._progress.setRange(0, 0 if compiling or not job.fraction else 100)
-            self._progress.setValue(round(100 * job.fraction))
+            self._progress.setRange(0, 0 if compiling or not task.fraction else 100)
+            self._progress.setValue(round(100 * task.fraction))

@@ -8,19 +8,23 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
-from segmenter.gui.canvas import HINTS, ZOOM_STEP
-from segmenter.gui.commands import Commands
-from segmenter.gui.drops import local_paths
-from segmenter.gui.editor import Editor
+from segmenter.gui.commands import Command, Commands
+from segmenter.gui.files.drops import local_paths
+from segmenter.gui.files.transfers import Transfers
 from segmenter.gui.help import show_about, show_guide
-from segmenter.gui.labels import show_failure
+from segmenter.gui.jobs.catalogue import JOBS
+from segmenter.gui.jobs.job import Shell
+from segmenter.gui.look.theme import THEMES, apply_theme
+from segmenter.gui.pages.editor import Editor
+from segmenter.gui.pages.welcome import Welcome
+from segmenter.gui.panes.canvas import ZOOM_STEP, Canvas
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.status import StatusBar
-from segmenter.gui.theme import apply_theme
-from segmenter.gui.transfers import Transfers
-from segmenter.gui.welcome import Welcome
-from segmenter.workspace import edits
-from segmenter.workspace.worker import Call, Failure
+from segmenter.gui.switching import Switcher
+from segmenter.gui.widgets.labels import show_failure
+from segmenter.workspace.events import Event
+from segmenter.workspace.exports import Export
+from segmenter.workspace.tasks.worker import Call, Failure
 from segmenter.workspace.workspace import Workspace
 
 _USUAL_SIZE = QSize(1400, 860)
@@ -36,11 +40,29 @@ class Window(QMainWindow):
         self._after_first_paint: Call | None = None
         self._expects_picture = self._closing = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.workspace = Workspace(self._posted.emit, self.refresh, self._fail)
-        self.commands = Commands(self)
+        self.workspace = Workspace(self._posted.emit, JOBS[0].views[0])
+        switches = (
+            Command(
+                f"job:{job.name}", job.title, (f"F{number}",), run=partial(self._take_up, job.name)
+            )
+            for number, job in enumerate(JOBS, start=5)
+        )
+        self.commands = Commands(self, switches, lambda: self.editor.panel.commit())
         self.status = StatusBar(self.workspace, self.commands["stop"])
         self.setStatusBar(self.status)
-        self.editor = Editor(self.workspace, self.commands)
+        shell = Shell(
+            self,
+            self.workspace,
+            self.commands,
+            Canvas(),
+            preferences,
+            self.status.tell,
+            self._export,
+            Event(),
+        )
+        jobs = [job(shell) for job in JOBS]
+        self.editor: Editor = Editor(shell, jobs)
+        self.switcher = Switcher(shell, self.editor, jobs)
         self._welcome: Welcome | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(self.editor)
@@ -48,11 +70,13 @@ class Window(QMainWindow):
         self.transfers = Transfers(self, self.workspace, preferences, self.status.tell)
         self.setAcceptDrops(True)
         self._connect_commands()
-        self.commands.load_icons()
         self.editor.inspected.connect(self._refresh_status)
-        self.editor.panel.export_asked.connect(
-            lambda kind: self.workspace.when_settled(partial(self.transfers.export, kind))
-        )
+        events = self.workspace.events
+        events.failed.connect(self._fail)
+        events.picture.connect(self._show_title)
+        events.activity.connect(self._follow_activity)
+        for event in (events.settings, events.parts, events.activity, events.frame):
+            event.connect(self._enable_commands)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         if not self.restoreGeometry(preferences.geometry):
             self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
@@ -68,33 +92,32 @@ class Window(QMainWindow):
             self.workspace.warm_up()
 
         self._after_first_paint = begin
-        self.refresh()
+        self._show_title()
+        self._enable_commands()
+        self._follow_activity()
         self.show()
 
-    def refresh(self) -> None:
-        workspace, commands = self.workspace, self.commands
-        document = workspace.document
+    def _enable_commands(self) -> None:
+        document = self.workspace.document
         history = document.history if document else None
         undo, redo = (history.undo_name, history.redo_name) if history else (None, None)
-        commands.enable(
-            {
-                "nothing": True,
-                "picture": document is not None,
-                "selection": bool(document and document.state.marks.selection),
-            },
-            undo=bool(undo) or workspace.editing,
-            redo=bool(redo),
-            export=bool(document or workspace.opener.live_jobs),
-        )
-        commands["undo"].setText(f"&Undo {undo or ''}".strip())
-        commands["redo"].setText(f"&Redo {redo or ''}".strip())
-        commands[f"view:{workspace.view}"].setChecked(True)
+        self.commands.enable(has_picture=document is not None)
+        self.commands["undo"].setEnabled(bool(undo) or self.workspace.editing)
+        self.commands["redo"].setEnabled(bool(redo))
+        self.commands["undo"].setText(f"&Undo {undo or ''}".strip())
+        self.commands["redo"].setText(f"&Redo {redo or ''}".strip())
+
+    def _show_title(self) -> None:
+        document = self.workspace.document
         # Qt would take [*] for its mark of unsaved changes; two in a row stand for the text.
         name = document.name.replace("[*]", "[*][*]") if document else None
         self.setWindowTitle(f"{name} – Segmenter" if name else "Segmenter")
-        self._show_page(bool(document or workspace.opener.live_jobs or self._expects_picture))
-        self.editor.refresh()
-        if self._closing and not workspace.writer.live_jobs:
+
+    def _follow_activity(self) -> None:
+        workspace = self.workspace
+        opening = bool(workspace.opener.live_tasks) or self._expects_picture
+        self._show_page(opening or workspace.document is not None)
+        if self._closing and not workspace.outputs.worker.live_tasks:
             self._closing = False
             QTimer.singleShot(0, self, self.close)
 
@@ -117,7 +140,7 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, partial(self.transfers.receive, paths, image))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace.writer.live_jobs:
+        if self.workspace.outputs.worker.live_tasks:
             self._closing = True
             self.status.tell("The window will close once the export is written.")
             event.ignore()
@@ -129,10 +152,12 @@ class Window(QMainWindow):
 
     def _connect_commands(self) -> None:
         workspace, commands, transfers = self.workspace, self.commands, self.transfers
-        canvas, panel = self.editor.canvas, self.editor.panel
+        canvas = self.editor.canvas
         outputs: dict[str, Call] = {
-            "export": transfers.export,
-            "export as": lambda: transfers.export_dialog.offer(workspace.view),
+            "export": lambda: transfers.export(workspace.view.export),
+            "export as": lambda: transfers.export_dialog.offer(
+                [self.switcher.job, self.switcher.jobs[0]], workspace.view.export
+            ),
             "copy": transfers.copy,
             "copy command": transfers.copy_command,
         }
@@ -146,10 +171,6 @@ class Window(QMainWindow):
             "paste": transfers.paste,
             "auto": workspace.tune_automatically,
             "stop": self._stop,
-            "all": lambda: workspace.edit(edits.EVERYTHING),
-            "none": lambda: workspace.edit(edits.NOTHING),
-            "invert": lambda: workspace.edit(edits.INVERT),
-            "similar": lambda: workspace.edit(edits.similar(panel.tolerance.value())),
             "zoom in": lambda: canvas.zoom_by(ZOOM_STEP),
             "zoom out": lambda: canvas.zoom_by(1 / ZOOM_STEP),
             "fit": lambda: canvas.look(canvas.viewport.fitted()),
@@ -158,16 +179,16 @@ class Window(QMainWindow):
             "guide": partial(show_guide, self),
             "about": partial(show_about, self),
         }
-        commands.connect(handlers, before=panel.commit)
-        commands.connect_group("tool", self._use_tool)
-        commands.connect_group("view", workspace.show)
-        commands.connect_group("theme", self._set_theme)
+        commands.connect(handlers)
+        commands.connect({f"theme:{name}": partial(self._set_theme, name) for name in THEMES})
+        commands.enable_if(
+            "export", lambda: bool(workspace.document or workspace.opener.live_tasks)
+        )
         commands["table"].setCheckable(True)
-        commands["tool:click"].setChecked(True)
         commands[f"theme:{self._preferences.theme}"].setChecked(True)
-        recent = commands.submenus["Open Recent"]
+        recent = commands.menus["Open Recent"]
         recent.aboutToShow.connect(partial(transfers.fill_recent, recent))
-        transfers.fill_samples(commands.submenus["Open Sample"])
+        transfers.fill_samples(commands.menus["Open Sample"])
 
     def _show_page(self, editing: bool) -> None:
         if not editing and self._welcome is None:
@@ -183,17 +204,23 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self._welcome or self.editor)
 
     def _refresh_status(self) -> None:
-        hint = HINTS[self.editor.canvas.tool] if self.workspace.document else ""
+        tool = self.editor.canvas.tool
+        hint = tool.hint if tool and self.workspace.document else ""
         self.status.refresh(self.editor.inspector.segment, hint)
 
     def _stop(self) -> None:
-        if job := self.workspace.activity:
-            self.status.tell(f"{job.title} was stopped.")
+        task = self.workspace.activity
         self.workspace.stop()
+        if task:
+            left = len(self.workspace.outputs.worker.live_tasks)
+            rest = f" Still being written: {left}." if left else ""
+            self.status.tell(f"{task.title} was stopped.{rest}")
 
-    def _use_tool(self, tool: str) -> None:
-        self.editor.canvas.use(tool)
-        self.status.tell(HINTS[tool])
+    def _take_up(self, job: str) -> None:
+        self.switcher.take_up(job)
+
+    def _export(self, export: Export) -> None:
+        self.workspace.when_settled(partial(self.transfers.export, export))
 
     def _set_theme(self, name: str) -> None:
         self._preferences.theme = name

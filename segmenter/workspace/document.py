@@ -1,21 +1,22 @@
 """An open picture."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from segmenter.editing.parameters import DEFAULT_BLUR, default_feather
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.automatic import automatic_settings
 from segmenter.settings import KERNELS
-from segmenter.workspace.frames import Frames
-from segmenter.workspace.history import History
+from segmenter.workspace.display.frames import Frames
 from segmenter.workspace.samples import samples
-from segmenter.workspace.state import State
+from segmenter.workspace.state.history import History
+from segmenter.workspace.state.state import Part, State
 
 if TYPE_CHECKING:
-    from segmenter.editing.selection import Selection
+    from segmenter.segmentation.result import Result
 
 
 class Document:
@@ -31,11 +32,27 @@ class Document:
             self.file_size = picture.path.stat().st_size if picture.path else None
         self.automatic = {kernel: automatic_settings(picture, kernel) for kernel in KERNELS}
         self.frames = Frames(picture, progress)
-        feather = round(default_feather(picture.width, picture.height), 1)
-        self.history = History(State(self.automatic["flat"], feather, DEFAULT_BLUR))
-        self.exported: set[Selection] = set()
-        self.masks: dict[Path, Selection] = {}  # what each exported mask holds
+        self.history = History(State(self.automatic["flat"]))
+        self.exported: list[Part] = []  # the work that some file now holds
+        self.files: dict[Path, tuple[object, State]] = {}  # which export wrote each, and of what
 
     @property
     def state(self) -> State:
         return self.history.present
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A picture and its state at one moment, which any thread may read."""
+
+    document: Document
+    state: State
+    others: Mapping[Path, State] = field(default_factory=dict)  # the folder's, where it has work
+
+    @property
+    def picture(self) -> Picture:
+        return self.document.picture
+
+    def result(self, progress: Progress) -> "Result":
+        """The segments at full resolution. Call it on a worker."""
+        return self.document.frames.results.aside(self.state.settings, self.state.level, progress)

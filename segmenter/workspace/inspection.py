@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from segmenter.arrays import Bools, Longs
 from segmenter.progress import Progress
-from segmenter.workspace.worker import Call
+from segmenter.workspace.jobs.selection import Marks
+from segmenter.workspace.tasks.worker import Call
 from segmenter.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class Inspector:
         document, frame = self._workspace.document, self._workspace.frame
         result = frame.result if frame else None
         self._hover(result, label_at(result, *pointer) if result and pointer else 0)
-        selection = document.state.marks.selection if document else None
+        selection = document.state[Marks].selection if document else None
         self._tabulate(result, selection, sorting)
 
     def _hover(self, result: "Result | None", label: int) -> None:
@@ -129,7 +130,7 @@ class Inspector:
         else:
             self._measurer.add(
                 "Measuring",
-                lambda job: tabulate(result, selection, sorting, earlier, job.progress),
+                lambda task: tabulate(result, selection, sorting, earlier, task.progress),
                 self._measured,
             )
 

@@ -5,62 +5,89 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from segmenter.atomic import check_outputs
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.settings import Level
-from segmenter.workspace import engine
-from segmenter.workspace.document import Document
-from segmenter.workspace.edits import Edit
-from segmenter.workspace.exports import OF_SELECTION, Export
-from segmenter.workspace.frames import Frame, Request
-from segmenter.workspace.state import EFFECTS, Marks, State
-from segmenter.workspace.worker import Call, Failure, Job, Worker
+from segmenter.settings import Level, Settings
+from segmenter.workspace.display.frames import Frame, Request
+from segmenter.workspace.document import Document, Snapshot
+from segmenter.workspace.events import Events
+from segmenter.workspace.exports import Export
+from segmenter.workspace.state.edits import Edit
+from segmenter.workspace.state.state import Part, SomePart, State
+from segmenter.workspace.tasks import engine
+from segmenter.workspace.tasks.outputs import THREADS, Outputs
+from segmenter.workspace.tasks.worker import Call, Failure, Task, Worker
+from segmenter.workspace.views import View
 
 
 class Workspace:
-    """Lives on one thread, to which `post` must pass calls from any other.
+    """Lives on one thread, to which `post` must pass calls from any other."""
 
-    `on_change` is called whenever something that can be read here may have changed.
-    """
-
-    def __init__(
-        self, post: Callable[[Call], None], on_change: Call, on_failure: Callable[[Failure], None]
-    ) -> None:
+    def __init__(self, post: Callable[[Call], None], view: View) -> None:
+        self.events = Events()
         self.document: Document | None = None
         self.frame: Frame | None = None  # the latest, which stays until the next is ready
         self.request: Request | None = None  # what should be shown
-        self.view = "colors"
-        self._post, self._on_change, self._on_failure = post, on_change, on_failure
+        self.view = view
+        self._post = post
         self._workers: list[Worker] = []
-        self.writer, self._painter = self.worker(), self.worker()
+        self._announced: State | None = None
+        self.outputs = Outputs(self.worker(threads=THREADS))
+        self._painter = self.worker()
         self.opener = self.worker(self._go_on, self._give_up)
         self._editor = self.worker(self._go_on, self._give_up)
         self._edits: deque[Edit] = deque()
         self._waiting: Call | None = None
 
     def worker(
-        self, on_change: Call | None = None, on_failure: Callable[[Failure], None] | None = None
+        self,
+        on_change: Call | None = None,
+        on_failure: Callable[[Failure], None] | None = None,
+        *,
+        threads: int = 1,
     ) -> Worker:
         """A new worker that ends with the workspace."""
-        made = Worker(self._post, on_change or self._on_change, on_failure or self._on_failure)
+        on_change = on_change or self.events.activity.emit
+        made = Worker(self._post, on_change, on_failure or self.events.failed.emit, threads=threads)
         self._workers.append(made)
         return made
 
+    def part(self, kind: type[SomePart]) -> SomePart:
+        return self.document.state[kind] if self.document else kind()
+
+    def watch(self, kind: type[SomePart], show: Callable[[SomePart], object]) -> None:
+        """Call `show` with this part now, whenever it changes, and for each new picture."""
+        shown = self.document, self.part(kind)
+
+        def look() -> None:
+            nonlocal shown
+            if shown != (self.document, self.part(kind)):
+                shown = self.document, self.part(kind)
+                show(shown[1])
+
+        self.events.parts.connect(look)
+        show(shown[1])
+
+    def snapshot(self) -> Snapshot:
+        assert self.document
+        return Snapshot(self.document, self.document.state)
+
     @property
-    def activity(self) -> Job | None:
-        """The job that the user is most likely waiting for."""
-        workers = (self.writer, self.opener, self._painter, self._editor)
-        return next((job for worker in workers for job in worker.live_jobs), None)
+    def activity(self) -> Task | None:
+        """The task that the user is most likely waiting for: the last that was asked for."""
+        workers = (self.outputs.worker, self.opener, self._painter, self._editor)
+        tasks = (task for worker in workers for task in worker.live_tasks)
+        return max(tasks, key=lambda task: task.asked, default=None)
 
     @property
     def editing(self) -> bool:
-        return bool(self._edits or self._editor.live_jobs)
+        return bool(self._edits or self._editor.live_tasks)
 
     @property
     def idle(self) -> bool:
-        return not self._edits and not any(worker.jobs for worker in self._workers)
+        return not self._edits and not any(worker.tasks for worker in self._workers)
 
     @property
     def up_to_date(self) -> bool:
@@ -68,59 +95,82 @@ class Workspace:
         return bool(self.frame and self.frame.result and self.frame.request == self.request)
 
     @property
-    def selection_unexported(self) -> bool:
-        """True also of one that is still being made, or whose export may yet fail."""
-        if not self.document or not (selection := self.document.state.marks.selection):
+    def work_unsaved(self) -> bool:
+        """True also of work that is still being made, or whose export may yet fail."""
+        document = self.document
+        if document is None or self.editing:
             return self.editing
-        return self.editing or selection not in self.document.exported
+        parts = document.state.parts.values()
+        return any(part.precious and part not in document.exported for part in parts)
 
     def warm_up(self) -> None:
-        self._painter.add("Starting", lambda job: engine.warm_up(job.progress), lambda _: None)
+        self._painter.add("Starting", lambda task: engine.warm_up(task.progress), lambda _: None)
 
     def open(self, read: Callable[[Progress], Picture], name: str, done: Call) -> None:
         """Replace the picture with the one that `read` returns. If that fails, nothing changes."""
 
-        def adopt(document: Document) -> None:
-            self._drop_edits()
-            self._painter.abandon()
-            self.document, self.frame, self.request = document, None, None
-            self.show("colors" if self.view in EFFECTS else self.view)
-            done()
+        def prepare(task: Task) -> Document:
+            return Document(read(task.progress.part(0, 0.8)), task.progress.part(0.8, 1))
 
-        def prepare(job: Job) -> Document:
-            return Document(read(job.progress.part(0, 0.8)), job.progress.part(0.8, 1))
+        def opened(document: Document) -> None:
+            self._adopt(document)
+            done()
 
         self._waiting = None
         self.opener.abandon()
-        self.opener.add(f"Opening {name}", prepare, adopt)
+        self.opener.add(f"Opening {name}", prepare, opened)
 
-    def show(self, view: str) -> None:
+    def swap(self, title: str, change: Callable[[Picture, Progress], Picture]) -> None:
+        """Show another plane or other bands of this picture, keeping its work, undo and zoom.
+
+        `change` runs on a worker. The latest request wins.
+        """
+        if (old := self.document) is None:
+            return
+
+        def prepare(task: Task) -> Document:
+            picture = change(old.picture, task.progress.part(0, 0.8))
+            return Document(picture, task.progress.part(0.8, 1))
+
+        def swapped(document: Document) -> None:
+            document.history, document.exported = old.history, old.exported
+            self._adopt(document)
+
+        self.opener.abandon()
+        self.opener.add(title, prepare, swapped)
+
+    def show(self, view: View) -> None:
         self.view = view
         self._update()
+        self.events.view.emit()
 
-    def change(self, name: str, gesture: object = None, **fields: Any) -> None:
-        """Change fields of the state, as one step to undo."""
+    def change(self, name: str, *parts: Part, gesture: object = None) -> None:
+        """Replace parts of the state, as one step to undo."""
         if self.document:
-            state = replace(self.document.state, **fields)
-            if state != self.document.state:
-                self.document.history.record(state, name, gesture)
+            self._record(self.document.state.with_parts(*parts), name, gesture)
+
+    def amend(self, *parts: Part) -> None:
+        """Replace parts that merely follow from the user's work, with no step to undo."""
+        if self.document:
+            self.document.history.present = self.document.state.with_parts(*parts)
             self._update()
 
-    def tune(self, name: str, gesture: object = None, **settings: Any) -> None:
+    def tune(self, name: str, settings: Settings, gesture: object = None) -> None:
         if self.document:
-            self.change(name, gesture, settings=replace(self.document.state.settings, **settings))
+            self._record(replace(self.document.state, settings=settings), name, gesture)
 
-    def set_detail(self, detail: float, gesture: object = None) -> None:
-        self.change("Detail", gesture, level=None if detail == 1 else Level(detail=detail))
+    def set_level(self, name: str, level: Level | None, gesture: object = None) -> None:
+        if self.document:
+            self._record(replace(self.document.state, level=level), name, gesture)
 
     def tune_automatically(self) -> None:
         if self.document:
             settings = self.document.state.settings
             automatic = self.document.automatic[settings.kernel]
-            self.change("Auto", settings=replace(automatic, exact=settings.exact))
+            self.tune("Auto", replace(automatic, exact=settings.exact))
 
     def edit(self, edit: Edit) -> None:
-        if not self.opener.live_jobs:  # or it would vanish, unasked, with the old picture
+        if not self.opener.live_tasks:  # or it would vanish, unasked, with the old picture
             self._edits.append(edit)
             self._go_on()
 
@@ -142,33 +192,32 @@ class Workspace:
             self.document.history.redo()
             self._update()
 
-    def exporting(self, kind: str = "colors", colors: int | None = None) -> Export:
-        assert self.document
-        return Export(self.document, self.document.state, kind, colors)
-
-    def export(self, export: Export, path: Path, done: Callable[[int], None]) -> None:
+    def export(
+        self, export: Export, snapshot: Snapshot, path: Path, done: Callable[[int], None]
+    ) -> None:
         """Write a file, and pass its size to `done`. Opening another picture doesn't stop it."""
-        selection = export.state.marks.selection if export.kind in OF_SELECTION else None
+
+        def write(progress: Progress) -> int:
+            check_outputs([path], [snapshot.picture.path])
+            return export.write(snapshot, path, progress)
 
         def written(size: int) -> None:
-            export.document.masks.pop(path.absolute(), None)
-            if selection:
-                export.document.exported.add(selection)
-                if export.kind == "mask":
-                    export.document.masks[path.absolute()] = selection
+            snapshot.document.files[path.absolute()] = export, snapshot.state
+            snapshot.document.exported += [snapshot.state[kind] for kind in export.holds]
             done(size)
 
-        title = f"Exporting {path.name}"
-        self.writer.add(title, lambda job: export.write(path, job.progress), written)
+        self.outputs.write(f"Exporting {path.name}", path, write, written)
 
     def stop(self) -> None:
-        """Cancel the work that `activity` stands for."""
-        activity, self._waiting = self.activity, None
-        for worker in self._workers:
-            if activity in worker.jobs:
-                worker.abandon()
-        self._drop_edits()
-        self._on_change()
+        """Cancel the one task that `activity` names."""
+        task, self._waiting = self.activity, None
+        if task in self._editor.tasks:
+            self._drop_edits()
+        elif task in self._painter.tasks:
+            self._painter.abandon()
+        elif task:
+            task.abandon()
+        self.events.activity.emit()
 
     def retry(self) -> None:
         """Make the frame that was stopped or that failed."""
@@ -187,49 +236,68 @@ class Workspace:
         for worker in self._workers:
             worker.join()
 
+    def _adopt(self, document: Document) -> None:
+        self._drop_edits()
+        self._painter.abandon()
+        self.document, self.frame, self.request, self._announced = document, None, None, None
+        self.events.picture.emit()
+        self._update()
+        self.events.frame.emit()
+
+    def _record(self, state: State, name: str, gesture: object) -> None:
+        if self.document and state != self.document.state:
+            self.document.history.record(state, name, gesture)
+            self._update()
+
     def _update(self) -> None:
-        if self.document:
-            state, frames = self.document.state, self.document.frames
-            request = Request(state.settings, state.level, self.view, state.effect(self.view))
+        """Ask for the frame that the state calls for, and announce what has changed."""
+        if self.document is None:
+            return
+        state, frames = self.document.state, self.document.frames
+        request = Request(state.settings, state.level, self.view.rendering(self.snapshot()))
 
-            def make(job: Job) -> None:
-                for frame in frames.make(request, job):
-                    job.send(partial(self._present, frame))
+        def make(task: Task) -> None:
+            for frame in frames.make(request, task):
+                task.send(partial(self._present, frame))
 
-            if request != self.request:
-                self.request = request
-                self._painter.replace("Segmenting", make, lambda _: None)
-        self._on_change()
+        if request != self.request:
+            self.request = request
+            self._painter.replace("Segmenting", make, lambda _: None)
+        before, self._announced = self._announced, state
+        if before is None or (before.settings, before.level) != (state.settings, state.level):
+            self.events.settings.emit()
+        if before is None or before.parts != state.parts:
+            self.events.parts.emit()
 
     def _present(self, frame: Frame) -> None:
         self.frame = frame
-        self._on_change()
+        self.events.frame.emit()
 
     def _go_on(self) -> None:
         self._start_next_edit()
-        self._on_change()
-        if self._waiting and not self.opener.live_jobs and not self.editing:
+        self.events.activity.emit()
+        if self._waiting and not self.opener.live_tasks and not self.editing:
             call, self._waiting = self._waiting, None
             if self.document:
                 call()
 
     def _give_up(self, failure: Failure) -> None:
         self._waiting = None
-        self._on_failure(failure)
+        self.events.failed.emit(failure)
 
     def _start_next_edit(self) -> None:
         """Edits run one at a time, since each builds on the one before."""
-        if self._edits and self.document and not self._editor.jobs:
+        if self._edits and self.document and not self._editor.tasks:
             edit, results = self._edits.popleft(), self.document.frames.results
-            state: State = self.document.state
-            shown = self.frame.result if self.frame else None
+            state, shown = self.document.state, self.frame.result if self.frame else None
 
-            def apply(job: Job) -> Marks:
-                result = shown or results.get(state.settings, state.level, job.progress)
-                return edit.apply(state.marks, result)
+            def apply(task: Task) -> tuple[Part, ...]:
+                result = shown or results.get(state.settings, state.level, task.progress)
+                parts = edit.apply(state, result, task.progress)
+                return parts if isinstance(parts, tuple) else (parts,)
 
             self._editor.add(
-                "Selecting", apply, lambda marks: self.change(edit.name, edit.gesture, marks=marks)
+                edit.name, apply, lambda parts: self.change(edit.name, *parts, gesture=edit.gesture)
             )
 
     def _drop_edits(self) -> None:

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 import segmenter
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.window import Window
+from segmenter.workspace.jobs.selection import Marks
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -52,6 +54,13 @@ class User:
 
     def press(self, keys):
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+
+    def take_up(self, job):
+        self.window.commands[f"job:{job}"].trigger()
+        self.settle()
+
+    def tune(self, **settings):
+        self.workspace.tune("Test", replace(self.workspace.document.state.settings, **settings))
 
     def choose(self, dialog, path):
         self.monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), ""))
@@ -165,7 +174,7 @@ class User:
 
     @property
     def mask(self):
-        selection, picture = self.workspace.document.state.marks.selection, self.picture
+        selection, picture = self.workspace.part(Marks).selection, self.picture
         return selection.mask() if selection else np.zeros(picture.rgb.shape[:2], bool)
 
     @property

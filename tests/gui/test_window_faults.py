@@ -73,7 +73,7 @@ def test_a_failure_in_the_worker_is_shown_once_and_the_window_goes_on(
 
 def test_escape_stops_long_work(user, large):
     user.open(large)
-    user.workspace.tune("Slow", exact=True, spatial_bandwidth=180, range_bandwidth=100)
+    user.tune(exact=True, spatial_bandwidth=180, range_bandwidth=100)
     user.wait(lambda: any(text.startswith("Segmenting") for text in user.texts()))
     user.press("Esc")
     user.settle()  # would take hours

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 
 import segmenter
 from segmenter.phrases import size_text
+from segmenter.workspace.jobs.segment import Colours
 
 
 def drop(user, *paths):
@@ -58,8 +59,7 @@ def test_the_export_dialog_shows_the_size_of_the_reduced_file(user, samples, tmp
     user.open(samples / "chelsea.png")
     user.press("Ctrl+Shift+E")
     dialog = user.window.transfers.export_dialog
-    dialog.reduce.click()
-    dialog.colors.setValue(8)
+    user.workspace.change("Colours", Colours(8))
     user.settle()
     promised = dialog.outcome.text()
     user.choose("getSaveFileName", tmp_path / "few.png")
@@ -143,7 +143,7 @@ def test_size_theme_folders_and_recent_files_are_remembered(
     second = new_user(resize=False)
     assert second.window.height() == 555
     assert second.window.palette().window().color().lightness() < 80
-    recent = second.window.commands.submenus["Open Recent"]
+    recent = second.window.commands.menus["Open Recent"]
     recent.aboutToShow.emit()
     recent.actions()[0].trigger()
     second.settle()
@@ -156,7 +156,6 @@ def test_size_theme_folders_and_recent_files_are_remembered(
 
 def test_everything_fits_a_small_screen_and_has_a_name(user, shapes):
     user.open(shapes)
-    user.press("Alt+6")
     user.press("Ctrl+T")
     user.settle()
     assert (user.window.width(), user.window.height()) == (1280, 690)

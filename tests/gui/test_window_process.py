@@ -15,7 +15,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="is about Linux"
 
 # Runs the real command. `watch(window)` is called every few milliseconds once it is up.
 PROGRAM = """
-import faulthandler, os, sys, traceback
+import dataclasses, faulthandler, os, sys, traceback
 from PySide6.QtCore import QSettings, QTimer
 from segmenter.cli import main
 from segmenter.gui.window import Window
@@ -23,6 +23,10 @@ from segmenter.gui.window import Window
 QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, sys.argv.pop())
 faulthandler.dump_traceback_later(240, exit=True)  # a hang says where it is
 paint = Window.paintEvent
+
+def tune(workspace, **settings):
+    if workspace.document:
+        workspace.tune("Test", dataclasses.replace(workspace.document.state.settings, **settings))
 
 def look(window):
     try:
@@ -70,7 +74,7 @@ def test_closing_in_mid_run_exits_cleanly(large, tmp_path):
     watch = """
 def watch(window):
     workspace = window.workspace
-    workspace.tune("Slow", exact=True, spatial_bandwidth=60, range_bandwidth=100)
+    tune(workspace, exact=True, spatial_bandwidth=60, range_bandwidth=100)
     if workspace.frame and workspace.activity and workspace.activity.fraction > 0.02:
         window.close()
 """
@@ -90,7 +94,7 @@ def steps(window):
     workspace = window.workspace
     used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + (60 << 20), limits[1]))
-    yield workspace.tune("Finest", spatial_bandwidth=1)
+    yield tune(workspace, spatial_bandwidth=1)
     resource.setrlimit(resource.RLIMIT_AS, limits)
     print(window.findChild(QMessageBox).text())
     window.findChild(QMessageBox).close()

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 import segmenter
 from segmenter.cli import main
-from segmenter.workspace import edits
-from segmenter.workspace.exports import Export
+from segmenter.workspace.jobs import cutout, selection
+from segmenter.workspace.state.edits import Edit, Gesture
 
 SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 BIG, SMALL, BAR = np.s_[10:40, 10:40], np.s_[10:30, 100:120], np.s_[60:80, 30:130]
@@ -60,6 +60,7 @@ def test_a_brush_stroke_adds_what_it_touches_as_one_step(user, shapes):
 
 def test_strokes_fill_in_the_object_and_keep_corrections(user, shapes):
     user.open(shapes)
+    user.take_up("cutout")
     user.press("O")
     user.drag(user.canvas, (50, 70), (60, 70))
     user.press("G")
@@ -108,6 +109,8 @@ def test_effects_are_shown_exported_and_reproduced(
 ):
     (tmp_path / "cup.jpg").write_bytes(large.read_bytes())
     user.open(tmp_path / "cup.jpg")
+    user.take_up("cutout")
+    user.press("V")
     user.named(QPushButton, button).click()
     user.click(870, 450)
     user.slider(slider).setValue(7)
@@ -144,6 +147,7 @@ def test_only_an_unexported_selection_is_asked_about(user, shapes, samples, tmp_
     assert user.answering(discard, lambda: user.open(shapes))
     assert_selected(user)
     user.click(50, 70)
+    user.take_up("cutout")
     user.export_as("Selection mask", tmp_path / "mask.png")
     assert np.array_equal(
         np.asarray(Image.open(tmp_path / "mask.png").convert("L")), user.mask * 255
@@ -154,10 +158,10 @@ def test_only_an_unexported_selection_is_asked_about(user, shapes, samples, tmp_
 
 def test_an_edit_still_being_made_is_asked_about_and_reaches_the_export(user, shapes, tmp_path):
     user.open(shapes)
-    go, click = Event(), edits.click((20, 20))
-    user.workspace.edit(edits.Edit("Slow", lambda *given: go.wait(60) and click.apply(*given)))
+    go, click = Event(), selection.click(Gesture(((20, 20),)))
+    user.workspace.edit(Edit("Slow", lambda *given: go.wait(60) and click.apply(*given)))
     assert user.answering(QMessageBox.StandardButton.Cancel, user.window.close)
-    user.press("Alt+5")
+    user.press("F6")
     user.press("Ctrl+C")
     go.set()
     user.settle()
@@ -170,9 +174,9 @@ def test_a_selection_is_asked_about_until_its_file_is_there(user, shapes, tmp_pa
     user.open(shapes)
     user.click(20, 20)
     go = Event()
-    monkeypatch.setattr(Export, "write", lambda *_: go.wait(60))
+    monkeypatch.setattr(cutout.MaskExport, "write", lambda *_: go.wait(60))
     user.choose("getSaveFileName", tmp_path / "mask.png")
-    user.window.transfers.export("mask")
+    user.window.transfers.export(cutout.MASK)
     asked = user.answering(QMessageBox.StandardButton.Cancel, lambda: user.open(shapes, False))
     user.press("Esc")
     go.set()
@@ -181,10 +185,12 @@ def test_a_selection_is_asked_about_until_its_file_is_there(user, shapes, tmp_pa
 
 def test_the_command_never_names_a_mask_that_was_since_replaced(user, shapes, tmp_path):
     user.open(shapes)
+    user.take_up("cutout")
+    user.press("V")
     for place in ((20, 20), (50, 70)):
         user.click(*place)
         user.export_as("Selection mask", tmp_path / "mask.png")
-    for keys in ("Ctrl+Z", "Alt+5", "Ctrl+Shift+C"):
+    for keys in ("Ctrl+Z", "Alt+1", "Ctrl+Shift+C"):
         user.press(keys)
     user.settle()
     assert "First save it" in user.messages()[0]

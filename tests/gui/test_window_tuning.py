@@ -98,7 +98,7 @@ def test_a_large_picture_previews_first_but_exports_in_full(user, large, tmp_pat
     user.open(large)
     before = user.workspace.frame
     with monkeypatch.context() as restless_hand:
-        restless_hand.setattr("segmenter.workspace.frames._REST_SECONDS", 600)
+        restless_hand.setattr("segmenter.workspace.display.frames._REST_SECONDS", 600)
         user.slider("Range bandwidth").setValue(30)
         assert user.workspace.frame is before
         user.wait(lambda: user.workspace.frame is not before)
@@ -132,7 +132,7 @@ def test_each_view_is_shown_exported_and_reproduced_by_its_command(user, samples
 
 
 def test_the_welcome_page_offers_every_sample_with_its_credit(user, samples):
-    buttons = user.window.centralWidget().findChildren(QToolButton)
+    buttons = user.window.centralWidget().currentWidget().findChildren(QToolButton)
     assert len(buttons) == len([path for path in samples.iterdir() if path.suffix != ".csv"])
     assert "SpaceX; public domain" in user.texts()
     user.named(QToolButton, "Sample: Rocket").click()

@@ -12,15 +12,15 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from segmenter.editing.selection import Selection
 from segmenter.progress import Progress
-from segmenter.workspace.history import History
-from segmenter.workspace.overlay import Zone, zones
-from segmenter.workspace.pyramid import reduced
-from segmenter.workspace.viewport import Viewport
-from segmenter.workspace.worker import Worker
+from segmenter.workspace.display.overlay import Zone, zones
+from segmenter.workspace.display.pyramid import reduced
+from segmenter.workspace.display.viewport import Viewport
+from segmenter.workspace.state.history import History
+from segmenter.workspace.tasks.worker import Worker
 
 
 def drain(worker, posted):
-    while worker.jobs:
+    while worker.tasks:
         posted.get(timeout=30)()
     worker.join()
 
@@ -29,11 +29,11 @@ def test_the_latest_request_wins():
     posted, seen, started = queue.Queue(), [], threading.Event()
     worker = Worker(posted.put, lambda: None, seen.append)
 
-    def endless(job):
+    def endless(task):
         started.set()
         assert replaced.wait(30)
         while True:
-            job.progress.report(0.5)
+            task.progress.report(0.5)
 
     replaced = threading.Event()
     worker.replace("first", endless, seen.append)
@@ -46,14 +46,17 @@ def test_the_latest_request_wins():
 
 
 def test_quick_work_finishes_within_its_grace_but_not_once_abandoned():
-    for end, expected in ((lambda job: job.replace(), ["done"]), (lambda job: job.abandon(), [])):
+    for end, expected in (
+        (lambda task: task.replace(), ["done"]),
+        (lambda task: task.abandon(), []),
+    ):
         posted, seen = queue.Queue(), []
         worker = Worker(posted.put, lambda: None, seen.append)
 
-        def work(job, end=end):
-            job.grant_grace(60)
-            end(job)
-            job.progress.report(1)
+        def work(task, end=end):
+            task.grant_grace(60)
+            end(task)
+            task.progress.report(1)
             return "done"
 
         worker.add("quick", work, seen.append)

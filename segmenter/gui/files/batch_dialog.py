@@ -1,0 +1,257 @@
+"""Segmenting many pictures into a folder."""
+
+import os
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QGridLayout,
+    QLineEdit,
+    QListWidget,
+    QMessageBox,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from segmenter.api.options import Options
+from segmenter.batch.folders import pictures_in
+from segmenter.gui.files.drops import local_paths
+from segmenter.gui.preferences import PICTURE_FILTER, Preferences
+from segmenter.gui.widgets.labels import Label, confirmed
+from segmenter.phrases import counted, size_text
+from segmenter.settings import VIEWS
+from segmenter.workspace.exports import FORMATS
+from segmenter.workspace.jobs.segment import PAINTINGS
+from segmenter.workspace.tasks import engine
+from segmenter.workspace.tasks.worker import Task
+from segmenter.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from segmenter.batch import running as batch
+
+_SETTINGS = (
+    "Automatic for each picture",
+    "Automatic, at the window's detail",
+    "Exactly as in the window",
+)
+
+
+class BatchDialog(QDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__(parent)
+        self._workspace, self._preferences = workspace, preferences
+        self._worker = workspace.worker(self._refresh, lambda failure: self._say(failure.message))
+        self.setWindowTitle("Batch")
+        self.setAcceptDrops(True)
+        self._form = self._make_form()
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setAccessibleName("Progress")
+        self.log = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.log.setAccessibleName("Report")
+        self.log.setPlaceholderText("A bad file is reported here, and the rest go on.")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.go = buttons.addButton("Start", QDialogButtonBox.ButtonRole.ActionRole)
+        self.go.setDefault(True)
+        self.go.clicked.connect(self._start_or_stop)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(10)
+        for widget in (self._form, self._progress, self.log, buttons):
+            layout.addWidget(widget)
+        self.resize(660, 520)
+        self._poll = QTimer(self, interval=100)
+        self._poll.timeout.connect(self._refresh)
+        self.folder.textChanged.connect(self._refresh)
+
+    def offer(self, paths: list[Path]) -> None:
+        self._add(paths)
+        self.settings.setEnabled(self._workspace.document is not None)
+        self.open()
+
+    def done(self, result: int) -> None:
+        if self._worker.live_tasks:
+            self._start_or_stop()
+        self.inputs.clear()
+        self.log.clear()
+        self._progress.reset()
+        super().done(result)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self._form.isEnabled() and local_paths(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._add(local_paths(event.mimeData()))
+
+    def _make_form(self) -> QWidget:
+        self.inputs = QListWidget()
+        self.inputs.setAccessibleName("Pictures and folders")
+        self.inputs.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.inputs.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.inputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.folder = QLineEdit()
+        self.folder.setAccessibleName("Output folder")
+        self.settings = QComboBox()
+        self.settings.setAccessibleName("Settings")
+        self.settings.addItems(_SETTINGS)
+        self._views = QComboBox()
+        self._views.setAccessibleName("View")
+        self._views.addItems(list(VIEWS.values()))
+        self._formats = QComboBox()
+        self._formats.setAccessibleName("Format")
+        self._views.currentIndexChanged.connect(self._list_formats)
+        self._list_formats()
+        form = QWidget()
+        grid = QGridLayout(form)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addWidget(Label("Pictures"), 0, 0)
+        grid.addWidget(self.inputs, 0, 1, 4, 1)
+        for row, text, action in (
+            (0, "Add &Pictures…", self._add_pictures),
+            (1, "Add &Folder…", self._add_folder),
+            (2, "&Remove", self._remove),
+            (4, "C&hoose…", self._choose_output),
+        ):
+            button = QPushButton(text, autoDefault=False)
+            button.clicked.connect(action)
+            grid.addWidget(button, row, 2)
+        for row, (text, field) in enumerate(
+            (
+                ("Save in", self.folder),
+                ("Settings", self.settings),
+                ("View", self._views),
+                ("Format", self._formats),
+            ),
+            start=4,
+        ):
+            grid.addWidget(Label(text), row, 0)
+            grid.addWidget(field, row, 1)
+        return form
+
+    def _list_formats(self) -> None:
+        self._formats.clear()
+        for suffix in PAINTINGS[list(VIEWS)[self._views.currentIndex()]].suffixes:
+            self._formats.addItem(FORMATS[suffix], suffix)
+
+    def _add_pictures(self) -> None:
+        folder = str(self._preferences.folder("open"))
+        names, _ = QFileDialog.getOpenFileNames(self, "Add Pictures", folder, PICTURE_FILTER)
+        self._add([Path(name) for name in names])
+
+    def _add_folder(self) -> None:
+        folder = str(self._preferences.folder("open"))
+        if name := QFileDialog.getExistingDirectory(self, "Add Folder", folder):
+            self._add([Path(name)])
+
+    def _choose_output(self) -> None:
+        folder = str(self._preferences.folder("batch"))
+        if name := QFileDialog.getExistingDirectory(self, "Save In", folder):
+            self.folder.setText(name)
+            self.folder.setModified(True)  # so that no suggestion replaces it
+
+    def _add(self, paths: list[Path]) -> None:
+        if paths and not self.inputs.count() and not self.folder.isModified():
+            home = paths[0] if os.path.isdir(paths[0]) else paths[0].parent  # noqa: PTH112
+            self.folder.setText(str(home.absolute() / "segmented"))
+        self.inputs.addItems([str(path) for path in paths])
+        self._refresh()
+
+    def _remove(self) -> None:
+        for item in self.inputs.selectedItems():
+            self.inputs.takeItem(self.inputs.row(item))
+        self._refresh()
+
+    def _options(self) -> Options:
+        document, choice = self._workspace.document, self.settings.currentIndex()
+        if document is None or choice == 0:
+            return Options()
+        level = asdict(document.state.level) if document.state.level else {}
+        return Options(**level, **(asdict(document.state.settings) if choice == 2 else {}))
+
+    def _start_or_stop(self) -> None:
+        if self._worker.live_tasks:
+            for task in self._worker.tasks:
+                task.replace()  # not abandoned, so that the files already written are reported
+            self._say("Stopped.")
+            self._refresh()
+            return
+        paths = [self.inputs.item(row).text() for row in range(self.inputs.count())]
+        folder = Path(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111 (never raises)
+        options = self._options()
+        view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
+
+        def plan(task: Task) -> "tuple[list[batch.Job], list[Path]]":
+            engine.load()
+            from segmenter.batch import running as batch
+
+            files = batch.plan(pictures_in(paths), folder, view, suffix, None, None)
+            task.progress.check()
+            return files, [file.output for file in files if os.path.lexists(file.output)]
+
+        def work(files: "list[batch.Job]", task: Task) -> "list[batch.Outcome]":
+            from segmenter.batch import running as batch
+
+            def report(outcome: batch.Outcome) -> None:
+                task.send(partial(self._report, outcome))
+
+            return batch.run(files, options, view, None, task.progress, report)
+
+        def start(planned: "tuple[list[batch.Job], list[Path]]") -> None:
+            files, existing = planned
+            if self._worker.live_tasks and (not existing or self._may_replace(existing)):
+                self._worker.add("The batch", partial(work, files), finish)
+
+        def finish(outcomes: "list[batch.Outcome]") -> None:
+            self._preferences.set_folder("batch", folder)
+            self._progress.setValue(100)
+            failures = [outcome.error for outcome in outcomes if outcome.error]
+            done = len(outcomes) - len(failures)
+            self._say(f"\n{done} of {len(outcomes)} pictures were saved in {folder}.")
+            if failures:
+                self._say(f"{len(failures)} failed; the reasons are above.")
+
+        self.log.clear()
+        self._progress.setValue(0)
+        self._worker.add("The batch", plan, start)
+
+    def _may_replace(self, existing: list[Path]) -> bool:
+        first, more = existing[0], len(existing) - 1
+        question = (
+            f"{first.name} and {more:,} more already exist in {first.parent}. Replace them?"
+            if more
+            else f"{first.name} already exists in {first.parent}. Replace it?"
+        )
+        return confirmed(self, question, QMessageBox.StandardButton.Yes)
+
+    def _report(self, outcome: "batch.Outcome") -> None:
+        if outcome.error:
+            self._say(f"✗ {outcome.error}")
+            return
+        facts = f"{counted(outcome.count, 'segment')}, {size_text(outcome.size)}"
+        self._say(" ".join([f"✓ {outcome.output.name}: {facts}.", *outcome.notes]))
+
+    def _say(self, line: str) -> None:
+        self.log.appendPlainText(line)
+
+    def _refresh(self) -> None:
+        running = self._worker.live_tasks
+        self.go.setText("Stop" if running else "Start")
+        self.go.setEnabled(bool(running or (self.inputs.count() and self.folder.text().strip())))
+        self._form.setEnabled(not running)
+        if running:
+            self._progress.setValue(round(100 * running[0].fraction))
+            self._poll.start()
+        else:
+            self._poll.stop()

@@ -1,0 +1,1 @@
+"""Each of the user's jobs: its panel, tools and overlay."""

@@ -1,0 +1,1 @@
+"""The two pictures, and the tools that work on them."""

@@ -1,0 +1,118 @@
+"""What the result pane shows: a quick preview first where that helps, then the full picture."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from segmenter.arrays import Bytes
+from segmenter.picture import Picture
+from segmenter.progress import Progress
+from segmenter.settings import Level, Settings
+from segmenter.workspace.display.pyramid import Pyramid, reduced
+from segmenter.workspace.display.rendering import Drawing, Rendering, Subject
+from segmenter.workspace.tasks import engine
+from segmenter.workspace.tasks.memory import release_freed
+from segmenter.workspace.tasks.results import Results
+from segmenter.workspace.tasks.worker import Task
+
+if TYPE_CHECKING:
+    from segmenter.segmentation.result import Result
+
+_LARGE_PIXELS = 800_000
+_PREVIEW_PIXELS = 330_000
+_GRACE_SECONDS = 0.15
+_REST_SECONDS = 0.15  # a hand that is still for this long has come to rest
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    level: Level | None
+    rendering: Rendering
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    request: Request
+    pyramid: Pyramid
+    count: int
+    seconds: float
+    detail: float  # what matches the level, even if that was given as a count
+    result: "Result | None"  # None in a preview
+    drawing: Drawing
+
+
+class Frames:
+    """Makes one picture's frames. Build it and use it on workers."""
+
+    def __init__(self, picture: Picture, progress: Progress) -> None:
+        pixels = picture.pixels()
+        area = picture.width * picture.height
+        self.original = Pyramid((pixels,)).completed(progress)
+        self.results = Results(picture)
+        self._step = math.ceil(math.sqrt(area / _PREVIEW_PIXELS)) if area > _LARGE_PIXELS else 1
+        self._previews = Results(
+            _as_picture(reduced(pixels, self._step, progress)) if self._step > 1 else picture
+        )
+        self._is_new = True
+        self._last: Frame | None = None  # kept only if new settings wouldn't change its pixels
+
+    def make(self, request: Request, task: Task) -> Iterator[Frame]:
+        engine.warm_up(task.progress.part(0, 0))
+        task.grant_grace(_GRACE_SECONDS)
+        if self._is_slow(request):
+            yield self._frame(request, task.progress.part(0, 0.02), preview=True)
+            task.rest(_REST_SECONDS)
+        frame = self._frame(request, task.progress, preview=False)
+        yield frame
+        if not frame.pyramid.complete:  # it only smooths the look from afar, so it can wait
+            task.rest(_REST_SECONDS / 3)
+            frame = replace(frame, pyramid=frame.pyramid.completed(task.progress.part(1, 1)))
+            yield frame
+        self._last = None if request.rendering.follows_settings else frame
+        if task.wanted and (self._step > 1 or self._is_new):
+            self._is_new = False
+            release_freed()
+
+    def _is_slow(self, request: Request) -> bool:
+        rendering = request.rendering
+        if self._unchanged(request):
+            return False
+        slow = self._step > 1 or (request.settings.exact and rendering.follows_settings)
+        return slow and rendering.wants_preview(segmented=self.results.has(request.settings))
+
+    def _unchanged(self, request: Request) -> Frame | None:
+        last = self._last
+        return last if last and last.request.rendering == request.rendering else None
+
+    def _frame(self, request: Request, progress: Progress, *, preview: bool) -> Frame:
+        results, settings, step = self.results, request.settings, 1
+        if preview:
+            results, step = self._previews, self._step
+            settings = replace(settings.scaled(1 / step), exact=False)
+        subject = Subject(
+            results.picture,
+            step,
+            progress.part(0.9, 1),
+            lambda: results.get(settings, request.level, progress.part(0, 0.9)),
+        )
+        start = time.perf_counter()
+        if last := self._unchanged(request):
+            drawing, pyramid = last.drawing, last.pyramid
+        else:
+            drawing = request.rendering.draw(subject)
+            pyramid = self.original if drawing.pixels is None else Pyramid((drawing.pixels,), step)
+        result = drawing.result or subject.result
+        seconds = time.perf_counter() - start if drawing.result else results.seconds
+        detail = result.level_detail if result.level else 1.0
+        full = None if preview else result
+        return Frame(request, pyramid, result.count, seconds, detail, full, drawing)
+
+
+def _as_picture(pixels: Bytes) -> Picture:
+    alpha = pixels[:, :, 3].copy() if pixels.shape[2] == 4 else None
+    return Picture(np.ascontiguousarray(pixels[:, :, :3]), alpha)

@@ -1,0 +1,1 @@
+"""What undo restores and a project keeps."""
