@@ -1,6 +1,7 @@
 """A picture's pixels, checked once so that kernels can trust them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from segmenter.arrays import Bytes
 from segmenter.errors import InputError
-from segmenter.picture.bands import Bands, default_ranges
-from segmenter.picture.metadata import Calibration, Georeference
+from segmenter.picture.bands import Bands, real_bands
+from segmenter.picture.metadata import Calibration, Georeference, Plane, Stack
+from segmenter.picture.naming import BandChoice, band_indices, default_shown, distinct_names
 from segmenter.picture.ownership import owned, sealed
+from segmenter.picture.ranges import default_ranges
+
+MAX_PIXELS = 300_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An upright picture. Its arrays are read-only, and copied if their owner could change them.
+    """An upright picture. Its arrays are read-only, and copies of those that it is given.
 
     Attributes
     ----------
@@ -34,8 +39,10 @@ class Picture:
         A colour picture's sRGB up to 65535 or 1, where `rgb` loses some of its precision.
     georeference, calibration, dpi
         Its place on a map, its pixels' size under a microscope, and its printing resolution.
-    plane : int or None
-        Which plane of a stack it is, from 1.
+    plane : int, "max" or None
+        Which plane of its file it is, from 1, or that it is their maximum projection.
+    stack : Stack or None
+        The planes that its file declares.
 
     Examples
     --------
@@ -52,10 +59,12 @@ class Picture:
     georeference: Georeference | None = field(default=None, repr=False, kw_only=True)
     calibration: Calibration | None = field(default=None, kw_only=True)
     dpi: tuple[float, float] | None = field(default=None, kw_only=True)
-    plane: int | None = field(default=None, kw_only=True)
+    plane: Plane | None = field(default=None, kw_only=True)
+    stack: Stack | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         size = np.shape(self.rgb)[:2]
+        _check_size(size)
         self._own("rgb", "(H, W, 3)", (*size, 3), ("uint8",))
         if self.alpha is not None:
             self._own("alpha", str(size), size, ("uint8",))
@@ -74,29 +83,77 @@ class Picture:
         object.__setattr__(self, name, owned(array))
 
     @classmethod
-    def from_bands(cls, array: ArrayLike) -> "Picture":
-        """A measured picture.
+    def from_bands(cls, array: ArrayLike, names: Sequence[str] | None = None) -> "Picture":
+        """A measured picture, whose values are segmented and measured as they are.
 
         Parameters
         ----------
         array : (H, W) or (H, W, B), of any real type
             Pixels that are NaN, infinite or masked in any band are no-data.
+        names : sequence of str, optional
+            One for each band. The default is "1", "2" and so on.
+
+        Examples
+        --------
+        >>> Picture.from_bands(np.ones((40, 60, 2)), ["VV", "VH"]).bands.shape
+        (40, 60, 2)
         """
-        values = np.asarray(array)
-        if values.ndim not in (2, 3) or values.dtype.kind not in "biuf" or not values.size:
-            raise InputError(
-                "Bands must be real numbers of shape (H, W) or (H, W, B), "
-                f"not {values.dtype} of shape {values.shape}."
-            )
-        values = owned(np.atleast_3d(values))
-        missing = np.atleast_3d(getattr(array, "mask", False) | ~np.isfinite(np.asarray(array)))
-        valid = np.asarray(~missing.any(axis=2)) if missing.any() else None
-        count = values.shape[2]
-        names = tuple(str(band + 1) for band in range(count))
-        shown = (0, 1, 2) if count > 2 else tuple(range(count))
-        bands = Bands(values, names, default_ranges(values, valid), tuple(range(count)), shown)
+        given = np.asarray(array)
+        _check_size(given.shape[:2])
+        values = real_bands(given)
+        missing = np.zeros(values.shape[:2], np.bool_)
+        if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
+            missing |= ~finite.all(axis=2)
+        if np.ndim(mask := getattr(array, "_mask", False)):
+            missing |= np.atleast_3d(mask).any(axis=2)
+        valid = ~missing if missing.any() else None
+        every = tuple(range(values.shape[2]))
+        names = distinct_names([""] * len(every) if names is None else names)
+        if len(names) != len(every):
+            raise InputError(f"There are {len(every)} bands, but {len(names)} names.")
+        ranges = default_ranges(values, valid)
+        bands = Bands(values, names, ranges, every, default_shown(names, every))
         alpha = None if valid is None else sealed(valid * np.uint8(255))
         return cls(bands.levels(values), alpha, measured=bands)
+
+    def choosing(self, bands: BandChoice) -> "Picture":
+        """The same picture with only these bands segmented. It looks and measures the same.
+
+        A colour picture becomes a measured one, of its red, green and blue.
+
+        Parameters
+        ----------
+        bands : names, or numbers from 1
+
+        Examples
+        --------
+        >>> Picture.from_bands(np.ones((40, 60, 4))).choosing([4, 1]).measured.chosen
+        (3, 0)
+        """
+        chosen = tuple(dict.fromkeys(band_indices(bands, self.band_names)))
+        return replace(self, measured=replace(self._as_bands(), chosen=chosen), deep_rgb=None)
+
+    def showing(self, bands: BandChoice) -> "Picture":
+        """The same measured picture with other bands in its `rgb`. It is segmented the same.
+
+        Parameters
+        ----------
+        bands : names, or numbers from 1
+            One is shown as grey, two as magenta and green, and three as red, green and blue.
+
+        Examples
+        --------
+        >>> Picture.from_bands(np.ones((40, 60, 4))).showing([4, 1, 2]).measured.shown
+        (3, 0, 1)
+        """
+        if self.measured is None:
+            raise InputError("Only a measured picture can be shown in other bands.")
+        shown = replace(self.measured, shown=band_indices(bands, self.band_names), colormaps=None)
+        return replace(self, rgb=shown.levels(shown.values), measured=shown)
+
+    def _as_bands(self) -> Bands:
+        ranges = np.tile([0.0, 255.0], (3, 1))
+        return self.measured or Bands(self.rgb, self.band_names, ranges, (0, 1, 2), (0, 1, 2))
 
     @property
     def height(self) -> int:
@@ -118,3 +175,11 @@ class Picture:
     def pixels(self) -> Bytes:
         """`rgb` itself, or a new RGBA array if there is alpha."""
         return self.rgb if self.alpha is None else np.dstack([self.rgb, self.alpha])
+
+
+def _check_size(size: tuple[int, ...]) -> None:
+    if len(size) == 2 and size[0] * size[1] > MAX_PIXELS:
+        raise InputError(
+            f"The picture is too large: {size[1]} × {size[0]} pixels, "
+            f"and the limit is {MAX_PIXELS // 10**6} megapixels."
+        )

@@ -1,104 +1,86 @@
-"""Opening a picture file, whose format is known by its content."""
+"""Opening a picture file by its path."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL.Image import DecompressionBombError
-
-from segmenter.errors import InputError, MissingExtraError
-from segmenter.picture import Picture
+from segmenter.core.runtime.threads import pool_for
+from segmenter.picture import BandChoice, Picture, Plane, Stack
 from segmenter.progress import Progress
-from segmenter.reading import decoders
-from segmenter.reading.quiet import quietly
-from segmenter.reading.raster import Raster, Refusal
+from segmenter.reading.failures import decoding, explained
+from segmenter.reading.formats.table import FORMATS, SUFFIXES, format_of
+from segmenter.reading.opened import OpenPicture, open_reader
+from segmenter.reading.raster import Refusal
 
-# Each format's opening bytes, and the suffixes by which folders and file dialogs are searched.
-FORMATS = {
-    "JPEG": (rb"\xff\xd8\xff", ".jpg .jpeg .jpe .jfif .mpo"),
-    "PNG": (rb"\x89PNG\r\n\x1a\n", ".png .apng"),
-    "TIFF": (rb"II[*+]\0|MM\0[*+]", ".tif .tiff .btf"),
-    "WebP": (rb"RIFF....WEBP", ".webp"),
-    "AVIF": (rb"....ftyp(....){0,8}avi[fs]", ".avif"),
-    "HEIC": (rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)", ".heic .heif .hif"),
-    "GIF": (rb"GIF8[79]a", ".gif"),
-    "BMP": (rb"BM.{12}[\x0c-\x7c]\0\0\0", ".bmp"),
-    "PNM": (rb"P[1-6f]\s", ".pnm .pbm .pgm .ppm"),
-    "JPEG 2000": (rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", ".jp2 .j2k .jpf .jpx .j2c"),
-}
-SUFFIXES = tuple(suffix for _, suffixes in FORMATS.values() for suffix in suffixes.split())
+__all__ = ["FORMATS", "SUFFIXES", "explained", "format_of", "load", "open_picture", "stack_of"]
 
 
-def load(path: str | os.PathLike[str], *, progress: Progress | None = None) -> Picture:
-    """Read a picture file as upright 8-bit sRGB. `notes` says what else was done to it."""
-    path = Path(path)
+def load(
+    path: str | os.PathLike[str],
+    bands: BandChoice | None = None,
+    plane: Plane | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Picture:
+    """Read a picture file. Its `notes` say what you should know about how it was read.
+
+    A photograph becomes upright sRGB. A measured picture keeps the file's own values.
+
+    Parameters
+    ----------
+    path : str or path
+        The format is known by the file's content.
+    bands : names, or numbers from 1, optional
+        The bands to segment; by default, all. The others are still read and measured.
+    plane : int or "max", optional
+        A plane of a stack or a page, from 1, or each pixel's maximum over all of them. A stack
+        that declares a z or time axis needs one.
+    progress : Progress, optional
+        Hears reports, and can cancel.
+
+    Examples
+    --------
+    >>> load("scene.tif", bands=["B8", "B4", "B3"]).bands.shape  # doctest: +SKIP
+    (512, 512, 13)
+    """
+    with open_picture(path, plane) as picture:
+        return picture.load(pool_for(None, progress), bands)
+
+
+def stack_of(path: str | os.PathLike[str]) -> Stack | None:
+    """The planes that a file declares, without reading its pixels; None if it is no stack.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Examples
+    --------
+    >>> stack_of("cells.tif")  # doctest: +SKIP
+    Stack(axes=('time', 'z'), shape=(30, 17))
+    """
+    with _opened(Path(path)) as file:
+        if format_of(file) != "TIFF":
+            return None
+        with open_reader(file, Path(path)) as (format, reader), decoding(format.name):
+            return reader.describe(0).stack
+
+
+@contextmanager
+def open_picture(path: str | os.PathLike[str], plane: Plane | None = None) -> Iterator[OpenPicture]:
+    """A file of any size, to be read in windows. Errors inside the block are put down to it."""
+    with _opened(Path(path)) as file, open_reader(file, Path(path)) as (format, reader):
+        yield OpenPicture(format, reader, Path(path), plane)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     with explained(str(path)):
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):  # a pipe or a device could block for ever
             raise Refusal("it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
         with path.open("rb") as file:
-            return decode(file).to_picture(path, progress)
-
-
-@contextmanager
-def explained(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong in reading into one error that names the source and the cause."""
-    try:
-        with quietly():
-            yield
-    except MissingExtraError as error:
-        raise MissingExtraError(f"Can't read {name}: {error}") from error
-    except MemoryError as error:
-        raise InputError(f"Can't read {name}: there isn't enough memory.") from error
-    except (Refusal, OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Can't read {name}: {cause}.") from error
-
-
-def format_of(file: BinaryIO) -> str | None:
-    file.seek(0)
-    start = file.read(64)
-    file.seek(0)
-    matches = (name for name, (magic, _) in FORMATS.items() if re.match(magic, start, re.DOTALL))
-    return next(matches, None)
-
-
-def decode(file: BinaryIO) -> Raster:
-    name = format_of(file)
-    if name is None:
-        known = f"it is not a picture in a supported format ({', '.join(FORMATS)})"
-        raise Refusal(known if file.read(1) else "the file is empty")
-    try:
-        return _decode_as(name, file)
-    except (Refusal, MemoryError, ImportError):
-        raise
-    except DecompressionBombError as error:
-        raise Refusal(f"it is too large for the {name} decoder") from error
-    except Exception as error:  # decoders meet damage with errors of every type
-        raise Refusal(f"the {name} file is damaged or cut short") from error
-
-
-def _decode_as(name: str, file: BinaryIO) -> Raster:
-    match name:
-        case "JPEG" | "TIFF":
-            raster: Raster = import_module(f"segmenter.reading.{name.lower()}").decode(file)
-            return raster
-        case "PNG":
-            return decoders.decode_png(file)
-        case "PNM":
-            return decoders.decode_pnm(file)
-        case "JPEG 2000":
-            return decoders.decode_jpeg2000(file)
-        case "HEIC":
-            return decoders.decode_heic(file)
-        case "WebP":
-            return decoders.decode_webp(file)
-        case "AVIF":
-            return decoders.decode_avif(file)
-        case _:
-            return decoders.decode_with_pillow(name.title(), file)
+            yield file

@@ -1,6 +1,7 @@
 """Keeps decoders' warnings and logs off the terminal, on the reading thread alone."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,8 +19,16 @@ class _DecoderWarning(Warning, metaclass=_WhileReading):
     """Matches every warning of a reading thread. `catch_warnings` would act on all threads."""
 
 
-for _name in ("imagecodecs", "tifffile"):
-    logging.getLogger(_name).addFilter(lambda _: not _reading.get())
+def _is_logged(record: logging.LogRecord) -> bool:
+    if not _reading.get():
+        return True
+    if re.search("truncated (strip|tile)", record.getMessage()):  # tifffile would pad it with black
+        raise ValueError(record.getMessage())
+    return False
+
+
+for _name in ("imagecodecs", "rasterio._env", "rasterio._err", "tifffile"):
+    logging.getLogger(_name).addFilter(_is_logged)
 
 
 @contextmanager

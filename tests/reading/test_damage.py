@@ -15,7 +15,7 @@ from pictures import ENCODERS, by_pillow, png, scene, tiff
 import segmenter
 from segmenter import SegmenterError
 
-UNCOMPRESSED = {"tiff", "bmp", "ppm"}  # in these, zeros are black like any other
+CHECKSUMMED = ["png", "deflate tiff"]
 
 
 @cache
@@ -57,7 +57,7 @@ def test_a_jpeg_that_lost_its_last_bytes_is_refused(read, filling):
         assert_refused_or_unharmed(read, "jpeg", sound("jpeg")[:-lost] + filling * lost)
 
 
-@pytest.mark.parametrize("kind", sorted(set(ENCODERS) - UNCOMPRESSED))
+@pytest.mark.parametrize("kind", [*CHECKSUMMED, "jpeg", "progressive jpeg", "lzw tiff", "jp2"])
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
 def test_a_download_that_ends_in_zeros_is_refused(read, kind, share):
     data = sound(kind)
@@ -65,7 +65,7 @@ def test_a_download_that_ends_in_zeros_is_refused(read, kind, share):
         read(data[: int(share * len(data))].ljust(len(data), b"\0"))
 
 
-@pytest.mark.parametrize("kind", sorted(set(ENCODERS) - UNCOMPRESSED - {"jp2", "tiled j2k"}))
+@pytest.mark.parametrize("kind", CHECKSUMMED)
 @pytest.mark.parametrize("share", [0.3, 0.4, 0.5])
 def test_a_lost_sector_is_refused(read, kind, share):
     data, start = sound(kind), int(share * len(sound(kind)))

@@ -130,23 +130,23 @@ def test_a_damaged_profile_is_ignored_and_told(read):
     ("dtype", "low", "high"),
     [("u2", 100, 4095), ("f4", -30, 900), ("i2", -1000, 3000), ("u4", 0, 9e4)],
 )
-def test_measurements_are_stretched_and_told(read, dtype, low, high):
+def test_measurements_are_shown_over_their_own_range(read, dtype, low, high):
     picture = read(tiff(np.linspace(low, high, 256).round().astype(dtype)[None]))
     assert np.abs(picture.rgb[0, :, 0] - np.arange(256)).max() <= 1
-    assert "stretched" in picture.notes[0]
+    assert picture.bands.dtype == dtype and picture.bands.max() == high
 
 
 @pytest.mark.parametrize(
     ("data", "brightest"),
     [
-        (tiff(np.array([[0, 4112]], "u2")), 16),
+        (tiff(np.full((1, 2, 3), 2570, "u2")), 10),
         (tiff(np.array([[0, 9]], "u1")), 9),
-        (tiff(np.array([[0.1, 0.4]], "f4")), 102),
-        (imagecodecs.png_encode(np.array([[0, 2570]], "u2")), 10),
+        (tiff(np.full((1, 2, 3), 0.4, "f4"), photometric="rgb"), 102),
+        (imagecodecs.png_encode(np.full((1, 2, 3), 2570, "u2")), 10),
     ],
     ids=["16-bit TIFF", "8-bit TIFF", "float TIFF", "16-bit PNG"],
 )
-def test_no_other_dark_picture_is_stretched(read, data, brightest):
+def test_a_dark_photograph_is_not_stretched(read, data, brightest):
     picture = read(data)
     assert picture.rgb.max() == brightest and not picture.notes
 
@@ -172,7 +172,7 @@ def test_a_measured_value_of_minus_9999_is_kept(read):
 def test_a_fourth_band_of_measurements_does_not_hide_the_picture(read):
     bands = np.array([[[10, 20, 30, 90], [900, 800, 700, 2000], [0, 0, 0, 0]]], "u2")
     picture = read(tiff(bands, photometric="rgb"))
-    assert picture.alpha.tolist() == [[255, 255, 0]] and "alpha band" in picture.notes[0]
+    assert picture.alpha is None and np.array_equal(picture.bands, bands)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -207,13 +207,6 @@ def test_the_first_of_several_frames_is_used_and_told(read, name):
     assert "has 3 " in picture.notes[0] and "the first was used" in picture.notes[0]
 
 
-def test_extra_bands_are_told(read):
-    bands = np.dstack([scene(), scene()])
-    picture = read(tiff(bands, photometric="minisblack", planarconfig="contig"))
-    assert error(picture, scene()) == 0 and picture.alpha is None
-    assert "6 bands" in picture.notes[0]
-
-
 def test_heic_without_its_extra_says_how_to_get_it(read, monkeypatch):
     data = heic(scene())
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
@@ -237,14 +230,16 @@ def test_every_form_of_a_picture_gives_the_same_segments():
 def test_nan_in_an_array_is_transparent():
     pixels = scene() / 255
     pixels[5:9, 7, 1] = np.nan
-    assert np.array_equal(segmenter.segment(pixels).labels < 0, np.isnan(pixels).any(axis=2))
+    assert np.array_equal(segmenter.segment(pixels).labels == 0, np.isnan(pixels).any(axis=2))
 
 
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
         (scene().astype(float), "0–1"),
-        (np.full((2, 2), np.inf), "0–1"),
+        (np.full((2, 2, 3), np.inf), "0–1"),
+        (np.zeros((20, 20, 2), np.uint8), "Picture.from_bands"),
+        (np.zeros((20, 20), complex), "real numbers"),
         (scene().astype(int), "uint8"),
         (np.zeros((3, 20, 20), np.uint8), "shape"),
         (np.zeros((0, 5), np.uint8), "no pixels"),

@@ -1,0 +1,112 @@
+"""From a raster to a `Picture`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Doubles
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.picture import BandChoice, Bands, Calibration, Picture
+from segmenter.picture.bands import real_bands
+from segmenter.picture.naming import band_indices, default_shown, distinct_names
+from segmenter.picture.ownership import sealed
+from segmenter.picture.ranges import Span, default_ranges, type_span
+from segmenter.reading.colours import scaled, srgb_of
+from segmenter.reading.meaning import valid_pixels
+from segmenter.reading.orientation import is_sideways, upright
+from segmenter.reading.raster import Description, Raster
+
+_MOST_CHANNELS_SHOWN = 7  # as in ImageJ's composites
+
+
+def to_picture(
+    raster: Raster,
+    path: Path | None,
+    pool: ThreadPool,
+    bands: BandChoice | None = None,
+    ranges: Doubles | None = None,
+) -> Picture:
+    """The picture of a raster whose description is settled. `ranges` replace the default ones."""
+    description, notes = raster.description, list(raster.description.notes)
+    alpha = alpha_of(raster, pool.part(0, 0))
+    measured = deep_rgb = None
+    if description.is_measured:
+        measured = _bands(raster, alpha, pool.part(0, 0), bands, ranges)
+        rgb = measured.levels(measured.values, pool.spans)
+    else:
+        rgb, deep_rgb = srgb_of(raster, pool, notes)
+    calibration, dpi = description.calibration, description.dpi
+    if is_sideways(description.orientation):
+        calibration = calibration and Calibration(calibration.pixel_height, calibration.pixel_width)
+        dpi = dpi and (dpi[1], dpi[0])
+    picture = Picture(
+        rgb,
+        alpha,
+        path,
+        tuple(notes),
+        measured=measured,
+        deep_rgb=deep_rgb,
+        georeference=description.georeference,
+        calibration=calibration,
+        dpi=dpi,
+        plane=description.plane,
+        stack=description.stack,
+    )
+    return picture if measured or bands is None else picture.choosing(bands)
+
+
+def band_names(description: Description) -> tuple[str, ...]:
+    """What `Picture.band_names` will be."""
+    if not description.is_measured:
+        return "r", "g", "b"
+    given = description.names or ("",) * description.count
+    return distinct_names([given[sample] for sample in description.band_samples])
+
+
+def span_of(description: Description) -> Span:
+    """The least and the greatest value that the file's type can hold."""
+    span = description.span or type_span(description.dtype)
+    return min(span), max(span)
+
+
+def alpha_of(raster: Raster, pool: ThreadPool) -> Bytes | None:
+    """Upright, and 0 where there is no data; None if all is opaque."""
+    description, valid = raster.description, valid_pixels(raster)
+    if description.alpha is not None:
+        span = description.span and span_of(description)
+        alpha = scaled(raster.samples[..., description.alpha], np.uint8, span)
+        alpha = alpha if valid is None else alpha * valid
+    elif valid is not None:
+        alpha = valid * np.uint8(255)
+    else:
+        return None
+    if alpha.min() == 255:
+        return None
+    return upright(alpha[..., None], description.orientation, pool)[..., 0]
+
+
+def _bands(
+    raster: Raster,
+    alpha: Bytes | None,
+    pool: ThreadPool,
+    choice: BandChoice | None,
+    ranges: Doubles | None,
+) -> Bands:
+    description, kept = raster.description, raster.description.band_samples
+    values = raster.samples if description.alpha is None else sealed(raster.samples[..., kept])
+    if description.orientation != 1:
+        values = upright(values, description.orientation, pool)
+    values, names = real_bands(values), band_names(description)
+    if ranges is None:
+        valid: Bools | None = None if alpha is None else alpha > 0
+        ranges = default_ranges(values, valid, span_of(description))
+    every = tuple(range(len(names)))
+    chosen = every if choice is None else tuple(dict.fromkeys(band_indices(choice, names)))
+    units = description.units and tuple(description.units[sample] for sample in kept)
+    shown = default_shown(names, chosen) if choice is None or len(chosen) > 3 else chosen
+    bands = Bands(values, names, ranges, chosen, shown, description.nodata, units)
+    colormaps = description.colormaps
+    if colormaps is None:
+        return bands
+    return replace(bands, colormaps=colormaps[kept], shown=chosen[:_MOST_CHANNELS_SHOWN])

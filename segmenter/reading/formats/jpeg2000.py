@@ -1,0 +1,39 @@
+"""JPEG 2000, by OpenJPEG."""
+
+import re
+from typing import BinaryIO
+
+from imagecodecs import jpeg2k_decode
+
+from segmenter.core.runtime.threads import core_count
+from segmenter.reading.formats.boxes import boxes, first_box
+from segmenter.reading.formats.pillow import contents
+from segmenter.reading.raster import Model, Raster, check_size
+
+_CODE_STREAM = b"\xff\x4f\xff\x51"
+_CMYK = b"\0\0\0\x0c"
+_MAP_BOXES = re.compile(rb"uuid\xb1\x4b\xf8\xbd|lbl gml\.data")  # GeoJP2's and GML's
+
+
+def decode(file: BinaryIO) -> Raster:
+    data = contents(file)
+    is_boxed = not data.startswith(_CODE_STREAM)
+    header = dict(boxes(first_box(data, b"jp2h"))) if is_boxed else {}
+    stream = first_box(data, b"jp2c") if is_boxed else memoryview(data)
+    # The SIZ marker opens the code stream.
+    right, bottom, left, top = (int.from_bytes(stream[at : at + 4]) for at in (8, 12, 16, 20))
+    count, bits = int.from_bytes(stream[40:42]), (stream[42] & 0x7F) + 1
+    check_size(right - left, bottom - top, count * (bits + 7) // 8)
+    if data.rfind(b"\xff\xd9") < data.rfind(b"\xff\x90\x00\x0a"):
+        raise ValueError("the last tile has no end")
+    samples = jpeg2k_decode(data, planar=False, numthreads=core_count())
+    colour = bytes(header.get(b"colr", b"\1"))
+    model: Model | None = "cmyk" if colour[3:] == _CMYK else "bands" if count > 4 else None
+    raster = Raster.of(samples, model)
+    description = raster.description
+    low = -(2 ** (bits - 1)) if samples.dtype.kind == "i" else 0
+    if b"pclr" not in header and (low or bits != 8 * samples.itemsize):
+        description.span = (low, low + 2**bits - 1)
+    description.profile = colour[3:] if colour[0] in (2, 3) else None
+    description.is_mapped = bool(_MAP_BOXES.search(data, 0, len(data) - len(stream)))
+    return raster
