@@ -15,3 +15,14 @@ def are_measurements(columns: Sequence[str]) -> bool:
     of_bands = {f"{statistic}_{band}" for statistic in STATISTICS for band in bands}
     known = {*SOURCE, *PLACE, *SHAPE, *IN_UNITS, *of_bands}
     return bool(bands) and set(PLACE) <= set(columns) <= known
+
+
+def band_titles(names: Sequence[str]) -> list[str]:
+    """The names on one line each, and distinct in any letter case, as a GeoPackage needs them."""
+    titles: dict[str, str] = {}
+    for number, name in enumerate(names, 1):
+        title = "".join(letter if letter.isprintable() else " " for letter in name)
+        while title.casefold() in titles:
+            title += f"_{number}"
+        titles[title.casefold()] = title
+    return list(titles.values())

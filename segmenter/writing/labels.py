@@ -1,0 +1,64 @@
+"""Label images, for other programs to read."""
+
+from io import BytesIO
+
+import numpy as np
+
+from segmenter.arrays import Ints
+from segmenter.atomic import FilePath
+from segmenter.core.runtime.threads import pool_for
+from segmenter.errors import OutputError
+from segmenter.progress import Progress
+from segmenter.segmentation.result import Result
+from segmenter.writing import png
+from segmenter.writing.formats import LABELS, NPY, PNG, format_for
+from segmenter.writing.marks import MARK
+from segmenter.writing.output import exporting, size_of
+
+_PNG_LABELS = 65_535
+
+
+def save_labels(
+    result: Result, path: FilePath, *, threads: int | None = None, progress: Progress | None = None
+) -> int:
+    """Write `result.labels`, and return the file's size.
+
+    Parameters
+    ----------
+    result : Result
+    path : path
+        .tif or .npy for int32, or .png for 16 bits. A TIFF keeps the picture's place on the map or
+        its calibration, and declares 0 as no-data.
+    threads, progress
+        As in `segment`.
+
+    Examples
+    --------
+    >>> save_labels(segment("scene.tif"), "labels.tif")
+    """
+    kind, pool = format_for(path, LABELS), pool_for(threads, progress)
+    if kind is PNG and result.count > _PNG_LABELS:
+        raise OutputError(
+            f"Can't write {path}: a 16-bit PNG holds {_PNG_LABELS:,} labels, and there are "
+            f"{result.count:,}. Use .tif or .npy."
+        )
+    labels, picture = result.labels, result.picture
+    with exporting(path, picture, progress) as file:
+        if kind is PNG:
+            short, text = labels.astype(np.uint16), {"Software": MARK}
+            file.write(png.encode(short, pool, srgb=False, text=text, dpi=picture.dpi))
+        elif kind is NPY:
+            file.writelines(_npy(labels))
+        else:
+            from segmenter.writing.tiff import Grid, write_tiff
+
+            grid, workers = Grid.of(picture), pool.threads
+            write_tiff(file, labels, labels.shape, np.int32, grid, labels=True, threads=workers)
+    return size_of(path)
+
+
+def _npy(labels: Ints) -> list[memoryview]:
+    """Not by `np.save`, which would copy the labels or lose the cause of a failed write."""
+    header = BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(labels))
+    return [header.getbuffer(), labels.ravel().data]
