@@ -16,17 +16,26 @@ FilePath = str | os.PathLike[str]
 @contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once the block has ended without error."""
-    with _explained(path):
+    with drafting(path) as draft, draft.open("r+b") as file:
+        yield file
+
+
+@contextmanager
+def drafting(path: FilePath, suffix: str = "") -> Iterator[Path]:
+    """`replacing` for libraries that write by name: yield that of an empty file, with `suffix`."""
+    with explained(path):
         target = Path(os.path.realpath(path))
         earlier = _check_target(path)
-        draft = target.with_name(f".segmenter-{os.urandom(8).hex()}.part")
+        draft = target.with_name(f".segmenter-{os.urandom(8).hex()}.part{suffix}")
         try:
-            with draft.open("x+b") as file:
-                if earlier:
-                    _inherit(draft, earlier)
-                yield file
-                file.flush()
+            draft.touch(exist_ok=False)
+            if earlier:
+                _inherit(draft, earlier)  # a private file's draft is private too
+            yield draft
+            with draft.open("r+b") as file:
                 os.fsync(file.fileno())
+            if earlier:
+                _inherit(draft, earlier)  # a library may have made it anew
             draft.replace(target)
         except BaseException:
             with suppress(OSError):
@@ -35,7 +44,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def make_folder(path: FilePath) -> None:
-    with _explained(path):
+    with explained(path):
         if Path(path).exists() and not Path(path).is_dir():
             raise OSError("it is a file, and a folder is needed")
         Path(path).mkdir(parents=True, exist_ok=True)
@@ -53,7 +62,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
     for path in outputs:
         if path is None:
             continue
-        with _explained(path):
+        with explained(path):
             if identity(path) in taken:
                 raise OSError("it is an input, which is never replaced. Choose another name")
             name = plain_name(os.path.realpath(path))
@@ -78,7 +87,8 @@ def plain_name(name: FilePath) -> str:
 
 
 @contextmanager
-def _explained(path: FilePath) -> Iterator[None]:
+def explained(path: FilePath) -> Iterator[None]:
+    """Turn a failure to write into an error that names the file and the cause."""
     try:
         yield
     except OSError as error:

@@ -10,6 +10,8 @@ from segmenter.atomic import FilePath, identity, plain_name
 from segmenter.reading.files import FORMATS, SUFFIXES, explained, format_of
 from segmenter.reading.raster import Refusal
 
+OWN_FOLDER_ENDING = "-segmented"
+
 _LONGEST_STEM = 200  # bytes, which leaves room for endings within a file system's 255
 
 
@@ -45,9 +47,11 @@ def _is_picture(path: Path) -> bool:
     return False
 
 
-def output_stems(pictures: list[Path], folder: Path, endings: list[tuple[Path, str]]) -> list[str]:
-    """A stem for each picture, so that no `place / (stem + ending)` is an input or used twice."""
-    inputs, home = set(map(identity, pictures)) - {None}, identity(folder)
+def output_stems(
+    pictures: list[Path], folder: Path | None, endings: list[list[tuple[Path, str]]]
+) -> list[str]:
+    """A stem for each picture, so that no `place / (stem + ending)` of its own clashes."""
+    inputs, home = set(map(identity, pictures)) - {None}, folder and identity(folder)
     uses = Counter(plain_name(picture.stem) for picture in pictures)
     taken: set[str] = set()
 
@@ -58,16 +62,19 @@ def output_stems(pictures: list[Path], folder: Path, endings: list[tuple[Path, s
         if uses[plain_name(picture.stem)] > 1:
             stem += picture.suffix[:10].replace(".", "-")
         if home and identity(picture.parent) == home:  # a.png beside a.jpg may be an original
-            stem += "-segmented"
+            stem += OWN_FOLDER_ENDING
         yield stem
         yield from (f"{stem}-{number}" for number in count(2))
 
-    def claim(stem: str) -> bool:
-        paths = [place / (stem + ending) for place, ending in endings]
+    def claim(stem: str, own_endings: list[tuple[Path, str]]) -> bool:
+        paths = [place / (stem + ending) for place, ending in own_endings]
         names = {plain_name(path.absolute()) for path in paths}
         if names & taken or inputs.intersection(map(identity, paths)):
             return False
         taken.update(names)
         return True
 
-    return [next(filter(claim, candidates(picture))) for picture in pictures]
+    return [
+        next(stem for stem in candidates(picture) if claim(stem, own_endings))
+        for picture, own_endings in zip(pictures, endings, strict=True)
+    ]

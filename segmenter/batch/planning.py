@@ -58,7 +58,10 @@ def plan(
         make_folder(place)
     pictures = _without_earlier_outputs(pictures, list(endings.values()))
     planes = [dict(_planes(picture, plane)) for picture in pictures]
-    stems = output_stems(pictures, folder, list(endings.values()), planes)
+    own = [
+        [(place, tag + end) for tag in tags for place, end in endings.values()] for tags in planes
+    ]
+    stems = output_stems(pictures, folder, own)
     return [
         Task(
             picture,

@@ -86,7 +86,8 @@ class Batch:
 
         def write(task: Task, result: "Result") -> Outcome:
             try:
-                columns = self.saver.save(result, task.outputs, aside, measure=bool(collect))
+                with aside.heeded():
+                    columns = self.saver.save(result, task.outputs, aside, measure=bool(collect))
             except (SegmenterError, MemoryError) as error:
                 return self._failure(task, error)
             if collect:
@@ -134,7 +135,8 @@ class Batch:
         self.saver.check(task.outputs)
         check_outputs([*paths, self.combined_table], [task.source])
         guard_outputs(paths, [], force=self.force, also_own=self.saver.also_own)
-        return load(task.source, bands=self.bands, plane=task.plane, progress=progress)
+        with progress.heeded():
+            return load(task.source, bands=self.bands, plane=task.plane, progress=progress)
 
     def _main_output(self, task: Task) -> Path:
         return next(filter(None, [*task.outputs.named().values(), self.combined_table]))

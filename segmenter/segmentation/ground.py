@@ -65,7 +65,10 @@ def _on_map(place: Georeference, height: int, width: int) -> Ground:
         east, north = np.radians(warp.transform(crs, globe, x, y)).reshape(2, 4, height)
         east = np.unwrap(east, axis=0)
     zones = _zone_areas(north, radius, flattening)
-    across, down = (east[1] - east[0], zones[1] - zones[0]), (east[3] - east[2], zones[3] - zones[2])
+    across, down = (
+        (east[1] - east[0], zones[1] - zones[0]),
+        (east[3] - east[2], zones[3] - zones[2]),
+    )
     return Ground("m", np.abs(across[0] * down[1] - across[1] * down[0]))
 
 
@@ -74,4 +77,6 @@ def _zone_areas(latitudes: Doubles, radius: float, flattening: float) -> Doubles
     sines, squared = np.sin(latitudes), flattening * (2 - flattening)
     eccentricity = math.sqrt(squared)
     stretched = np.arctanh(eccentricity * sines) / eccentricity if squared else sines
-    return np.asarray(radius**2 * (1 - squared) / 2 * (sines / (1 - squared * sines**2) + stretched))
+    return np.asarray(
+        radius**2 * (1 - squared) / 2 * (sines / (1 - squared * sines**2) + stretched)
+    )

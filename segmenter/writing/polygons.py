@@ -102,14 +102,22 @@ def write_polygons(
 def _layer_name(path: FilePath) -> str:
     """The file's, made safe for SQL, where a few beginnings are reserved."""
     name = "".join(letter if letter.isalnum() else "_" for letter in Path(path).stem)
-    return name if name[0].isalnum() and not name.lower().startswith(("gpkg", "sqlite_")) else "segments"
+    return (
+        name
+        if name[0].isalnum() and not name.lower().startswith(("gpkg", "sqlite_"))
+        else "segments"
+    )
 
 
 def _driver_options(kind: Format, crs: str | None) -> dict[str, Any]:
     if kind is GEOPACKAGE:
         # The version that GDAL wrote before 3.11; older programs warn of later ones.
         version = {"VERSION": "1.2"}
-        return {"driver": "GPKG", "dataset_options": version, "layer_options": {"DESCRIPTION": MARK}}
+        return {
+            "driver": "GPKG",
+            "dataset_options": version,
+            "layer_options": {"DESCRIPTION": MARK},
+        }
     options = {"DESCRIPTION": MARK}
     if crs and not _has_code(crs):  # GeoJSON can't name it, and would be read as degrees
         options |= {"RFC7946": "YES", "COORDINATE_PRECISION": "12"}
@@ -130,5 +138,7 @@ def _well_known_binary(rings: Rings, transform: tuple[float, ...]) -> NDArray[np
     x, y = rings.points.T
     points = np.column_stack([a * x + b * y + c, d * x + e * y + f])
     firsts = np.append(np.flatnonzero(np.diff(rings.regions, prepend=-1)), len(rings.regions))
-    polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (rings.starts, firsts))
+    polygons = shapely.from_ragged_array(
+        shapely.GeometryType.POLYGON, points, (rings.starts, firsts)
+    )
     return np.asarray(shapely.to_wkb(shapely.reverse(polygons) if a * e < b * d else polygons))

@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +91,49 @@ def test_bad_settings_are_refused_before_any_work(tmp_path):
         with pytest.raises(segmenter.SegmenterError):
             segment_files(make(tmp_path, "a"), tmp_path / "out", **bad)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_file_of_the_users_is_replaced_only_by_force(tmp_path):
+    pictures = make(tmp_path / "new", "a.png", "b.png")
+    [kept] = make(tmp_path / "album", "a.png")
+    before = kept.read_bytes()
+    for _ in range(2):
+        first, second = segment_files(pictures, tmp_path / "album")
+        assert "didn't write" in first.error and second.error is None
+        assert kept.read_bytes() == before
+    assert not any(o.error for o in segment_files(pictures, tmp_path / "album", force=True))
+    assert kept.read_bytes() != before
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_batch_into_its_own_folder_can_be_run_again(tmp_path, by_name):
+    make(tmp_path, "a.jpg", "A.png", "b.png", "b-segmented.png")
+    segmenter.save_picture(scene(), tmp_path / "b-cutout.png")  # ours, but a picture to segment
+
+    def run():
+        pictures = sorted(tmp_path.iterdir()) if by_name else tmp_path
+        outcomes = segment_files(pictures, tmp_path, labels=tmp_path / "labels.tif")
+        return outcomes, {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    outcomes, files = run()
+    assert [o.error for o in outcomes] == [None] * 5 and len(files) == 15
+    assert run() == (outcomes, files)
+
+
+def test_earlier_outputs_are_pictures_like_any_other_elsewhere(tmp_path):
+    segment_files(make(tmp_path, "a.png"), tmp_path)
+    assert len(segment_files(tmp_path, tmp_path / "out")) == 2
+    [again] = segment_files(tmp_path / "a-segmented.png", tmp_path)
+    assert again.output.name == "a-segmented-segmented.png"
+
+
+def test_a_combined_table_needs_no_other_output(tmp_path):
+    paths = make(tmp_path, "x/a.png", "y/a.png", "x/bad.png")
+    paths[2].write_text("broken")
+    outcomes = segment_files(paths, combined_table=tmp_path / "all.csv")
+    with (tmp_path / "all.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for path, outcome in zip(paths, outcomes, strict=True):
+        labels = [int(row["label"]) for row in rows if Path(row["file"]) == path]
+        assert labels == list(range(1, outcome.count + 1))
+    assert outcomes[0].count and outcomes[2].error

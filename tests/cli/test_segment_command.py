@@ -1,3 +1,4 @@
+import csv
 import os
 import shutil
 import subprocess
@@ -7,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from click.testing import CliRunner
 from pictures import by_pillow, scene
 from PIL import Image
 
 import segmenter
-from segmenter.cli import main
+from segmenter.cli import flags, main
 
 
 @pytest.fixture(autouse=True)
@@ -34,15 +36,15 @@ def rgb(path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "settings"),
+    ("line", "settings"),
     [
         ("", ()),
         ("--spatial 3.5 --range 20 --min-size 9 --threads 1", (3.5, 20, 9)),
         ("--kernel gaussian --exact", (None, None, None, "gaussian", True)),
     ],
 )
-def test_the_files_are_the_librarys(flags, settings):
-    ran = run(f"in.png -o out.png --labels labels.npy --table table.csv {flags}")
+def test_the_files_are_the_librarys(line, settings):
+    ran = run(f"in.png -o out.png --labels labels.npy --table table.csv {line}")
     result = segmenter.segment("in.png", *settings)
     assert (ran.exit_code, ran.stderr) == (0, "")
     assert (
@@ -56,7 +58,8 @@ def test_the_files_are_the_librarys(flags, settings):
 def test_labels_and_tables_can_go_to_a_folder():
     shutil.copy("in.png", "two.png")
     run("in.png two.png -o out --labels empty --table tables/")
-    run("in.png -o out.png --table tables/")
+    shutil.copy("in.png", "one.png")
+    run("one.png --table tables/")
     assert sorted(path.name for path in Path().glob("empty/*")) == [
         "in-labels.tif",
         "two-labels.tif",
@@ -64,20 +67,20 @@ def test_labels_and_tables_can_go_to_a_folder():
     assert {path.name for path in Path().glob("tables/*")} == {
         "in-table.csv",
         "two-table.csv",
-        "table.csv",
+        "one-table.csv",
     }
 
 
 @pytest.mark.parametrize(
-    ("flags", "level"),
+    ("line", "level"),
     [
         ("--segments 5", {"count": 5}),
         ("--detail 0.4", {"detail": 0.4}),
         ("--detail 0", {"detail": 0}),
     ],
 )
-def test_segments_are_merged(flags, level):
-    assert run(f"in.png -o out.png -q {flags}").output == ""
+def test_segments_are_merged(line, level):
+    assert run(f"in.png -o out.png -q {line}").output == ""
     assert np.array_equal(rgb("out.png"), segmenter.segment("in.png").merged(**level).image())
 
 
@@ -99,6 +102,13 @@ def test_a_count_that_the_picture_cannot_give_is_told():
         ("in.png -o out.png --labels out.png", "two outputs"),
         ("in.png -o out.png --labels l.jpg", "l.jpg: the name must end in"),
         ("in.png -o out.png --table no/t.csv", "t.csv: its folder doesn't exist"),
+        ("-o cut.jpg in.png", "cut.jpg: the file exists"),
+        ("in.png -o in.png --force", "it is an input"),
+        ("in.png", "Name an output"),
+        ("in.png --polygons out.shp", ".gpkg or .geojson"),
+        ("in.png --table t.csv --combined-table t.csv", "two outputs"),
+        ("in.png -o out.png --plane 0", "--plane"),
+        ("in.png -o out.png --plane all", "several planes"),
         ("in.png -o out.doc", "out.doc: the name must end in"),
         ("in.png -o out.svg --view boundaries", "An SVG"),
         ("in.png -o out.png --format svg", "--format"),
@@ -123,6 +133,56 @@ def test_bad_input_gets_one_message_and_changes_nothing(line, words):
     before, ran = state(), run(line)
     assert ran.exit_code == 1 and state() == before
     assert words in ran.stderr and ran.stderr.count("\n") == 1
+
+
+def test_a_command_can_be_run_twice_and_forced():
+    line = "in.png -o out.jpg --labels l.tif --table t.csv --combined-table all.csv"
+    assert [run(line).exit_code for _ in range(2)] == [0, 0]
+    assert run("in.png -o cut.jpg --force").exit_code == 0
+    assert Path("cut.jpg").read_bytes() == Path("out.jpg").read_bytes()
+
+
+def test_on_windows_only_the_inputs_wildcards_are_expanded(monkeypatch):
+    monkeypatch.setattr(flags, "_IS_WINDOWS", True)
+    shutil.copy("in.png", "in[1].png")
+    shutil.copy("in.png", "in1.png")
+    assert run("in[1].png -o out[1].png").stdout.startswith("out[1].png: ")
+    assert run("in[1]*.png i?.png -o all").exit_code == 0
+    assert sorted(path.name for path in Path("all").iterdir()) == ["in.png", "in[1].png"]
+
+
+@pytest.fixture
+def stack():
+    """Three planes of two channels, in which the second has one bright square more each time."""
+    planes = np.full((3, 2, 40, 90), 33000, np.uint16)
+    for plane in range(3):
+        planes[plane:, 1, 10:30, 30 * plane + 5 : 30 * plane + 25] += 200
+    facts = {"axes": "ZCYX", "unit": "um"}
+    tifffile.imwrite("stack.tif", planes, imagej=True, resolution=(2, 2), metadata=facts)
+
+
+def rows_of(name):
+    with Path(name).open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_every_plane_goes_into_one_table(stack):
+    assert run("stack.tif --plane all --labels labels/ --combined-table all.csv").exit_code == 0
+    squares = [row for row in rows_of("all.csv") if row["max_2"] == "33200"]
+    assert [row["plane"] for row in squares] == list("122333")
+    assert {(row["file"], row["area_um2"]) for row in squares} == {("stack.tif", "100.0")}
+    assert tifffile.imread("labels/stack-plane2-labels.tif").max() == 3
+
+
+@pytest.mark.parametrize(("choice", "count"), [("2", 3), ("max", 4), ("max --bands 1", 1)])
+def test_a_plane_and_bands_are_chosen_and_every_band_is_measured(stack, choice, count):
+    assert run(f"stack.tif --table t.csv --plane {choice}").exit_code == 0
+    assert len(rows_of("t.csv")) == count and "mean_2" in rows_of("t.csv")[0]
+
+
+def test_a_stack_needs_a_plane(stack):
+    ran = run("stack.tif --table t.csv")
+    assert ran.exit_code == 1 and "--plane" in ran.stderr
 
 
 def test_a_bad_file_fails_the_batch_after_the_rest():

@@ -1,7 +1,10 @@
 """Exports and measurements."""
 
+import numpy as np
+
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, segmented
+from segmenter.core.regions.rings import rings_of
 
 
 @exercise(Need.SOON)
@@ -12,3 +15,9 @@ def png() -> None:
 @exercise(Need.SOON)
 def measurements() -> None:
     segmenter.measure(segmented())
+
+
+@exercise(Need.SOON)
+def polygons() -> None:
+    result = segmented()
+    rings_of(result.segments.runs, np.ones(result.count, bool))

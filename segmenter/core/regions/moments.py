@@ -178,7 +178,9 @@ def _add_shapes(
 
 
 @kernel
-def _add_values(framed: Ints, values: Doubles, first_band: int, pixels: Doubles, sums: Sums) -> None:
+def _add_values(
+    framed: Ints, values: Doubles, first_band: int, pixels: Doubles, sums: Sums
+) -> None:
     """`pixels` counts those of each region that these bands have been summed over so far."""
     label, value = flat(framed), flat(values)
     height, width, depth = values.shape
