@@ -14,6 +14,7 @@ from .picture import Picture as Picture
 from .progress import Cancelled as Cancelled
 from .progress import Progress as Progress
 from .reading.files import load as load
+from .reading.files import stack_of as stack_of
 from .segmentation.measurements import measure as measure
 from .segmentation.result import Result as Result
 from .settings import Settings as Settings

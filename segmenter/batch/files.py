@@ -1,7 +1,7 @@
 """`segment_files`."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from segmenter.api.options import Options
@@ -11,6 +11,7 @@ from segmenter.batch.planning import Outputs, Planes, plan
 from segmenter.batch.running import Batch, Outcome
 from segmenter.batch.saving import Saver
 from segmenter.errors import OutputError
+from segmenter.picture.naming import BandChoice
 from segmenter.progress import Progress
 from segmenter.writing.formats import TABLES, format_for
 
@@ -27,7 +28,7 @@ def segment_files(
     table: FilePath | None = None,
     polygons: FilePath | None = None,
     combined_table: FilePath | None = None,
-    bands: Sequence[int | str] | str | None = None,
+    bands: BandChoice | None = None,
     plane: Planes = None,
     force: bool = False,
     progress: Progress | None = None,

@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 from segmenter.atomic import identity, make_folder, plain_name
 from segmenter.batch.folders import OWN_FOLDER_ENDING, output_stems
 from segmenter.errors import SegmenterError
+from segmenter.picture.metadata import Plane
+from segmenter.reading.files import stack_of
 from segmenter.writing.formats import LABELS, POLYGONS, RESULTS, TABLES, suffix_of, suffixes_of
 from segmenter.writing.guard import is_own
 
-Plane = int | Literal["max"] | None
-Planes = Plane | Literal["all"]
+Planes = Plane | Literal["all"] | None
 
 FORMATS = {"picture": RESULTS, "labels": LABELS, "table": TABLES, "polygons": POLYGONS}
 _EARLIER_OUTPUT = re.compile(rf".{OWN_FOLDER_ENDING}(-|$)")
@@ -38,7 +39,7 @@ class Outputs:
 class Task(NamedTuple):
     source: Path
     outputs: Outputs
-    plane: Plane = None
+    plane: Plane | None = None
 
 
 def plan(
@@ -85,13 +86,11 @@ def _without_earlier_outputs(pictures: list[Path], endings: list[tuple[Path, str
     return [path for path in pictures if not is_earlier_output(path)] or pictures
 
 
-def _planes(picture: Path, plane: Planes) -> Iterator[tuple[str, Plane]]:
+def _planes(picture: Path, plane: Planes) -> Iterator[tuple[str, Plane | None]]:
     """Each plane to segment, after what it adds to its outputs' names."""
     if plane != "all":
         yield "", plane
         return
-    from segmenter.reading.files import stack_of
-
     stack = None
     with suppress(SegmenterError):  # reading it will say what is wrong
         stack = stack_of(picture)

@@ -1,6 +1,6 @@
 """From picture files to output files, with decoding and saving overlapped with segmenting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.atomic import check_outputs
-from segmenter.batch.planning import Plane, Task
+from segmenter.batch.planning import Task
 from segmenter.batch.saving import Saver
 from segmenter.errors import SegmenterError
 from segmenter.picture import Picture
+from segmenter.picture.metadata import Plane
+from segmenter.picture.naming import BandChoice
 from segmenter.progress import Cancelled, Progress
 from segmenter.reading.files import load
 from segmenter.writing.formats import TABLES, format_for
@@ -34,7 +36,7 @@ class Outcome:
     count: int = 0  # segments
     size: int = 0  # the output's bytes; 0 for a combined table, which is written last
     notes: tuple[str, ...] = ()
-    plane: Plane = None
+    plane: Plane | None = None
 
 
 Listener = Callable[[Outcome], None]
@@ -46,7 +48,7 @@ class Batch:
 
     segment: Callable[[Picture, Progress], "Result"]
     saver: Saver = field(default_factory=Saver)
-    bands: Sequence[int | str] | str | None = None
+    bands: BandChoice | None = None
     combined_table: Path | None = None
     force: bool = False
 

@@ -46,7 +46,7 @@ def guard_outputs(
 
 def is_own(path: Path) -> bool:
     """Whether this is a picture, drawing, label file, polygon file or segment table of ours."""
-    with suppress(Exception), path.open("rb") as file:  # what can't be read is not known as ours
+    with suppress(Exception), path.open("rb") as file:  # what can't be read isn't ours
         named = BY_SUFFIX.get(path.suffix.lower())
         if named is NPY:
             return _holds_labels(file)

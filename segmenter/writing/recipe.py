@@ -1,24 +1,56 @@
 """What it takes to make a result again: as a record, and as a command line."""
 
 import os
+import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from segmenter.atomic import FilePath
+from segmenter.picture import Picture
 from segmenter.segmentation.result import Result
 from segmenter.settings import DETAIL, MIN_SIZE, RANGE, SEGMENTS, SPATIAL
 
 _FLAGS = {number.name: number.flag for number in (SPATIAL, RANGE, MIN_SIZE, SEGMENTS, DETAIL)}
 _DEFAULTS = {"kernel": "flat", "exact": False, "view": "colors"}
+_IS_WINDOWS = os.name == "nt"
 
 
 def recipe(result: Result, view: str = "colors", colors: int | None = None) -> dict[str, Any]:
     """The settings by their names in Python."""
-    level = asdict(result.level) if result.level else {}
-    named = {**asdict(result.settings), **level, "view": view, "colors": colors}
+    settings, level = asdict(result.settings), asdict(result.level) if result.level else {}
+    if settings.get("value_bandwidth"):  # it rules, and the other is only its rough equal
+        del settings["range_bandwidth"]
+    named = {**reading_choices(result.picture), **settings, **level, "view": view, "colors": colors}
     return {name: value for name, value in named.items() if value is not None}
+
+
+def reading_choices(picture: Picture) -> dict[str, Any]:
+    """The arguments with which `load` gives this picture again."""
+    choices: dict[str, Any] = {"plane": picture.plane} if picture.plane else {}
+    if (bands := picture.measured) and bands.chosen != tuple(range(len(bands.names))):
+        choices["bands"] = [_band_word(band, bands.names) for band in bands.chosen]
+    return choices
+
+
+def _band_word(band: int, names: tuple[str, ...]) -> int | str:
+    """Its number, unless another band has that for its name."""
+    number = str(band + 1)
+    return names[band] if number in names and number != names[band] else band + 1
+
+
+def flags_for(settings: Mapping[str, Any]) -> list[str]:
+    """The words of a command line that give these settings."""
+    words = []
+    for name, value in settings.items():
+        if value != _DEFAULTS.get(name):
+            words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
+            several = value if isinstance(value, list | tuple) else [value]
+            if value is not True:
+                words.append(",".join(str(each).removesuffix(".0") for each in several))
+    return words
 
 
 def command_line(
@@ -28,18 +60,34 @@ def command_line(
     view: str = "colors",
     colors: int | None = None,
 ) -> str:
-    """The command that writes this result, quoted for this system's shell."""
+    """The command that writes this result, quoted for this system's shell.
+
+    Parameters
+    ----------
+    result : Result
+    output : path, optional
+        By default, a PNG beside the picture.
+    view, colors
+        As in `save`.
+
+    Examples
+    --------
+    >>> print(command_line(segment("coffee.png"), "again.png"))
+    """
     source = result.picture.path.absolute() if result.picture.path else Path("PICTURE")
     target = Path(output).absolute() if output else source.with_name(f"{source.stem}-segmented.png")
-    words = ["segmenter", "segment", str(source), "-o", str(target)]
-    for name, value in recipe(result, view, colors).items():
-        if value != _DEFAULTS.get(name):
-            words.append(_FLAGS.get(name, f"--{name}"))
-            words += [] if name == "exact" else [str(value).removesuffix(".0")]
-    return shell_line(words)
+    flags = flags_for(recipe(result, view, colors))
+    return shell_line(["segmenter", "segment", str(source), "-o", str(target), *flags])
 
 
 def shell_line(words: list[str]) -> str:
-    if os.name != "nt":
-        return shlex.join(words)
-    return " ".join(f'"{word}"' if "\\" in word else word for word in words)  # paths
+    return " ".join(map(_windows_word, words)) if _IS_WINDOWS else shlex.join(words)
+
+
+def _windows_word(word: str) -> str:
+    """Double quotes suit both shells, but PowerShell reads $ and ` inside them."""
+    if re.fullmatch(r"[\w.-]+", word):
+        return word
+    if re.search("[$`“”„]", word):
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    return f'"{word}"'

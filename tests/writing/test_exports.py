@@ -20,7 +20,7 @@ from segmenter.cli import main
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.segmentation.views import render
 from segmenter.settings import VIEWS
-from segmenter.writing import png
+from segmenter.writing import png, recipe
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +123,23 @@ def test_the_command_line_makes_the_same_file(tmp_path):
     assert CliRunner().invoke(main, shlex.split(line)[1:]).exit_code == 0
     expected = segmenter.png_bytes(result, view="distinct", colors=2)
     assert (tmp_path / "a b.png").read_bytes() == expected
+
+
+@pytest.mark.parametrize("plane", [2, "max"])
+def test_the_command_line_repeats_the_bands_and_the_plane(plane, tmp_path):
+    planes = np.stack([scene(), scene()[::-1]]).transpose(0, 3, 1, 2) * np.uint16(7)
+    facts = {"axes": "ZCYX", "Channel": {"Name": ["3", "1", "x"]}}
+    tifffile.imwrite(tmp_path / "a.ome.tif", planes, photometric="minisblack", metadata=facts)
+    result = segmenter.segment(segmenter.load(tmp_path / "a.ome.tif", bands=[3, 2], plane=plane))
+    line = segmenter.command_line(result, tmp_path / "a.png")
+    assert CliRunner().invoke(main, shlex.split(line)[1:]).exit_code == 0
+    assert (tmp_path / "a.png").read_bytes() == segmenter.png_bytes(result)
+
+
+def test_words_are_quoted_for_windows_shells(monkeypatch):
+    monkeypatch.setattr(recipe, "_IS_WINDOWS", True)
+    line = recipe.shell_line(["-o", r"C:\a b.png", "8,4", r"C:\it's $5.png"])
+    assert line == r"""-o "C:\a b.png" "8,4" 'C:\it''s $5.png'"""
 
 
 @pytest.mark.parametrize("name", ["out.TIF", "out.webp"])

@@ -63,7 +63,8 @@ def _append(frame: _Frame, count: int, left: int, right: int, region: int) -> in
 
 @kernel
 def _frame(runs: Runs, frame: _Frame) -> None:
-    height, width, count = len(runs.row_starts) - 1, runs.ends[runs.row_starts[1] - 1], np.int64(0)
+    height, width = len(runs.row_starts) - 1, runs.ends[runs.row_starts[1] - 1]
+    count = np.int64(0).item()
     for y in range(-1, height + 1):
         frame.row_starts[y + 1] = count
         count = _append(frame, count, -1, 0, _NONE)

@@ -38,6 +38,7 @@ from segmenter.workspace.tasks.worker import Task
 from segmenter.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from segmenter.batch import planning
     from segmenter.batch import running as batch
 
 _SETTINGS = (
@@ -192,26 +193,31 @@ class BatchDialog(QDialog):
         options = self._options()
         view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
 
-        def plan(task: Task) -> "tuple[list[batch.Job], list[Path]]":
+        def plan(task: Task) -> "tuple[list[planning.Task], list[Path], int]":
             engine.load()
-            from segmenter.batch import running as batch
+            from segmenter.batch import planning
+            from segmenter.writing.guard import is_own
 
-            files = batch.plan(pictures_in(paths), folder, view, suffix, None, None)
+            files = planning.plan(pictures_in(paths), folder, suffix, planning.Outputs())
             task.progress.check()
-            return files, [file.output for file in files if os.path.lexists(file.output)]
+            outputs = (path for file in files for path in file.outputs.named().values())
+            own = {path: is_own(path) for path in outputs if os.path.lexists(path)}
+            return files, sorted(own, key=own.__getitem__), len(own) - sum(own.values())
 
-        def work(files: "list[batch.Job]", task: Task) -> "list[batch.Outcome]":
+        def work(files: "list[planning.Task]", force: bool, task: Task) -> "list[batch.Outcome]":
             from segmenter.batch import running as batch
+            from segmenter.batch.saving import Saver
 
             def report(outcome: batch.Outcome) -> None:
                 task.send(partial(self._report, outcome))
 
-            return batch.run(files, options, view, None, task.progress, report)
+            chosen = batch.Batch(options.segment, Saver(view), force=force)
+            return chosen.run(files, task.progress, report)
 
-        def start(planned: "tuple[list[batch.Job], list[Path]]") -> None:
-            files, existing = planned
-            if self._worker.live_tasks and (not existing or self._may_replace(existing)):
-                self._worker.add("The batch", partial(work, files), finish)
+        def start(planned: "tuple[list[planning.Task], list[Path], int]") -> None:
+            files, existing, foreign = planned
+            if self._worker.live_tasks and (not existing or self._may_replace(existing, foreign)):
+                self._worker.add("The batch", partial(work, files, foreign > 0), finish)
 
         def finish(outcomes: "list[batch.Outcome]") -> None:
             self._preferences.set_folder("batch", folder)
@@ -226,13 +232,17 @@ class BatchDialog(QDialog):
         self._progress.setValue(0)
         self._worker.add("The batch", plan, start)
 
-    def _may_replace(self, existing: list[Path]) -> bool:
+    def _may_replace(self, existing: list[Path], foreign: int) -> bool:
+        """The first `foreign` of these files are not Segmenter's own."""
         first, more = existing[0], len(existing) - 1
         question = (
             f"{first.name} and {more:,} more already exist in {first.parent}. Replace them?"
             if more
             else f"{first.name} already exists in {first.parent}. Replace it?"
         )
+        if foreign:
+            others = f" or {foreign - 1:,} more" if foreign > 1 else ""
+            question += f"\n\nSegmenter didn't write {first.name}{others}."
         return confirmed(self, question, QMessageBox.StandardButton.Yes)
 
     def _report(self, outcome: "batch.Outcome") -> None:
