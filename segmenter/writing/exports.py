@@ -130,7 +130,7 @@ def save_picture(
             from segmenter.writing.tiff import Grid, write_tiff
 
             grid = Grid.of(source)
-            write_tiff(file, pixels, pixels.shape, pixels.dtype, grid, threads=pool.threads)
+            write_tiff(file, pixels, pixels.shape, pixels.dtype, grid, pool=pool)
         else:
             file.write(_by_pillow(pixels, kind, dpi))
     return size_of(path)

@@ -33,7 +33,7 @@ NPY = Format("NumPy", (".npy",), marked=False)
 CSV = Format("CSV", (".csv", ".txt"), marked=False)
 TSV = Format("TSV", (".tsv",), marked=False)
 GEOPACKAGE = Format("GeoPackage", (".gpkg",), extra="geo", modules=("pyogrio", "shapely"))
-GEOJSON = Format("GeoJSON", (".geojson",), extra="geo", modules=("pyogrio", "shapely"))
+GEOJSON = Format("GeoJSON", (".geojson",))
 
 # What each kind of output may be. The first is the format of a name without a suffix.
 PICTURES = (PNG, TIFF, WEBP, JPEG)

@@ -52,8 +52,8 @@ def save_labels(
         else:
             from segmenter.writing.tiff import Grid, write_tiff
 
-            grid, workers = Grid.of(picture), pool.threads
-            write_tiff(file, labels, labels.shape, np.int32, grid, labels=True, threads=workers)
+            grid = Grid.of(picture)
+            write_tiff(file, labels, labels.shape, np.int32, grid, labels=True, pool=pool)
     return size_of(path)
 
 

@@ -1,25 +1,41 @@
 """Segments as polygons for a GIS, with their measurements."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import orjson
+from numpy.typing import ArrayLike
 
+from segmenter.arrays import Doubles, Longs
 from segmenter.atomic import FilePath, check_outputs, drafting
 from segmenter.core.regions.rings import Rings, rings_of
 from segmenter.picture import Georeference, Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.measurements import Columns
 from segmenter.segmentation.result import Result
-from segmenter.writing.formats import GEOPACKAGE, POLYGONS, Format, format_for
+from segmenter.writing.formats import GEOPACKAGE, POLYGONS, format_for
 from segmenter.writing.marks import MARK, seal
 from segmenter.writing.output import size_of
 from segmenter.writing.tables import measured_with
 
 _PIXELS = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # the transform of a picture that is on no map
+_DEGREES = 4326  # EPSG's code for longitude and latitude, which GeoJSON assumes
+_BLOCK_ROWS = 1 << 12
+
+
+class _Polygons(NamedTuple):
+    """Outlines run anticlockwise and holes clockwise, as the standards ask."""
+
+    points: Doubles  # (N, 2)
+    starts: Longs  # (rings + 1,): each ring's first point
+    firsts: Longs  # (polygons + 1,): each polygon's first ring
+
+
+_Parts = Iterable[tuple[_Polygons, Columns]]
 
 
 def save_polygons(
@@ -33,7 +49,7 @@ def save_polygons(
     """Write one polygon for each segment, with the columns of `measure`. Return the file's size.
 
     They follow the pixels' edges, in the picture's coordinate system, or else in pixels from its
-    top left corner. This needs the extra `geo`.
+    top left corner. A GeoPackage needs the extra `geo`.
 
     Parameters
     ----------
@@ -69,30 +85,13 @@ def write_polygons(
     progress: Progress | None = None,
 ) -> int:
     """Write each part in turn: the rings of some segments, and a row for each of these."""
-    kind, progress = format_for(path, POLYGONS), progress or Progress()
-    from pyogrio import errors, raw
-
+    write = _write_geopackage if format_for(path, POLYGONS) is GEOPACKAGE else _write_geojson
+    progress = progress or Progress()
     check_outputs([path], [source.path if source else None])
-    crs = place.crs if place else None
-    with drafting(path, kind.suffixes[0]) as draft, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")
-        for index, (rings, columns) in enumerate(parts):
-            shapes = _well_known_binary(rings, place.transform if place else _PIXELS)
-            progress.check()
-            try:
-                raw.write(
-                    str(draft),
-                    shapes,
-                    list(columns.values()),
-                    list(columns),
-                    layer=_layer_name(path),
-                    geometry_type="Polygon",
-                    crs=crs,
-                    append=index > 0,
-                    **_driver_options(kind, crs),
-                )
-            except (errors.DataSourceError, errors.DataLayerError) as error:
-                raise OSError(str(error).replace(str(draft), "it").rstrip(".")) from error
+    transform, crs = (place.transform, place.crs) if place else (_PIXELS, None)
+    placed = ((_on_map(rings, transform), columns) for rings, columns in parts)
+    with drafting(path, Path(path).suffix.lower() or GEOPACKAGE.suffixes[0]) as draft:
+        write(draft, _layer_name(path), placed, crs, progress)
         with draft.open("r+b") as file:
             seal(file)
         progress.report(1)
@@ -102,43 +101,95 @@ def write_polygons(
 def _layer_name(path: FilePath) -> str:
     """The file's, made safe for SQL, where a few beginnings are reserved."""
     name = "".join(letter if letter.isalnum() else "_" for letter in Path(path).stem)
-    return (
-        name
-        if name[0].isalnum() and not name.lower().startswith(("gpkg", "sqlite_"))
-        else "segments"
-    )
+    return "segments" if name.lower().startswith(("_", "gpkg", "sqlite_")) else name
 
 
-def _driver_options(kind: Format, crs: str | None) -> dict[str, Any]:
-    if kind is GEOPACKAGE:
-        # The version that GDAL wrote before 3.11; older programs warn of later ones.
-        version = {"VERSION": "1.2"}
-        return {
-            "driver": "GPKG",
-            "dataset_options": version,
-            "layer_options": {"DESCRIPTION": MARK},
-        }
-    options = {"DESCRIPTION": MARK}
-    if crs and not _has_code(crs):  # GeoJSON can't name it, and would be read as degrees
-        options |= {"RFC7946": "YES", "COORDINATE_PRECISION": "12"}
-    return {"driver": "GeoJSON", "layer_options": options}
+def _on_map(rings: Rings, transform: tuple[float, ...]) -> _Polygons:
+    a, b, c, d, e, f = transform
+    corners, starts = rings.points, rings.starts
+    if a * e < b * d:  # the map mirrors the picture, so each ring is taken backwards
+        ends = np.repeat(starts[:-1] + starts[1:] - 1, np.diff(starts))
+        corners = corners.take(ends - np.arange(len(corners)), axis=0)
+    x, y = corners.T
+    firsts = np.append(np.flatnonzero(np.diff(rings.regions, prepend=-1)), len(rings.regions))
+    return _Polygons(np.column_stack([a * x + b * y + c, d * x + e * y + f]), starts, firsts)
 
 
-def _has_code(crs: str) -> bool:
+def _write_geopackage(
+    draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
+) -> None:
+    import shapely
+    from pyogrio import errors, raw
+
+    for index, ((points, *offsets), columns) in enumerate(parts):
+        polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)
+        progress.check()
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of a picture that is on no map
+                raw.write(
+                    str(draft),
+                    shapely.to_wkb(polygons),
+                    list(columns.values()),
+                    list(columns),
+                    layer=name,
+                    driver="GPKG",
+                    geometry_type="Polygon",
+                    crs=crs,
+                    append=index > 0,
+                    dataset_options={"VERSION": "1.2"},  # older programs warn of later ones
+                    layer_options={"DESCRIPTION": MARK},
+                )
+        except (errors.DataSourceError, errors.DataLayerError) as error:
+            raise OSError(str(error).replace(str(draft), "it").rstrip(".")) from error
+
+
+def _write_geojson(
+    draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
+) -> None:
+    """Not by GDAL, whose driver takes many times as long."""
+    head: dict[str, Any] = {"type": "FeatureCollection", "name": name, "description": MARK}
+    code = _epsg_code(crs) if crs else None
+    if code not in (None, _DEGREES):
+        head["crs"] = {"type": "name", "properties": {"name": f"urn:ogc:def:crs:EPSG::{code}"}}
+    with draft.open("wb") as file:
+        file.write(orjson.dumps(head)[:-1] + b',"features":[')
+        separator = b"\n"
+        for polygons, columns in parts:
+            # A system that the file can't name would be read as degrees.
+            shown = _in_degrees(polygons, crs) if crs and not code else polygons
+            for feature in _features(shown, columns, progress):
+                file.write(separator + orjson.dumps(feature, option=orjson.OPT_SERIALIZE_NUMPY))
+                separator = b",\n"
+        file.write(b"\n]}\n")
+
+
+def _features(polygons: _Polygons, columns: Columns, progress: Progress) -> Iterator[Any]:
+    starts, firsts = polygons.starts.tolist(), polygons.firsts.tolist()
+    for block in range(0, len(firsts) - 1, _BLOCK_ROWS):
+        progress.check()
+        cells = (column[block : block + _BLOCK_ROWS].tolist() for column in columns.values())
+        for index, row in enumerate(zip(*cells, strict=True), block):
+            bounds = pairwise(starts[firsts[index] : firsts[index + 1] + 1])
+            rings = [polygons.points[start:stop] for start, stop in bounds]
+            yield {
+                "type": "Feature",
+                "properties": dict(zip(columns, row, strict=True)),
+                "geometry": {"type": "Polygon", "coordinates": rings},
+            }
+
+
+def _epsg_code(crs: str) -> int | None:
     from rasterio.crs import CRS
 
-    return CRS.from_wkt(crs).to_epsg(confidence_threshold=100) is not None
+    code: int | None = CRS.from_wkt(crs).to_epsg()
+    return code
 
 
-def _well_known_binary(rings: Rings, transform: tuple[float, ...]) -> NDArray[np.object_]:
-    """Each region's polygon on the map, with its outline anticlockwise, as the standards ask."""
-    import shapely
+def _in_degrees(polygons: _Polygons, crs: str) -> _Polygons:
+    from rasterio.warp import transform
 
-    a, b, c, d, e, f = transform
-    x, y = rings.points.T
-    points = np.column_stack([a * x + b * y + c, d * x + e * y + f])
-    firsts = np.append(np.flatnonzero(np.diff(rings.regions, prepend=-1)), len(rings.regions))
-    polygons = shapely.from_ragged_array(
-        shapely.GeometryType.POLYGON, points, (rings.starts, firsts)
-    )
-    return np.asarray(shapely.to_wkb(shapely.reverse(polygons) if a * e < b * d else polygons))
+    try:
+        points = np.column_stack(transform(crs, f"EPSG:{_DEGREES}", *polygons.points.T))
+    except Exception as error:  # rasterio's errors from GDAL have no public base
+        raise OSError("GeoJSON can't hold this coordinate system. Use .gpkg") from error
+    return polygons._replace(points=points)

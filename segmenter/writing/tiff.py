@@ -8,7 +8,9 @@ from typing import Any, BinaryIO
 import numpy as np
 import tifffile
 from numpy.typing import DTypeLike, NDArray
+from zlib_ng import zlib_ng as zlib
 
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import MissingExtraError
 from segmenter.picture import Calibration, Georeference, Picture
 from segmenter.writing.marks import MARK
@@ -17,6 +19,7 @@ from segmenter.writing.srgb import srgb_profile
 # GeoTIFF's pixel scale, tie points, transformation, and its keys with their numbers and texts.
 _GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
 _GDAL_NODATA = 42113
+_STRIP_BYTES = 1 << 18
 _CLASSIC_BYTES = 2**32 - 2**25  # above this, the file may need BigTIFF's offsets
 
 
@@ -42,17 +45,21 @@ def write_tiff(
     *,
     labels: bool = False,
     tile: int | None = None,
-    threads: int = 1,
+    pool: ThreadPool | None = None,
 ) -> None:
     """Write grey, RGB or RGBA pixels, or labels, whose 0 is declared as no-data.
 
     Without `tile`, `pixels` is the whole array, and is stored in strips, which ImageJ needs. With
-    that side, a multiple of 16, it may yield the tiles row by row, as arrays or zlib streams.
+    that side, a multiple of 16, it may yield the tiles row by row, as arrays or `packed`.
     """
     is_colour = len(shape) == 3
     tags = _geotiff_tags(grid.georeference) if grid.georeference else []
     if labels:
         tags.append((_GDAL_NODATA, "s", 0, "0", True))
+    pool, rows = pool or ThreadPool(), None
+    if isinstance(pixels, np.ndarray) and not tile:
+        rows = max(1, _STRIP_BYTES // pixels[0].nbytes)
+        pixels = _packed_strips(pixels, rows, pool)
     tifffile.imwrite(
         file,
         pixels,
@@ -63,14 +70,24 @@ def write_tiff(
         extrasamples=["unassalpha"] if shape[2:] == (4,) else None,
         iccprofile=srgb_profile() if is_colour else None,
         tile=(tile, tile) if tile else None,
+        rowsperstrip=rows,
         compression="zlib",
         compressionargs={"level": 1},
-        maxworkers=threads,
+        maxworkers=pool.threads,
         metadata=None,
         software=MARK,
         extratags=tags,
         **_resolution(grid),
     )
+
+
+def packed(pixels: NDArray[Any]) -> bytes:
+    """A strip or a whole tile as a zlib stream. tifffile's own codec takes twice as long."""
+    return zlib.compress(np.ascontiguousarray(pixels).data, 3)
+
+
+def _packed_strips(pixels: NDArray[Any], rows: int, pool: ThreadPool) -> Iterator[bytes]:
+    return iter(pool.spans(lambda top, bottom: packed(pixels[top:bottom]), len(pixels), rows))
 
 
 def _resolution(grid: Grid) -> dict[str, Any]:
