@@ -1,6 +1,6 @@
 """The values of a measured picture, and how they are shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from segmenter.arrays import Bytes, Doubles
 from segmenter.errors import InputError
+from segmenter.picture.naming import default_shown
 from segmenter.picture.ownership import owned, sealed
 
 # Calls work(start, stop) on each span of `step` items out of `total`, as a thread pool does.
 Spans = Callable[[Callable[[int, int], None], int, int], object]
 
+_MOST_CHANNELS_SHOWN = 7  # as in ImageJ's composites
 _CHUNK = 1 << 16  # pixels, which stay in the cache
 
 
@@ -50,6 +52,11 @@ class Bands:
             raise InputError("At most three bands can be shown: as red, green and blue.")
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "ranges", ranges)
+
+    def shown_by_default(self, among: Sequence[int]) -> tuple[int, ...]:
+        if self.colormaps is None:
+            return default_shown(self.names, among)
+        return tuple(among[:_MOST_CHANNELS_SHOWN])
 
     def unit(self, band: int) -> str:
         return self.units[band] if self.units else ""

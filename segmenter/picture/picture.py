@@ -15,6 +15,7 @@ from segmenter.picture.metadata import Calibration, Georeference, Plane, Stack
 from segmenter.picture.naming import BandChoice, band_indices, default_shown, distinct_names
 from segmenter.picture.ownership import owned, sealed
 from segmenter.picture.ranges import default_ranges
+from segmenter.picture.reduction import block_means
 
 MAX_PIXELS = 300_000_000
 
@@ -140,6 +141,7 @@ class Picture:
         ----------
         bands : names, or numbers from 1
             One is shown as grey, two as magenta and green, and three as red, green and blue.
+            Channels that have colours of their own in the file keep those.
 
         Examples
         --------
@@ -148,8 +150,22 @@ class Picture:
         """
         if self.measured is None:
             raise InputError("Only a measured picture can be shown in other bands.")
-        shown = replace(self.measured, shown=band_indices(bands, self.band_names), colormaps=None)
+        shown = replace(self.measured, shown=band_indices(bands, self.band_names))
         return replace(self, rgb=shown.levels(shown.values), measured=shown)
+
+    def reduced(self, step: int, pixels: Bytes) -> "Picture":
+        """The picture `step` times smaller each way, given its RGB or RGBA `pixels` at that size.
+
+        Its bands keep their ranges, so that settings mean the same for it.
+        """
+        alpha = None if self.alpha is None else pixels[..., 3]
+        small = Picture(pixels[..., :3], alpha)
+        if self.measured:
+            values = block_means(self.measured.values, self.alpha, step)
+            return replace(small, measured=replace(self.measured, values=values))
+        if self.deep_rgb is not None:
+            return replace(small, deep_rgb=block_means(self.deep_rgb, self.alpha, step))
+        return small
 
     def _as_bands(self) -> Bands:
         ranges = np.tile([0.0, 255.0], (3, 1))

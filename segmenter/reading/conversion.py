@@ -9,15 +9,13 @@ from segmenter.arrays import Bools, Bytes, Doubles
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import BandChoice, Bands, Calibration, Picture
 from segmenter.picture.bands import real_bands
-from segmenter.picture.naming import band_indices, default_shown, distinct_names
+from segmenter.picture.naming import band_indices, distinct_names
 from segmenter.picture.ownership import sealed
 from segmenter.picture.ranges import Span, default_ranges, type_span
 from segmenter.reading.colours import scaled, srgb_of
 from segmenter.reading.meaning import valid_pixels
 from segmenter.reading.orientation import is_sideways, upright
 from segmenter.reading.raster import Description, Raster
-
-_MOST_CHANNELS_SHOWN = 7  # as in ImageJ's composites
 
 
 def to_picture(
@@ -104,9 +102,7 @@ def _bands(
     every = tuple(range(len(names)))
     chosen = every if choice is None else tuple(dict.fromkeys(band_indices(choice, names)))
     units = description.units and tuple(description.units[sample] for sample in kept)
-    shown = default_shown(names, chosen) if choice is None or len(chosen) > 3 else chosen
-    bands = Bands(values, names, ranges, chosen, shown, description.nodata, units)
-    colormaps = description.colormaps
-    if colormaps is None:
-        return bands
-    return replace(bands, colormaps=colormaps[kept], shown=chosen[:_MOST_CHANNELS_SHOWN])
+    colormaps = None if description.colormaps is None else description.colormaps[kept]
+    bands = Bands(values, names, ranges, chosen, chosen[:3], description.nodata, units, colormaps)
+    is_named_in_order = choice is not None and len(chosen) <= 3  # as for a false-colour picture
+    return bands if is_named_in_order else replace(bands, shown=bands.shown_by_default(chosen))

@@ -2,6 +2,7 @@
 
 import os
 import struct
+import sys
 import tracemalloc
 from functools import cache
 from pathlib import Path
@@ -188,3 +189,41 @@ def test_what_is_no_picture_is_named_with_its_cause(tmp_path):
 def test_an_avif_past_its_decoders_limit_is_not_called_damaged(read):
     with pytest.raises(SegmenterError, match="too large for the AVIF decoder"):
         read(claiming("avif", 16_400))
+
+
+def test_a_white_disc_on_black_is_no_damage(read):
+    rows, columns = np.ogrid[:1200, :1600]
+    disc = (np.hypot(rows - 600, columns - 800) < 300) * np.uint8(255)
+    assert np.array_equal(read(by_pillow(disc, "WEBP", lossless=True))[..., 0], disc)
+
+
+@pytest.mark.parametrize("options", [{}, {"tile": (32, 32)}, {"compression": "zlib"}])
+def test_a_strip_that_is_too_short_is_not_padded(read, options):
+    data = tiff(np.ones((32, 32), np.uint8), **options)
+    taller = data.replace(b"\4\0\1\0\0\0 \0\0\0", b"\4\0\1\0\0\0@\0\0\0")
+    with pytest.raises(SegmenterError, match="damaged or cut short"):
+        read(taller + bytes(10_000))
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "progressive jpeg", "jpeg tiff"])
+def test_jpeg_is_read_and_checked_without_the_strict_decoder(read, monkeypatch, kind):
+    expected = read(sound(kind))
+    monkeypatch.setattr("segmenter.reading.formats.jpeg._HAS_STRICT_DECODER", False)
+    monkeypatch.setitem(sys.modules, "simplejpeg", None)
+    assert np.abs(read(sound(kind)).astype(int) - expected).max() <= 1
+    with pytest.raises(SegmenterError, match="damaged or cut short"):
+        read(sound(kind)[:4000].ljust(len(sound(kind)), b"\0"))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: tiff(np.ones((8, 8), np.complex64)),
+        lambda: tiff(np.ones((8, 8, 3), np.uint8), photometric="icclab", planarconfig="contig"),
+        lambda: sound("bmp")[:30] + b"\5" + sound("bmp")[31:],  # it says that it holds a PNG
+        lambda: sound("jpeg").replace(b"\xff\xc0", b"\xff\xc5", 1),  # hierarchical
+    ],
+)
+def test_a_layout_that_we_cannot_read_is_not_called_damaged(read, make):
+    with pytest.raises(SegmenterError, match="not supported"):
+        read(make())

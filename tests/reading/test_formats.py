@@ -14,15 +14,6 @@ from PIL import Image, ImageOps
 import segmenter
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(data):
-        (tmp_path / "misnamed.txt").write_bytes(data)
-        return segmenter.load(tmp_path / "misnamed.txt")
-
-    return read
-
-
 def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
@@ -257,3 +248,32 @@ def test_loading_can_be_cancelled(tmp_path):
     progress.cancel()
     with pytest.raises(segmenter.Cancelled):
         segmenter.load(tmp_path / "portrait.jpg", progress=progress)
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        imagecodecs.png_encode,
+        tiff,
+        lambda deep: tiff(deep, photometric="miniswhite"),
+        lambda deep: b"P5 96 64 4095\n" + deep.astype(">u2").tobytes(),
+        lambda deep: b"P2 96 64 4095\n" + " ".join(map(str, deep.flat)).encode(),
+        lambda deep: imagecodecs.jpeg2k_encode(deep, reversible=True, bitspersample=12),
+        lambda deep: imagecodecs.jpeg8_encode(deep, lossless=True, bitspersample=12),
+    ],
+)
+def test_deep_grey_keeps_its_values(read, encode):
+    values = scene()[..., 0].astype(np.uint16) * 7
+    assert np.array_equal(read(encode(values)).bands[..., 0], values)
+
+
+def test_a_12_bit_jpeg_opens_unless_it_is_cut_short(read):
+    data = imagecodecs.jpeg8_encode(scene().astype(np.uint16) * 16, 95, bitspersample=12)
+    assert error(read(data), scene()) < 3
+    with pytest.raises(segmenter.SegmenterError, match="cut short"):
+        read(data[:-300])
+
+
+def test_choosing_bands_of_a_photograph_measures_them(read):
+    picture = read(by_pillow(scene(), "PNG"), bands="g")
+    assert picture.measured.chosen == (1,) and np.array_equal(picture.bands, scene())

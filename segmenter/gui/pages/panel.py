@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from segmenter.gui.jobs.job import Job, Shell
+from segmenter.gui.pages.bands import PictureControls
 from segmenter.gui.widgets.column import Column
 from segmenter.gui.widgets.labels import Label, tooltip
 from segmenter.gui.widgets.sliders import NumberBox, NumberControl
@@ -33,7 +34,7 @@ from segmenter.settings import (
 )
 
 # Controls for the picture itself, which hide when it has no use for them.
-PICTURE_CONTROLS: tuple[Callable[[Shell], QWidget], ...] = ()
+PICTURE_CONTROLS: tuple[Callable[[Shell], QWidget], ...] = (PictureControls,)
 
 
 class Panel(QScrollArea):

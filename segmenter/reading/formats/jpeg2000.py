@@ -1,4 +1,4 @@
-"""JPEG 2000, by OpenJPEG."""
+"""JPEG 2000, by OpenJPEG, which applies palettes and ICC profiles by itself."""
 
 import re
 from typing import BinaryIO
@@ -27,13 +27,13 @@ def decode(file: BinaryIO) -> Raster:
     if data.rfind(b"\xff\xd9") < data.rfind(b"\xff\x90\x00\x0a"):
         raise ValueError("the last tile has no end")
     samples = jpeg2k_decode(data, planar=False, numthreads=core_count())
-    colour = bytes(header.get(b"colr", b"\1"))
+    colour = bytes(header.get(b"colr", b""))
     model: Model | None = "cmyk" if colour[3:] == _CMYK else "bands" if count > 4 else None
     raster = Raster.of(samples, model)
     description = raster.description
     low = -(2 ** (bits - 1)) if samples.dtype.kind == "i" else 0
-    if b"pclr" not in header and (low or bits != 8 * samples.itemsize):
+    is_converted = b"pclr" in header or description.count != count  # by a palette or a profile
+    if not is_converted and (low or bits != 8 * samples.itemsize):
         description.span = (low, low + 2**bits - 1)
-    description.profile = colour[3:] if colour[0] in (2, 3) else None
     description.is_mapped = bool(_MAP_BOXES.search(data, 0, len(data) - len(stream)))
     return raster

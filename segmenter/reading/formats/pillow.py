@@ -30,7 +30,8 @@ def described(raster: Raster, image: Image.Image) -> Raster:
     """Add the profile, the resolution and the orientation that Pillow has found."""
     description = raster.description
     description.profile = image.info.get("icc_profile")
-    description.dpi = printing_resolution(image.info.get("dpi"))
+    if image.info.get("jfif_unit") or image.format != "JPEG":  # else Pillow may make up 72
+        description.dpi = printing_resolution(image.info.get("dpi"))
     with suppress(Exception):  # damaged camera data doesn't spoil the pixels
         # The base method, since PNG's own would decode the pixels a second time.
         tags = Image.Image.getexif(image)

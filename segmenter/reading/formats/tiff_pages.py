@@ -4,6 +4,7 @@ import math
 from threading import Lock
 
 import numpy as np
+from imagecodecs import jpeg8_decode, tiff_decode
 from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFrame, TiffPage
 
 from segmenter.core.runtime.threads import ThreadPool
@@ -47,6 +48,8 @@ def check_complete(page: Page) -> None:
     is_left_out = (offsets == 0) & (sizes == 0)  # as GDAL does with blank ones
     if not (is_there | is_left_out).all() or not (is_there.any() or layout.is_geotiff):
         raise ValueError("a strip is missing")
+    if layout.is_final and sizes.sum() < layout.nbytes:
+        raise ValueError("a strip is too short")
 
 
 def read_page(page: Page, window: Window, pool: ThreadPool) -> Samples:
@@ -72,9 +75,11 @@ def read_page(page: Page, window: Window, pool: ThreadPool) -> Samples:
         if data and is_jpeg and layout.bitspersample == 8:
             whole = page.jpegtables[:-2] + data[2:] if page.jpegtables else data
             strict_samples(whole, "CMYK" if layout.shaped[-1] == 4 else "GRAY")
-        piece, (first, _, top, left, _), (_, height, width, count) = decode(
-            data, index, jpegtables=page.jpegtables, jpegheader=layout.jpegheader
-        )
+        _, (first, _, top, left, _), (_, height, width, count) = decode(None, index)
+        if data and is_jpeg and layout.shaped[0] > 1:  # tifffile would take each plane for RGB
+            piece: Samples | None = jpeg8_decode(data, tables=page.jpegtables)[None, ..., None]
+        else:
+            piece = decode(data, index, jpegtables=page.jpegtables, jpegheader=layout.jpegheader)[0]
         top, left = top - rows.start, left - columns.start
         target = samples[max(top, 0) : top + height, max(left, 0) : left + width]
         target = target[..., first : first + count]
@@ -129,19 +134,16 @@ def _pieces_in(layout: TiffPage, window: Window) -> list[int]:
 
 def _needs_libtiff(layout: TiffPage) -> bool:
     """Whether tifffile would fail to give RGB."""
-    kind, is_jpeg = layout.photometric, layout.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-    if is_jpeg and layout.shaped[0] == 3:
-        return kind in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
-    if layout.compression == COMPRESSION.JPEG:
+    if layout.compression == COMPRESSION.JPEG and layout.shaped[0] == 1:
         return False
-    return kind in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV, PHOTOMETRIC.YCBCR)
+    return layout.photometric in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV, PHOTOMETRIC.YCBCR)
 
 
 def _by_libtiff(page: Page, layout: TiffPage) -> Samples:
-    from imagecodecs import tiff_decode
-
     check_size(layout.imagewidth, layout.imagelength)
     file = page.parent.filehandle
     file.seek(0)
     rgba: Samples = tiff_decode(file.read(), page.index, asrgb=True)
+    if rgba.shape[:2] != (layout.imagelength, layout.imagewidth):  # it was not converted
+        raise NotImplementedError
     return np.flip(rgba, _LIBTIFF_FLIPS.get(layout.tags.valueof("Orientation"), ()))[..., :3]

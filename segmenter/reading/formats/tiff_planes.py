@@ -1,6 +1,7 @@
 """How the pages of a TIFF file make up channels and planes."""
 
 import math
+import struct
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from segmenter.reading.raster import Refusal, Samples, Window, check_size, size_
 
 _CHANNELS = "CES"  # tifffile's letters for channels, wavelengths and samples
 _UNNAMED = "QI"
+_DESCRIPTION = 270  # the tag
 _WITH_AXES = "imagej", "ome", "shaped", "volumetric", "lsm", "stk", "fluoview", "qpi", "sis"
 _MOST_BANDS_LAST = 64  # an array that is any wider is taken for pages
 
@@ -26,6 +28,7 @@ class Pages:
         self._all = [tiff.pages.first]
         with suppress(Exception):  # later pages may be damaged
             self._all.extend(page.aspage() for page in tiff.pages[1:])
+        _check_ending(tiff)
         full = [page for page in self._all if not (page.is_reduced or page.is_mask)]
         self._pages = full or self._all[:1]
         self.keyframe, self.count = self._pages[0], len(self._pages)
@@ -158,6 +161,20 @@ def _check_declared_size(tiff: TiffFile, series: TiffPageSeries) -> None:
     declared: Any = (tiff.imagej_metadata or {}).get("images", 1)
     if series.kind != "ome" and series.size < declared * math.prod(series.keyframe.shaped[2:4]):
         raise ValueError("planes are missing")
+
+
+def _check_ending(tiff: TiffFile) -> None:
+    """tifffile passes over pages, and a description of axes, that were cut off the file's end."""
+    file, form, first = tiff.filehandle, tiff.tiff, tiff.pages.first
+    file.seek(tiff.pages.next_page_offset or 0)
+    link = file.read(form.offsetsize)
+    if len(link) == form.offsetsize and struct.unpack(form.offsetformat, link)[0] >= file.size:
+        raise ValueError("pages are missing")
+    file.seek(first.offset)
+    (count,) = struct.unpack(form.tagnoformat, file.read(form.tagnosize))
+    codes = np.frombuffer(file.read(count * form.tagsize), f"{tiff.byteorder}u2")
+    if _DESCRIPTION in codes[:: form.tagsize // 2] and _DESCRIPTION not in first.tags:
+        raise ValueError("the description is missing")
 
 
 def _axis_name(letter: str) -> str:

@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from segmenter.arrays import Bytes
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
@@ -55,9 +52,9 @@ class Frames:
         self.original = Pyramid((pixels,)).completed(progress)
         self.results = Results(picture)
         self._step = math.ceil(math.sqrt(area / _PREVIEW_PIXELS)) if area > _LARGE_PIXELS else 1
-        self._previews = Results(
-            _as_picture(reduced(pixels, self._step, progress)) if self._step > 1 else picture
-        )
+        if self._step > 1:
+            picture = picture.reduced(self._step, reduced(pixels, self._step, progress))
+        self._previews = Results(picture)
         self._is_new = True
         self._last: Frame | None = None  # kept only if new settings wouldn't change its pixels
 
@@ -111,8 +108,3 @@ class Frames:
         detail = result.level_detail if result.level else 1.0
         full = None if preview else result
         return Frame(request, pyramid, result.count, seconds, detail, full, drawing)
-
-
-def _as_picture(pixels: Bytes) -> Picture:
-    alpha = pixels[:, :, 3].copy() if pixels.shape[2] == 4 else None
-    return Picture(np.ascontiguousarray(pixels[:, :, :3]), alpha)
