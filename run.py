@@ -3,15 +3,18 @@
 
 python3 run.py [ARGUMENTS]          what `segmenter [ARGUMENTS]` does; with none, the window
 python3 run.py --test [ARGUMENTS]   the tests; the arguments go to pytest
+python3 run.py --set-up             only the set-up, which the others do when it is needed
 """
 
 from __future__ import annotations
 
+import ast
 import ctypes
 import hashlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -22,7 +25,9 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 RECORD = ENVIRONMENT / "segmenter-setup.txt"  # a fingerprint, then the extras installed for it
-EXTRAS = {"heic", "points", "vector"}
+COMPILED = ENVIRONMENT / "segmenter-compiled.txt"  # a fingerprint of the kernels' source
+SEGMENTER = ("-P", "-m", "segmenter")
+EXTRAS = {"geo", "heic", "points", "scenes", "vector"}
 OLDEST_PYTHON = (3, 11)
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 
@@ -48,10 +53,12 @@ def loads(library: str) -> bool:
 
 def missing_for_qt() -> dict[str, str]:
     """What Qt lacks on Linux, and the Debian package of each."""
-    from segmenter.gui.libraries import ALWAYS, BY_PLATFORM
-
-    wayland = BY_PLATFORM["wayland"] if os.environ.get("WAYLAND_DISPLAY") else {}
-    needed = ALWAYS | BY_PLATFORM["xcb"] | wayland
+    # Read, not imported: the package needs libraries that this Python doesn't have.
+    source = ast.parse((ROOT / "segmenter/gui/libraries.py").read_bytes()).body
+    tables = {ast.unparse(s.targets[0]): s.value for s in source if isinstance(s, ast.Assign)}
+    always, by_platform = (ast.literal_eval(tables[name]) for name in ("ALWAYS", "BY_PLATFORM"))
+    wayland = by_platform["wayland"] if os.environ.get("WAYLAND_DISPLAY") else {}
+    needed = always | by_platform["xcb"] | wayland
     missing = {library: package for library, package in needed.items() if not loads(library)}
     if not any(any(Path(folder).expanduser().rglob("*.[ot]t[fc]")) for folder in FONT_FOLDERS):
         missing["a font"] = "fonts-dejavu-core"
@@ -80,7 +87,7 @@ def apt(install: list[str]) -> str:
     return f"apt-get update -qq; {shlex.join(install)} -qq -o DPkg::Lock::Timeout=120"
 
 
-def install_python_packages(extras: set[str], fingerprint: str) -> None:
+def install_python_packages(extras: set[str]) -> None:
     wanted = f"[{','.join(sorted(extras))}]"
     say(f"Installing Segmenter{wanted} and its libraries into {ENVIRONMENT}. This is done once.")
     steps: list[tuple[str | Path, ...]] = []
@@ -92,28 +99,55 @@ def install_python_packages(extras: set[str], fingerprint: str) -> None:
     steps.append((*pip, "install", "--prefer-binary", "--editable", f"{ROOT}{wanted}"))
     if not all(succeeds(*step) for step in steps):
         sys.exit("Error: the set-up failed, for the reason above. Run this again to carry on.")
-    RECORD.write_text(" ".join([fingerprint, *sorted(extras)]))
+    RECORD.write_text(" ".join([fingerprint(ROOT / "pyproject.toml"), *sorted(extras)]))
 
 
-def set_up(extras: set[str], needs_qt: bool) -> None:
-    inputs = repr((ROOT, sys.version_info[:2])).encode() + (ROOT / "pyproject.toml").read_bytes()
-    fingerprint = hashlib.sha256(inputs).hexdigest()
+def fingerprint(*files: Path) -> str:
+    place = repr((ROOT, sys.version_info[:2])).encode()
+    return hashlib.sha256(place + b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def is_installed(extras: set[str]) -> bool:
     recorded = RECORD.read_text().split() if RECORD.exists() and PYTHON.exists() else []
-    ready = {fingerprint, *extras} <= set(recorded)
-    if sys.platform == "linux":
-        missing = missing_for_qt() if needs_qt else {}
-        if not ready and not find_spec("ensurepip"):  # Debian packages it apart from Python
-            missing["Python's ensurepip"] = f"python3.{sys.version_info.minor}-venv"
-        if missing:
-            install_system_packages(missing)
-    if not ready:
-        install_python_packages(extras, fingerprint)
+    return {fingerprint(ROOT / "pyproject.toml"), *extras} <= set(recorded)
 
 
-def main(arguments: list[str]) -> int:
+def kernels_fingerprint() -> str:
+    return fingerprint(RECORD, *sorted(ROOT.glob("segmenter/core/**/*.py")))
+
+
+def is_compiled() -> bool:
+    return COMPILED.exists() and COMPILED.read_text() == kernels_fingerprint()
+
+
+def compile_kernels() -> None:
+    """A failure stops nothing, since a kernel that is missing is compiled when it is used."""
+    say("Compiling the engine for this computer. This is done once.")
+    if succeeds(PYTHON, *SEGMENTER, "compile"):
+        COMPILED.write_text(kernels_fingerprint())
+
+
+def set_up(extras: set[str], *, needs_qt: bool) -> None:
     if sys.version_info < OLDEST_PYTHON:
         needed, found = (".".join(map(str, v[:2])) for v in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"Error: Segmenter needs Python {needed} or newer, and this is Python {found}.")
+    installed = is_installed(extras)
+    if sys.platform == "linux":
+        missing = missing_for_qt() if needs_qt else {}
+        if not installed and not find_spec("ensurepip"):  # Debian packages it apart from Python
+            missing["Python's ensurepip"] = f"python3.{sys.version_info.minor}-venv"
+        if missing:
+            install_system_packages(missing)
+    if not installed:
+        install_python_packages(extras)
+    if not is_compiled():
+        compile_kernels()
+
+
+def main(arguments: list[str]) -> int:
+    if arguments == ["--set-up"]:
+        set_up(EXTRAS, needs_qt=True)
+        return 0
     if arguments[:1] == ["--test"]:
         set_up(EXTRAS | {"test"}, needs_qt=True)
         os.chdir(ROOT)
@@ -121,9 +155,11 @@ def main(arguments: list[str]) -> int:
     else:
         opens_window = len(arguments) < 2 and not "".join(arguments).startswith("-")
         set_up(EXTRAS, needs_qt=opens_window)
-        command = [str(PYTHON), "-P", "-m", "segmenter", *arguments]
+        command = [str(PYTHON), *SEGMENTER, *arguments]
     if os.name == "posix":
         os.execv(PYTHON, command)  # so that signals reach the program itself
+    # The program hears Ctrl+C too, and must not be killed while it clears its drafts away.
+    signal.signal(signal.SIGINT, lambda *_: None)
     return subprocess.call(command)
 
 

@@ -1,6 +1,7 @@
 """The set-up script, with stand-ins for the programs that would install things."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -23,6 +24,12 @@ def programs(tmp_path, monkeypatch):
         (tmp_path / name).chmod(0o755)
 
     return make
+
+
+def test_a_python_with_no_libraries_can_tell_what_qt_lacks():
+    code = "import run; run.loads = lambda _: False; print(run.missing_for_qt()['libEGL.so.1'])"
+    printed = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=run.ROOT, text=True)
+    assert printed == "libegl1\n"
 
 
 def test_root_is_told_before_anything_is_installed(programs, monkeypatch, capfd):
@@ -51,15 +58,18 @@ def test_other_systems_are_told_what_is_needed(programs, capfd):
     assert "lacks: libEGL.so.1.\nInstall them with your system's" in capfd.readouterr().err
 
 
-def test_packages_are_installed_again_only_when_the_needs_change(
-    programs, tmp_path, monkeypatch, capfd
-):
+@pytest.fixture
+def checkout(programs, tmp_path, monkeypatch):
     programs("python")
     (tmp_path / "pyproject.toml").write_text("one")
     monkeypatch.setattr(run, "ROOT", tmp_path)
     monkeypatch.setattr(run, "PYTHON", tmp_path / "python")
     monkeypatch.setattr(run, "RECORD", tmp_path / "record")
+    monkeypatch.setattr(run, "COMPILED", tmp_path / "compiled")
 
+
+@pytest.mark.usefixtures("checkout")
+def test_packages_are_installed_again_only_when_the_needs_change(programs, tmp_path, capfd):
     def installs(*extras):
         run.set_up(set(extras), needs_qt=False)
         return "install --prefer-binary --editable" in capfd.readouterr().err
@@ -71,3 +81,18 @@ def test_packages_are_installed_again_only_when_the_needs_change(
         installs("a")
     programs("python")
     assert installs("a")
+
+
+@pytest.mark.usefixtures("checkout")
+def test_kernels_are_compiled_until_it_works_and_again_when_they_change(programs, tmp_path, capfd):
+    def compiles():
+        run.set_up(set(), needs_qt=False)
+        return "-m segmenter compile" in capfd.readouterr().err
+
+    programs("python", '[ "$4" != compile ]')
+    assert compiles()
+    programs("python")
+    assert [compiles(), compiles()] == [True, False]
+    (tmp_path / "segmenter/core/regions").mkdir(parents=True)
+    (tmp_path / "segmenter/core/regions/runs.py").write_text("new")
+    assert [compiles(), compiles()] == [True, False]

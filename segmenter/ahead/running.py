@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
@@ -24,12 +25,19 @@ def compile_all(progress: Progress) -> Iterator[str]:
         raise OutputError("Can't keep compiled code. Set NUMBA_CACHE_DIR to a writable folder.")
     exercises = by_need()
     processes = min(core_count(), _MOST_PROCESSES)
-    # Numba compiles one kernel at a time in a process. Leaving the block ends the processes.
-    with multiprocessing.get_context("spawn").Pool(processes, _become_worker) as pool:
-        for done, failure in enumerate(pool.imap_unordered(_attempt, exercises), 1):
-            progress.report(done / len(exercises))
-            if failure:
-                yield failure
+    # Processes, because Numba compiles one kernel at a time in each. They leave Ctrl+C to this one.
+    spawning = multiprocessing.get_context("spawn")
+    ignoring = signal.SIGINT, signal.SIG_IGN
+    with ProcessPoolExecutor(processes, spawning, signal.signal, ignoring) as pool:
+        try:
+            attempts = [pool.submit(_attempt, exercise) for exercise in exercises]
+            for done, attempt in enumerate(as_completed(attempts), 1):
+                progress.report(done / len(attempts))
+                if failure := attempt.result():
+                    yield failure
+        finally:
+            for worker in multiprocessing.active_children():
+                worker.kill()
 
 
 def compile_quietly() -> None:
@@ -42,13 +50,9 @@ def compile_quietly() -> None:
                 _attempt(exercise)
 
 
-def _become_worker() -> None:
-    os.environ[AHEAD_SWITCH] = "0"
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too
-
-
 def _attempt(exercise: Exercise) -> str | None:
     """One feature that can't run, for want of an extra perhaps, must not stop the others."""
+    os.environ[AHEAD_SWITCH] = "0"  # this process is doing that work
     try:
         exercise()
     except Exception as error:
