@@ -1,5 +1,7 @@
 """The command line. Commands import their heavy modules only when they run."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,6 +31,7 @@ class _Commands(click.Group):
         # Windows' shells leave ~ to the program. click would expand wildcards too, even in outputs.
         if args is None and sys.platform == "win32":
             args = [_with_home(each) for each in sys.argv[1:]]
+        atexit.register(gc.freeze)  # or ending takes 0.15 s more, to collect Numba's objects
         return super().main(args, *others, **options, windows_expand_args=False)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
