@@ -69,14 +69,18 @@ def valid_pixels(raster: Raster) -> Bools | None:
     if description.nodata is None and samples.dtype.kind != "f":
         return valid
     missing = _missing(samples, description)
-    if not missing.any():
+    rows = np.flatnonzero(missing.any(axis=(1, 2)))
+    if not len(rows):
         return valid
+    missing = missing[rows]
     bands, needs_all = description.band_samples, description.is_measured
     join = np.logical_or if needs_all or samples.dtype.kind == "f" else np.logical_and
     gaps = missing[..., bands[0]].copy()
     for band in bands[1:]:  # NumPy is slow to reduce a short last axis
         join(gaps, missing[..., band], out=gaps)
-    return ~gaps if valid is None else valid & ~gaps
+    valid = np.ones(samples.shape[:2], np.bool_) if valid is None else valid.copy()
+    valid[rows] &= ~gaps
+    return valid
 
 
 def _missing(samples: Samples, description: Description) -> Bools:
