@@ -1,4 +1,4 @@
-"""Loading, each export and the whole command, beside Pillow and a one-line Numba script."""
+"""Each export and the whole command, beside Pillow and a one-line Numba script."""
 
 import math
 import os
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 import segmenter
 from benchmarks.timing import report, seconds
@@ -41,7 +41,6 @@ def run(shared: Path) -> None:
     largest = max(photographs, key=lambda path: math.prod(Image.open(path).size))
     with TemporaryDirectory() as name:
         command(Path(name))
-        loading(largest, Path(name))
         for photograph in photographs:
             exports(photograph, Path(name))
         batch(photographs, Path(name))
@@ -61,17 +60,6 @@ def command(folder: Path) -> None:
     later, peer = seconds(segment, 5), seconds(partial(python, folder / "one_line.py"), 6)
     report("command ÷ one-line script", later / peer, f"{later:.2f} s, {peer:.2f} s", at_most=2)
     report("command, first run ÷ one-line script", first / peer, f"{first:.1f} s", at_most=25)
-
-
-def loading(photograph: Path, folder: Path) -> None:
-    original = Image.open(photograph)
-    original.save(folder / "portrait.jpg", quality=90, exif=_sideways())
-    original.save(folder / "photo.png", compress_level=1)
-    original.save(folder / "photo.tif", compression="tiff_lzw")
-    for path in (photograph, *map(folder.joinpath, ("portrait.jpg", "photo.png", "photo.tif"))):
-        ours = seconds(partial(segmenter.load, path))
-        peer = seconds(lambda path=path: np.asarray(ImageOps.exif_transpose(Image.open(path))), 2)
-        report(f"load {path.name} ÷ Pillow", ours / peer, f"{ours:.2f} s, {peer:.2f} s")
 
 
 def exports(photograph: Path, folder: Path) -> None:

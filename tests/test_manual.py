@@ -31,6 +31,7 @@ def scratch_folder(tmp_path, samples, monkeypatch):
     for path in [
         *samples.glob("*.png"),
         *samples.glob("*.jpg"),
+        *samples.glob("*.tif"),
         *ROOT.glob("tests/data/tables/*.csv"),
     ]:
         shutil.copyfile(path, tmp_path / path.name)

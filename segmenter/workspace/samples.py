@@ -1,4 +1,4 @@
-"""The bundled photographs and their credits."""
+"""The bundled pictures and their credits."""
 
 import csv
 from functools import cache
@@ -12,6 +12,12 @@ class Sample(NamedTuple):
     path: Path
     title: str
     credit: str
+
+    @property
+    def thumbnail(self) -> Path:
+        """A file that Qt can show, which a measured picture is not."""
+        made = FOLDER / "thumbnails" / f"{self.path.stem}.jpg"
+        return made if made.exists() else self.path
 
 
 @cache

@@ -133,7 +133,7 @@ def test_each_view_is_shown_exported_and_reproduced_by_its_command(user, samples
 
 def test_the_welcome_page_offers_every_sample_with_its_credit(user, samples):
     buttons = user.window.centralWidget().currentWidget().findChildren(QToolButton)
-    assert len(buttons) == len([path for path in samples.iterdir() if path.suffix != ".csv"])
+    assert len(buttons) == len([path for path in samples.glob("*.*") if path.suffix != ".csv"])
     assert "SpaceX; public domain" in user.texts()
     user.named(QToolButton, "Sample: Rocket").click()
     user.settle()
