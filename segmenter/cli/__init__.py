@@ -66,7 +66,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     invoke_without_command=True,
-    subcommand_metavar="[PICTURE | COMMAND [ARGS]...]",
+    subcommand_metavar="[PICTURE | FOLDER | PROJECT | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="segmenter")
@@ -74,7 +74,7 @@ class _Commands(click.Group):
 def main(ctx: click.Context) -> None:
     """Segment pictures and cluster tables by mean shift.
 
-    Without a command, the window opens, with PICTURE if one is given.
+    Without a command, the window opens, with the picture, folder or project that is named.
 
     \b
     Examples:

@@ -37,13 +37,15 @@ def run(picture: Path | None) -> None:
     sys.excepthook = show_error
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: application.exit())
-    heartbeat = QTimer(application, interval=200)  # Python hears signals only while it runs
+    heartbeat = QTimer(application, interval=50)  # Python hears signals only while it runs
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     window.start(picture)
     application.exec()
     sys.excepthook = sys.__excepthook__
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.workspace.abandon()
+    window.recovery.end(keep=window.keeper.is_work_at_stake)  # after a signal, nobody was asked
     window.workspace.close()
 
 

@@ -29,8 +29,15 @@ class Command(NamedTuple):
 _MENUS: dict[str, list[Command | str | None]] = {
     "&File": [
         Command("open", "&Open…", ("Ctrl+O",), "folder-open-outline", "Open", needs_picture=False),
+        Command("open folder", "Open &Folder…", ("Ctrl+Shift+O",), needs_picture=False),
         "Open &Recent",
         "Open Sa&mple",
+        None,
+        Command("previous", "&Previous Picture", ("PgUp",), "chevron-left"),
+        Command("next", "&Next Picture", ("PgDown",), "chevron-right"),
+        None,
+        Command("save", "&Save Project", ("Ctrl+S",), "content-save-outline"),
+        Command("save as", "Sa&ve Project As…", ("Ctrl+Shift+S",)),
         None,
         Command("export", "&Export…", ("Ctrl+E",), "tray-arrow-down", "Export"),
         Command("export as", "Export &As…", ("Ctrl+Shift+E",), "file-export-outline", "Export As"),
@@ -68,7 +75,7 @@ _MENUS: dict[str, list[Command | str | None]] = {
         Command("about", "&About Segmenter", needs_picture=False),
     ],
 }
-_TOOLBAR = (("open", "export", "export as", "batch"), ("undo", "redo"), ("table",))
+_TOOLBAR = (("open", "save", "export", "export as", "batch"), ("undo", "redo"), ("table",))
 
 
 class Commands:

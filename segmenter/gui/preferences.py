@@ -2,15 +2,14 @@
 
 import os
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
 from segmenter.gui.look.theme import THEMES
-from segmenter.reading.files import SUFFIXES
+from segmenter.gui.widgets.labels import readable
 from segmenter.workspace import samples
 
-_PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
-PICTURE_FILTER = f"Pictures ({_PATTERNS});;All files (*)"
 _RECENT_FILES = 10
 
 
@@ -19,6 +18,10 @@ class Preferences:
         self._store = QSettings(
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "Segmenter", "Segmenter"
         )
+
+    @property
+    def recovery_folder(self) -> Path:
+        return Path(self._store.fileName()).parent / "recovery"
 
     @property
     def theme(self) -> str:
@@ -42,11 +45,11 @@ class Preferences:
     @property
     def recent(self) -> list[Path]:
         stored = self._store.value("recent") or []  # a list of one comes back as its item
-        return [Path(str(name)) for name in (stored if isinstance(stored, list) else [stored])]
+        return [_path_of(name) for name in (stored if isinstance(stored, list) else [stored])]
 
     @recent.setter
     def recent(self, paths: list[Path]) -> None:
-        self._store.setValue("recent", [str(path) for path in paths[:_RECENT_FILES]])
+        self._store.setValue("recent", [_text_of(path) for path in paths[:_RECENT_FILES]])
 
     def note_opened(self, path: Path) -> None:
         path = path.absolute()
@@ -62,9 +65,21 @@ class Preferences:
             self._store.value("folders/open"),
             QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation),
         ):
-            if name and os.access(str(name), access):
-                return Path(str(name))
+            if name and os.access(_path_of(name), access):
+                return _path_of(name)
         return Path.home()
 
     def set_folder(self, purpose: str, folder: Path) -> None:
-        self._store.setValue(f"folders/{purpose}", str(folder.absolute()))
+        self._store.setValue(f"folders/{purpose}", _text_of(folder.absolute()))
+
+
+def _text_of(path: Path) -> str:
+    """Qt can't store a name that isn't UTF-8, but it can store its address."""
+    return str(path) if readable(str(path)) == str(path) else path.as_uri()
+
+
+def _path_of(stored: object) -> Path:
+    text = str(stored)
+    if text.startswith("file://"):
+        return Path(os.fsdecode(unquote_to_bytes(text.removeprefix("file://"))))
+    return Path(text)

@@ -27,17 +27,21 @@ class Switcher:
         self._commands = {job: job.commands() for job in jobs}
         self._left_with = {job: (job.views[0], self._tools[job][0]) for job in jobs}
         self._add_radius()
+        self._borrowed = self._borrow_keys()
         for commands in self._commands.values():
             shell.commands.add(commands)
         shell.canvas.overlays.append(lambda pane: self.job.draw(pane))
         shell.workspace.events.view.connect(self._tick_view)
         self._enter(jobs[0])
 
-    def take_up(self, name: str) -> None:
+    def take_up(self, name: str, view: str = "") -> None:
         job = next((job for job in self.jobs if job.name == name), self.jobs[0])
         if job is not self.job and (tool := self._shell.canvas.tool):
             self._left_with[self.job] = self._shell.workspace.view, tool
             self._enter(job)
+        for each in job.views:
+            if each.name == view:
+                self._shell.workspace.show(each)
 
     def _enter(self, job: Job) -> None:
         shell, self.job = self._shell, job
@@ -46,6 +50,8 @@ class Switcher:
         tools = [self._tool_command(each) for each in self._tools[job]]
         shell.commands.offer(views, tools, self._commands[job])
         shell.commands[f"job:{job.name}"].setChecked(True)
+        for shortcut in self._borrowed:
+            shortcut.setEnabled(job is self.jobs[0])
         self._editor.show_job(job)
         shell.workspace.show(view)
         self._use(tool)
@@ -67,6 +73,23 @@ class Switcher:
         self._radius.setVisible(tool.shape == "brush")
         if self._shell.workspace.document:
             self._shell.tell(tool.hint)
+
+    def _borrow_keys(self) -> list[QShortcut]:
+        """In the first job, the key of another job's tool takes up that job."""
+        first, *others = self.jobs
+        taken = {tool.key for tool in self._tools[first]}
+        taken |= {str(key) for command in self._commands[first] for key in command.keys}
+        owners = {tool.key: (job, tool) for job in reversed(others) for tool in self._tools[job]}
+
+        def reach(job: Job, tool: Tool) -> None:
+            self.take_up(job.name)
+            self._use(tool)
+
+        return [
+            QShortcut(key, self._editor, partial(reach, *owner))
+            for key, owner in owners.items()
+            if key and key not in taken
+        ]
 
     def _add_radius(self) -> None:
         box, canvas = NumberBox(RADIUS), self._shell.canvas

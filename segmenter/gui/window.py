@@ -9,21 +9,26 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segmenter.gui.commands import Command, Commands
-from segmenter.gui.files.drops import local_paths
+from segmenter.gui.files.keeping import Keeper
+from segmenter.gui.files.names import local_paths
+from segmenter.gui.files.recovery import Recovery
 from segmenter.gui.files.transfers import Transfers
 from segmenter.gui.help import show_about, show_guide
 from segmenter.gui.jobs.catalogue import JOBS
 from segmenter.gui.jobs.job import Shell
 from segmenter.gui.look.theme import THEMES, apply_theme
 from segmenter.gui.pages.editor import Editor
+from segmenter.gui.pages.folder import Absent, FolderBar
 from segmenter.gui.pages.welcome import Welcome
 from segmenter.gui.panes.canvas import ZOOM_STEP, Canvas
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.status import StatusBar
 from segmenter.gui.switching import Switcher
-from segmenter.gui.widgets.labels import show_failure
+from segmenter.gui.widgets.labels import readable, show_failure
 from segmenter.workspace.events import Event
 from segmenter.workspace.exports import Export
+from segmenter.workspace.project.album import Album
+from segmenter.workspace.project.navigator import Navigator
 from segmenter.workspace.tasks.worker import Call, Failure
 from segmenter.workspace.workspace import Workspace
 
@@ -61,19 +66,25 @@ class Window(QMainWindow):
             Event(),
         )
         jobs = [job(shell) for job in JOBS]
-        self.editor: Editor = Editor(shell, jobs)
+        self.navigator = Navigator(self.workspace)
+        self.editor: Editor = Editor(shell, jobs, FolderBar(shell, self.navigator))
         self.switcher = Switcher(shell, self.editor, jobs)
         self._welcome: Welcome | None = None
         self._pages = QStackedWidget()
+        self._absent = Absent(shell, self.navigator)
         self._pages.addWidget(self.editor)
+        self._pages.addWidget(self._absent)
         self.setCentralWidget(self._pages)
-        self.transfers = Transfers(self, self.workspace, preferences, self.status.tell)
+        self.keeper = Keeper(shell, self.navigator, lambda: self.switcher.job.name)
+        self.recovery = Recovery(shell, self.navigator, lambda: self.switcher.job.name)
+        self.transfers = Transfers(shell, self.navigator, self.keeper)
         self.setAcceptDrops(True)
         self._connect_commands()
         self.editor.inspected.connect(self._refresh_status)
         events = self.workspace.events
         events.failed.connect(self._fail)
-        events.picture.connect(self._show_title)
+        self.navigator.opened.connect(self._resume)
+        self.navigator.changed.connect(self._show_title)
         events.activity.connect(self._follow_activity)
         for event in (events.settings, events.parts, events.activity, events.frame):
             event.connect(self._enable_commands)
@@ -88,8 +99,9 @@ class Window(QMainWindow):
         def begin() -> None:
             self._expects_picture = False
             if picture:
-                self.transfers.receive([picture])
+                self.transfers.open(picture)
             self.workspace.warm_up()
+            self.recovery.offer()
 
         self._after_first_paint = begin
         self._show_title()
@@ -108,15 +120,23 @@ class Window(QMainWindow):
         self.commands["redo"].setText(f"&Redo {redo or ''}".strip())
 
     def _show_title(self) -> None:
-        document = self.workspace.document
-        # Qt would take [*] for its mark of unsaved changes; two in a row stand for the text.
-        name = document.name.replace("[*]", "[*][*]") if document else None
-        self.setWindowTitle(f"{name} – Segmenter" if name else "Segmenter")
+        album = self.navigator.album
+        if album is None:
+            self.setWindowTitle("Segmenter")
+            return
+        names = " – ".join([album.sheet.name, *([album.file.stem] if album.file else [])])
+        # Qt takes [*] for its mark of unsaved changes; two in a row stand for the text.
+        names, unsaved = readable(names).replace("[*]", "[*][*]"), album.is_precious
+        self.setWindowTitle(f"{names}{' •' if unsaved else ''} – Segmenter")
+
+    def _resume(self, album: Album) -> None:
+        if album.job:
+            self.switcher.take_up(album.job, album.view)
 
     def _follow_activity(self) -> None:
         workspace = self.workspace
         opening = bool(workspace.opener.live_tasks) or self._expects_picture
-        self._show_page(opening or workspace.document is not None)
+        self._show_page(opening or self.navigator.album is not None)
         if self._closing and not workspace.outputs.worker.live_tasks:
             self._closing = False
             QTimer.singleShot(0, self, self.close)
@@ -142,11 +162,12 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.outputs.worker.live_tasks:
             self._closing = True
-            self.status.tell("The window will close once the export is written.")
+            self.status.tell("The window will close once its files are written.")
             event.ignore()
-        elif self.transfers.may_discard():
+        elif self.keeper.may_discard(lambda: QTimer.singleShot(0, self, self.close)):
             self._preferences.geometry = self.saveGeometry()
             self.workspace.abandon()
+            self.recovery.end(keep=False)
         else:
             event.ignore()
 
@@ -162,9 +183,14 @@ class Window(QMainWindow):
             "copy command": transfers.copy_command,
         }
         handlers: dict[str, Callable[[], object]] = {
-            **{name: partial(workspace.when_settled, call) for name, call in outputs.items()},
+            **{name: partial(self._once_shown, call) for name, call in outputs.items()},
             "open": transfers.browse,
-            "batch": lambda: transfers.batch_dialog.offer([]),
+            "open folder": transfers.browse_folders,
+            "previous": partial(self.navigator.step, -1),
+            "next": partial(self.navigator.step, 1),
+            "save": self.keeper.save,
+            "save as": partial(self.keeper.save, under_new_name=True),
+            "batch": lambda: transfers.batch_dialog.offer(self._open_folders()),
             "quit": self.close,
             "undo": workspace.undo,
             "redo": workspace.redo,
@@ -184,6 +210,10 @@ class Window(QMainWindow):
         commands.enable_if(
             "export", lambda: bool(workspace.document or workspace.opener.live_tasks)
         )
+        commands.enable_if("previous", partial(self._can_step, -1))
+        commands.enable_if("next", partial(self._can_step, 1))
+        for name in ("save", "save as"):
+            commands.enable_if(name, lambda: self.navigator.album is not None)
         commands["table"].setCheckable(True)
         commands[f"theme:{self._preferences.theme}"].setChecked(True)
         recent = commands.menus["Open Recent"]
@@ -194,6 +224,7 @@ class Window(QMainWindow):
         if not editing and self._welcome is None:
             self._welcome = Welcome()
             self._welcome.browse.connect(self.transfers.browse)
+            self._welcome.browse_folders.connect(self.transfers.browse_folders)
             self._welcome.chosen.connect(self.transfers.open)
             self._pages.addWidget(self._welcome)
         if editing and self._welcome:
@@ -201,7 +232,11 @@ class Window(QMainWindow):
             self._welcome.deleteLater()
             self._welcome = None
             self.editor.canvas.setFocus()
-        self._pages.setCurrentWidget(self._welcome or self.editor)
+        page = self._welcome or (self._absent if self.navigator.problem else self.editor)
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            if page is self.editor:
+                self.editor.canvas.setFocus()
 
     def _refresh_status(self) -> None:
         tool = self.editor.canvas.tool
@@ -216,11 +251,22 @@ class Window(QMainWindow):
             rest = f" Still being written: {left}." if left else ""
             self.status.tell(f"{task.title} was stopped.{rest}")
 
+    def _open_folders(self) -> list[Path]:
+        album = self.navigator.album
+        return [album.folder] if album and album.folder else []
+
     def _take_up(self, job: str) -> None:
         self.switcher.take_up(job)
 
     def _export(self, export: Export) -> None:
-        self.workspace.when_settled(partial(self.transfers.export, export))
+        self._once_shown(partial(self.transfers.export, export))
+
+    def _once_shown(self, call: Call) -> None:
+        self.workspace.when_settled(lambda: call() if self.workspace.document else None)
+
+    def _can_step(self, steps: int) -> bool:
+        album = self.navigator.album
+        return album is not None and 0 <= album.index + steps < len(album.sheets)
 
     def _set_theme(self, name: str) -> None:
         self._preferences.theme = name

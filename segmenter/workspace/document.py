@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.automatic import automatic_settings
-from segmenter.settings import KERNELS
+from segmenter.settings import KERNELS, Settings
 from segmenter.workspace.display.frames import Frames
 from segmenter.workspace.samples import samples
 from segmenter.workspace.state.history import History
 from segmenter.workspace.state.state import Part, State
+from segmenter.workspace.state.work import Work
 
 if TYPE_CHECKING:
     from segmenter.segmentation.result import Result
@@ -40,6 +41,18 @@ class Document:
     def state(self) -> State:
         return self.history.present
 
+    def fitted(self, settings: Settings) -> Settings:
+        """Another picture's settings, as far as they apply to this one."""
+        return settings
+
+
+@dataclass(frozen=True)
+class Folder:
+    """All of the open folder's pictures, and the work on those that are not in hand."""
+
+    paths: tuple[Path, ...] = ()
+    works: Mapping[Path, Work] = field(default_factory=dict)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -47,7 +60,12 @@ class Snapshot:
 
     document: Document
     state: State
-    others: Mapping[Path, State] = field(default_factory=dict)  # the folder's, where it has work
+    folder: Folder = field(default_factory=Folder)
+
+    @property
+    def others(self) -> dict[Path, State]:
+        """The other pictures that have work. Their states lack the shared parts."""
+        return {path: work.state for path, work in self.folder.works.items()}
 
     @property
     def picture(self) -> Picture:

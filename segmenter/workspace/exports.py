@@ -15,21 +15,22 @@ from segmenter.workspace.display.pyramid import reduced
 from segmenter.workspace.document import Snapshot
 from segmenter.workspace.state.state import Part, State
 from segmenter.workspace.tasks import engine
+from segmenter.writing import formats
 
-FORMATS = {
-    ".png": "PNG",
-    ".svg": "SVG",
-    ".tif": "TIFF",
-    ".webp": "WebP",
-    ".jpg": "JPEG",
-    ".npy": "NumPy",
-    ".csv": "CSV",
-    ".tsv": "TSV",
-    ".gpkg": "GeoPackage",
-    ".geojson": "GeoJSON",
-    ".json": "JSON",
-}
-PICTURE_SUFFIXES = (".png", ".tif", ".webp", ".jpg")
+FORMATS = {suffix: each.name for suffix, each in formats.BY_SUFFIX.items()} | {".json": "JSON"}
+
+
+def usual_suffixes(group: tuple[formats.Format, ...]) -> tuple[str, ...]:
+    return tuple(each.suffixes[0] for each in group)
+
+
+def spellings(suffixes: tuple[str, ...]) -> tuple[str, ...]:
+    """These suffixes, and the others of their formats."""
+    known = (formats.BY_SUFFIX[each] for each in suffixes if each in formats.BY_SUFFIX)
+    return (*suffixes, *formats.suffixes_of(tuple(known)))
+
+
+PICTURE_SUFFIXES = usual_suffixes(formats.PICTURES)
 _THUMBNAIL_SIDE = 900
 
 

@@ -70,8 +70,11 @@ def tabulate(
     if earlier and earlier.sorting == sorting:
         labels = earlier.labels
     else:
-        values = columns[sorting.column]
-        labels = np.argsort(-values if sorting.descending else values, stable=True) + 1
+        values = columns.get(sorting.column, columns["label"])
+        if sorting.descending:  # equal rows stay in order of label
+            labels = len(values) - np.argsort(values[::-1], stable=True)[::-1]
+        else:
+            labels = np.argsort(values, stable=True) + 1
     selected = np.zeros(result.count + 1, np.bool_)
     if selection:
         selected[selection.segments(result)] = True

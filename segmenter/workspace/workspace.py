@@ -11,14 +11,14 @@ from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
 from segmenter.workspace.display.frames import Frame, Request
-from segmenter.workspace.document import Document, Snapshot
+from segmenter.workspace.document import Document, Folder, Snapshot
 from segmenter.workspace.events import Events
 from segmenter.workspace.exports import Export
 from segmenter.workspace.state.edits import Edit
 from segmenter.workspace.state.state import Part, SomePart, State
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.outputs import THREADS, Outputs
-from segmenter.workspace.tasks.worker import Call, Failure, Task, Worker
+from segmenter.workspace.tasks.worker import Call, Failure, Task, Value, Worker
 from segmenter.workspace.views import View
 
 
@@ -31,6 +31,7 @@ class Workspace:
         self.frame: Frame | None = None  # the latest, which stays until the next is ready
         self.request: Request | None = None  # what should be shown
         self.view = view
+        self._folder = Folder()
         self._post = post
         self._workers: list[Worker] = []
         self._announced: State | None = None
@@ -72,7 +73,7 @@ class Workspace:
 
     def snapshot(self) -> Snapshot:
         assert self.document
-        return Snapshot(self.document, self.document.state)
+        return Snapshot(self.document, self.document.state, self._folder)
 
     @property
     def activity(self) -> Task | None:
@@ -94,31 +95,25 @@ class Workspace:
         """Whether the frame is the full picture for the present settings."""
         return bool(self.frame and self.frame.result and self.frame.request == self.request)
 
-    @property
-    def work_unsaved(self) -> bool:
-        """True also of work that is still being made, or whose export may yet fail."""
-        document = self.document
-        if document is None or self.editing:
-            return self.editing
-        parts = document.state.parts.values()
-        return any(part.precious and part not in document.exported for part in parts)
-
     def warm_up(self) -> None:
         self._painter.add("Starting", lambda task: engine.warm_up(task.progress), lambda _: None)
 
-    def open(self, read: Callable[[Progress], Picture], name: str, done: Call) -> None:
-        """Replace the picture with the one that `read` returns. If that fails, nothing changes."""
-
-        def prepare(task: Task) -> Document:
-            return Document(read(task.progress.part(0, 0.8)), task.progress.part(0.8, 1))
-
-        def opened(document: Document) -> None:
-            self._adopt(document)
-            done()
-
+    def open(self, name: str, read: Callable[[Task], Value], done: Callable[[Value], None]) -> None:
+        """Read something in place of whatever was being opened. `done` then calls `adopt`."""
         self._waiting = None
         self.opener.abandon()
-        self.opener.add(f"Opening {name}", prepare, opened)
+        self.opener.add(f"Opening {name}", read, done)
+
+    def adopt(self, document: Document | None, folder: Folder) -> None:
+        """Show this picture. No event tells of there being none."""
+        self._drop_edits()
+        self._painter.abandon()
+        self.document, self._folder = document, folder
+        self.frame = self.request = self._announced = None
+        if document:
+            self.events.picture.emit()
+            self._update()
+            self.events.frame.emit()
 
     def swap(self, title: str, change: Callable[[Picture, Progress], Picture]) -> None:
         """Show another plane or other bands of this picture, keeping its work, undo and zoom.
@@ -134,7 +129,10 @@ class Workspace:
 
         def swapped(document: Document) -> None:
             document.history, document.exported = old.history, old.exported
-            self._adopt(document)
+            document.history.rewrite(
+                lambda state: replace(state, settings=document.fitted(state.settings))
+            )
+            self.adopt(document, self._folder)
 
         self.opener.abandon()
         self.opener.add(title, prepare, swapped)
@@ -236,14 +234,6 @@ class Workspace:
         for worker in self._workers:
             worker.join()
 
-    def _adopt(self, document: Document) -> None:
-        self._drop_edits()
-        self._painter.abandon()
-        self.document, self.frame, self.request, self._announced = document, None, None, None
-        self.events.picture.emit()
-        self._update()
-        self.events.frame.emit()
-
     def _record(self, state: State, name: str, gesture: object) -> None:
         if self.document and state != self.document.state:
             self.document.history.record(state, name, gesture)
@@ -278,8 +268,7 @@ class Workspace:
         self.events.activity.emit()
         if self._waiting and not self.opener.live_tasks and not self.editing:
             call, self._waiting = self._waiting, None
-            if self.document:
-                call()
+            call()
 
     def _give_up(self, failure: Failure) -> None:
         self._waiting = None

@@ -182,6 +182,7 @@ class User:
         return self.workspace.document.picture
 
     def leave(self):
+        self.window.recovery.end(keep=False)
         self.workspace.close()
         self.window.hide()
         QApplication.processEvents()

@@ -104,7 +104,7 @@ def test_a_dropped_folder_is_a_batch_that_outlives_a_bad_file(user, shapes, samp
     dialog.close()
 
 
-def test_a_batch_keeps_its_chosen_folder_and_asks_before_replacing(
+def test_a_batch_keeps_its_chosen_folder_and_replaces_only_its_own_files(
     user, shapes, tmp_path, monkeypatch
 ):
     precious = tmp_path / "album" / shapes.name
@@ -122,8 +122,11 @@ def test_a_batch_keeps_its_chosen_folder_and_asks_before_replacing(
         dialog.go.click()
         user.settle()
 
+    assert not user.answering(QMessageBox.StandardButton.Yes, start)
+    assert shapes.name in dialog.log.toPlainText() and precious.read_bytes() == b"another original"
+    segmenter.save(segmenter.segment(shapes), precious, view="distinct")
     (question,) = user.answering(QMessageBox.StandardButton.Cancel, start)
-    assert shapes.name in question and precious.read_bytes() == b"another original"
+    assert shapes.name in question
     user.answering(QMessageBox.StandardButton.Yes, start)
     assert np.array_equal(segmenter.load(precious).rgb, segmenter.segment(shapes).image())
     dialog.close()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -26,9 +26,11 @@ from PySide6.QtWidgets import (
 
 from segmenter.api.options import Options
 from segmenter.batch.folders import pictures_in
-from segmenter.gui.files.drops import local_paths
-from segmenter.gui.preferences import PICTURE_FILTER, Preferences
-from segmenter.gui.widgets.labels import Label, confirmed
+from segmenter.errors import OutputError
+from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_folder
+from segmenter.gui.files.names import local_paths, path_from
+from segmenter.gui.preferences import Preferences
+from segmenter.gui.widgets.labels import Label, confirmed, readable
 from segmenter.phrases import counted, size_text
 from segmenter.settings import VIEWS
 from segmenter.workspace.exports import FORMATS
@@ -49,10 +51,13 @@ _SETTINGS = (
 
 
 class BatchDialog(QDialog):
+    browsed = Signal(Path)  # the folder that the user would rather go through
+
     def __init__(self, parent: QWidget, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)
         self._workspace, self._preferences = workspace, preferences
         self._worker = workspace.worker(self._refresh, lambda failure: self._say(failure.message))
+        self._paths: list[Path] = []
         self.setWindowTitle("Batch")
         self.setAcceptDrops(True)
         self._form = self._make_form()
@@ -64,6 +69,11 @@ class BatchDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.go = buttons.addButton("Start", QDialogButtonBox.ButtonRole.ActionRole)
         self.go.setDefault(True)
+        self._browse = buttons.addButton(
+            "&Open in the Window", QDialogButtonBox.ButtonRole.ResetRole
+        )
+        self._browse.setAutoDefault(False)
+        self._browse.clicked.connect(self._open_folder)
         self.go.clicked.connect(self._start_or_stop)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
@@ -83,6 +93,7 @@ class BatchDialog(QDialog):
     def done(self, result: int) -> None:
         if self._worker.live_tasks:
             self._start_or_stop()
+        self._paths = []
         self.inputs.clear()
         self.log.clear()
         self._progress.reset()
@@ -149,30 +160,35 @@ class BatchDialog(QDialog):
     def _add_pictures(self) -> None:
         folder = str(self._preferences.folder("open"))
         names, _ = QFileDialog.getOpenFileNames(self, "Add Pictures", folder, PICTURE_FILTER)
-        self._add([Path(name) for name in names])
+        self._add([path_from(name) for name in names])
 
     def _add_folder(self) -> None:
-        folder = str(self._preferences.folder("open"))
-        if name := QFileDialog.getExistingDirectory(self, "Add Folder", folder):
-            self._add([Path(name)])
+        if folder := ask_for_folder(self, "Add Folder", self._preferences.folder("open")):
+            self._add([folder])
 
     def _choose_output(self) -> None:
-        folder = str(self._preferences.folder("batch"))
-        if name := QFileDialog.getExistingDirectory(self, "Save In", folder):
-            self.folder.setText(name)
+        if folder := ask_for_folder(self, "Save In", self._preferences.folder("batch")):
+            self.folder.setText(readable(str(folder)))
             self.folder.setModified(True)  # so that no suggestion replaces it
 
     def _add(self, paths: list[Path]) -> None:
         if paths and not self.inputs.count() and not self.folder.isModified():
             home = paths[0] if os.path.isdir(paths[0]) else paths[0].parent  # noqa: PTH112
-            self.folder.setText(str(home.absolute() / "segmented"))
-        self.inputs.addItems([str(path) for path in paths])
+            self.folder.setText(readable(str(home.absolute() / "segmented")))
+        self._paths += paths
+        self.inputs.addItems([readable(str(path)) for path in paths])
         self._refresh()
 
     def _remove(self) -> None:
         for item in self.inputs.selectedItems():
+            del self._paths[self.inputs.row(item)]
             self.inputs.takeItem(self.inputs.row(item))
         self._refresh()
+
+    def _open_folder(self) -> None:
+        folder = self._paths[0]
+        self.reject()
+        self.browsed.emit(folder)
 
     def _options(self) -> Options:
         document, choice = self._workspace.document, self.settings.currentIndex()
@@ -188,12 +204,12 @@ class BatchDialog(QDialog):
             self._say("Stopped.")
             self._refresh()
             return
-        paths = [self.inputs.item(row).text() for row in range(self.inputs.count())]
-        folder = Path(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111 (never raises)
+        paths = list(self._paths)
+        folder = path_from(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111
         options = self._options()
         view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
 
-        def plan(task: Task) -> "tuple[list[planning.Task], list[Path], int]":
+        def plan(task: Task) -> "tuple[list[planning.Task], list[Path]]":
             engine.load()
             from segmenter.batch import planning
             from segmenter.writing.guard import is_own
@@ -201,23 +217,29 @@ class BatchDialog(QDialog):
             files = planning.plan(pictures_in(paths), folder, suffix, planning.Outputs())
             task.progress.check()
             outputs = (path for file in files for path in file.outputs.named().values())
-            own = {path: is_own(path) for path in outputs if os.path.lexists(path)}
-            return files, sorted(own, key=own.__getitem__), len(own) - sum(own.values())
+            existing = [path for path in outputs if os.path.lexists(path)]
+            if foreign := [path for path in existing if not is_own(path)]:
+                more = f" and {len(foreign) - 1:,} more" if foreign[1:] else ""
+                raise OutputError(
+                    f"Nothing was saved: {folder} has {foreign[0].name}{more}, which Segmenter "
+                    "didn't write and won't replace. Choose another folder."
+                )
+            return files, existing
 
-        def work(files: "list[planning.Task]", force: bool, task: Task) -> "list[batch.Outcome]":
+        def work(files: "list[planning.Task]", task: Task) -> "list[batch.Outcome]":
             from segmenter.batch import running as batch
             from segmenter.batch.saving import Saver
 
             def report(outcome: batch.Outcome) -> None:
                 task.send(partial(self._report, outcome))
 
-            chosen = batch.Batch(options.segment, Saver(view), force=force)
+            chosen = batch.Batch(options.segment, Saver(view))
             return chosen.run(files, task.progress, report)
 
-        def start(planned: "tuple[list[planning.Task], list[Path], int]") -> None:
-            files, existing, foreign = planned
-            if self._worker.live_tasks and (not existing or self._may_replace(existing, foreign)):
-                self._worker.add("The batch", partial(work, files, foreign > 0), finish)
+        def start(planned: "tuple[list[planning.Task], list[Path]]") -> None:
+            files, existing = planned
+            if self._worker.live_tasks and (not existing or self._may_replace(existing)):
+                self._worker.add("The batch", partial(work, files), finish)
 
         def finish(outcomes: "list[batch.Outcome]") -> None:
             self._preferences.set_folder("batch", folder)
@@ -232,17 +254,13 @@ class BatchDialog(QDialog):
         self._progress.setValue(0)
         self._worker.add("The batch", plan, start)
 
-    def _may_replace(self, existing: list[Path], foreign: int) -> bool:
-        """The first `foreign` of these files are not Segmenter's own."""
+    def _may_replace(self, existing: list[Path]) -> bool:
         first, more = existing[0], len(existing) - 1
         question = (
             f"{first.name} and {more:,} more already exist in {first.parent}. Replace them?"
             if more
             else f"{first.name} already exists in {first.parent}. Replace it?"
         )
-        if foreign:
-            others = f" or {foreign - 1:,} more" if foreign > 1 else ""
-            question += f"\n\nSegmenter didn't write {first.name}{others}."
         return confirmed(self, question, QMessageBox.StandardButton.Yes)
 
     def _report(self, outcome: "batch.Outcome") -> None:
@@ -253,13 +271,15 @@ class BatchDialog(QDialog):
         self._say(" ".join([f"✓ {outcome.output.name}: {facts}.", *outcome.notes]))
 
     def _say(self, line: str) -> None:
-        self.log.appendPlainText(line)
+        self.log.appendPlainText(readable(line))
 
     def _refresh(self) -> None:
         running = self._worker.live_tasks
         self.go.setText("Stop" if running else "Start")
         self.go.setEnabled(bool(running or (self.inputs.count() and self.folder.text().strip())))
         self._form.setEnabled(not running)
+        one_folder = len(self._paths) == 1 and os.path.isdir(self._paths[0])  # noqa: PTH112
+        self._browse.setVisible(one_folder and not running)
         if running:
             self._progress.setValue(round(100 * running[0].fraction))
             self._poll.start()

@@ -1,59 +1,67 @@
 """Pictures in and out of the window: files, drops and the clipboard."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMenu
 
+from segmenter.gui.files import clipboard
 from segmenter.gui.files.batch_dialog import BatchDialog
-from segmenter.gui.files.drops import local_paths
+from segmenter.gui.files.dialogs import OPEN_FILTER, ask_for_file, ask_for_folder, ask_where_to_save
 from segmenter.gui.files.export_dialog import ExportDialog, size_beside_original
-from segmenter.gui.panes.images import image_over, picture_from
-from segmenter.gui.preferences import PICTURE_FILTER, Preferences
-from segmenter.gui.widgets.labels import confirmed
-from segmenter.reading.files import load
-from segmenter.workspace.exports import FORMATS, Export
+from segmenter.gui.files.keeping import Keeper
+from segmenter.gui.files.names import local_paths
+from segmenter.gui.jobs.job import Shell
+from segmenter.gui.panes.images import picture_from
+from segmenter.gui.widgets.labels import readable
+from segmenter.workspace.exports import FORMATS, Export, spellings
+from segmenter.workspace.project.navigator import Navigator
 from segmenter.workspace.samples import samples
 from segmenter.workspace.tasks.worker import Failure
-from segmenter.workspace.workspace import Workspace
 
-_OTHER_SPELLINGS = {".tiff": ".tif", ".jpeg": ".jpg"}
+_NAMED_MISSING = 8
 
 
 class Transfers:
-    def __init__(
-        self,
-        window: QWidget,
-        workspace: Workspace,
-        preferences: Preferences,
-        tell: Callable[[str], None],
-    ) -> None:
-        self._window, self._workspace = window, workspace
-        self._preferences, self._tell = preferences, tell
-        self.export_dialog = ExportDialog(window, workspace)
+    def __init__(self, shell: Shell, navigator: Navigator, keeper: Keeper) -> None:
+        self._window, self._workspace = shell.window, shell.workspace
+        self._preferences, self._tell = shell.preferences, shell.tell
+        self._navigator, self._keeper = navigator, keeper
+        self.export_dialog = ExportDialog(shell.window, shell.workspace)
         self.export_dialog.chosen.connect(self.export)
-        self.batch_dialog = BatchDialog(window, workspace, preferences)
-
-    def may_discard(self) -> bool:
-        return not self._workspace.work_unsaved or confirmed(
-            self._window,
-            "Your work on this picture has not been exported. Discard it?",
-            QMessageBox.StandardButton.Discard,
-        )
+        self.batch_dialog = BatchDialog(shell.window, shell.workspace, shell.preferences)
+        self.batch_dialog.browsed.connect(self.open)
 
     def browse(self) -> None:
-        folder = str(self._preferences.folder("open"))
-        name, _ = QFileDialog.getOpenFileName(self._window, "Open", folder, PICTURE_FILTER)
-        if name:
-            self.open(Path(name))
+        if path := ask_for_file(
+            self._window, "Open", self._preferences.folder("open"), OPEN_FILTER
+        ):
+            self.open(path)
+
+    def browse_folders(self) -> None:
+        if path := ask_for_folder(self._window, "Open Folder", self._preferences.folder("open")):
+            self.open(path)
 
     def open(self, path: Path) -> None:
-        if self.may_discard():
-            opened = partial(self._preferences.note_opened, path)
-            self._workspace.open(lambda progress: load(path, progress=progress), path.name, opened)
+        """Open a picture, a folder or a project."""
+
+        def opened() -> None:
+            self._preferences.note_opened(path)
+            self._name_the_missing()
+
+        if self._keeper.may_discard(partial(self.open, path)):
+            self._navigator.open(path, opened)
+
+    def _name_the_missing(self) -> None:
+        album = self._navigator.album
+        names = [sheet.name for sheet in album.worked if sheet.is_missing] if album else []
+        if album and names and names != [album.sheet.name]:  # that one has a page to say so
+            more = len(names) - _NAMED_MISSING
+            listed = ", ".join(names[:_NAMED_MISSING]) + (f" and {more:,} more" if more > 0 else "")
+            advice = "Their work is kept. Go to one and relink it; those beside it are found too."
+            self._workspace.events.failed.emit(Failure(f"Pictures are missing: {listed}. {advice}"))
 
     def receive(self, paths: list[Path], image: object = None) -> None:
         """Take what was dropped or pasted. Several files, or a folder, make a batch."""
@@ -63,8 +71,8 @@ class Transfers:
             self.batch_dialog.offer(paths)
         elif isinstance(image, QImage | QPixmap) and not image.isNull():
             pasted = image.toImage() if isinstance(image, QPixmap) else image
-            if self.may_discard():
-                self._workspace.open(lambda _: picture_from(pasted), "the picture", lambda: None)
+            if self._keeper.may_discard(partial(self.receive, [], pasted)):
+                self._navigator.paste(partial(picture_from, pasted))
         else:
             self._tell("The clipboard holds no picture.")
 
@@ -76,7 +84,7 @@ class Transfers:
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in self._preferences.recent:
-            text = f"{path.name}  ({path.parent})".replace("&", "&&")
+            text = readable(f"{path.name}  ({path.parent})").replace("&", "&&")
             menu.addAction(text, partial(self.open, path))
         menu.addSeparator()
         clear = menu.addAction("&Clear List", lambda: setattr(self._preferences, "recent", []))
@@ -91,16 +99,12 @@ class Transfers:
             return
         snapshot = self._workspace.snapshot()
         suggestion = self._preferences.folder("export") / export.file_name(snapshot, suffix)
-        path = self._ask_for_path(export.title, suggestion)
+        kind, suffixes = FORMATS[suggestion.suffix], spellings(export.suffixes)
+        path = ask_where_to_save(
+            self._window, f"Export: {export.title}", suggestion, kind, suffixes
+        )
         if path is None:
             return
-        typed = _OTHER_SPELLINGS.get(path.suffix.lower(), path.suffix.lower())
-        if typed not in export.suffixes:
-            path = path.with_name(path.name + suggestion.suffix)
-            question = f"{path.name} already exists. Replace it?"
-            yes = QMessageBox.StandardButton.Yes
-            if os.path.lexists(path) and not confirmed(self._window, question, yes):
-                return
         original = snapshot.document.file_size
 
         def written(size: int) -> None:
@@ -112,13 +116,13 @@ class Transfers:
     def copy(self) -> None:
         export, snapshot = self._workspace.view.export, self._workspace.snapshot()
 
-        def copied(image: QImage) -> None:
-            QApplication.clipboard().setImage(image)
+        def copied(copy: clipboard.Copy) -> None:
+            copy.offer()
             self._tell("Copied the result.")
 
         if not self._is_obstructed(export):
             self._workspace.outputs.copy(
-                lambda progress: image_over(export.pixels(snapshot, progress)).copy(), copied
+                lambda progress: clipboard.Copy.of(export.pixels(snapshot, progress)), copied
             )
 
     def copy_command(self) -> None:
@@ -126,7 +130,7 @@ class Transfers:
         target = self._preferences.folder("export") / export.file_name(snapshot)
 
         def copied(command: str) -> None:
-            QApplication.clipboard().setText(command)
+            QApplication.clipboard().setText(readable(command))
             self._tell(f"Copied: {command}")
 
         if not self._is_obstructed(export):
@@ -136,10 +140,3 @@ class Transfers:
         if obstacle := export.obstacle(self._workspace.snapshot().state):
             self._workspace.events.failed.emit(Failure(obstacle))
         return obstacle is not None
-
-    def _ask_for_path(self, title: str, suggestion: Path) -> Path | None:
-        kinds = f"{FORMATS[suggestion.suffix]} (*{suggestion.suffix})"
-        name, _ = QFileDialog.getSaveFileName(
-            self._window, f"Export: {title}", str(suggestion), kinds
-        )
-        return Path(name) if name else None

@@ -1,8 +1,9 @@
 """The light and dark looks, and icons in their colours."""
 
+from functools import cache
 from pathlib import Path
 from string import Template
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import qtawesome
 from PySide6.QtCore import Qt
@@ -58,12 +59,22 @@ def apply_theme(name: str) -> None:
 def icon(name: str) -> QIcon:
     """A Material Design icon in the present theme's colours."""
     palette = QApplication.palette()
-    made: QIcon = qtawesome.icon(
+    made: QIcon = _icon_font().icon(
         f"mdi6.{name}",
         color=palette.windowText().color(),
         color_disabled=palette.color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.WindowText),
     )
     return made
+
+
+@cache
+def _icon_font() -> Any:
+    """Told no folder, qtawesome would install its twelve fonts on Windows for good."""
+    folder = Path(qtawesome.__file__).parent / "fonts"
+    font, names = (
+        next(folder.glob(f"materialdesignicons6-*.{kind}")).name for kind in ("ttf", "json")
+    )
+    return qtawesome.IconicFont(("mdi6", font, names, str(folder)))
 
 
 def _palette(colours: Colours) -> QPalette:

@@ -32,7 +32,7 @@ _FIRST_COMPILE = (
 class Editor(QWidget):
     inspected = Signal()
 
-    def __init__(self, shell: Shell, jobs: Sequence[Job]) -> None:
+    def __init__(self, shell: Shell, jobs: Sequence[Job], folder_bar: QWidget) -> None:
         super().__init__()
         self._workspace = workspace = shell.workspace
         self._offered: Sequence[View] = ()
@@ -48,7 +48,7 @@ class Editor(QWidget):
         splitter.addWidget(self.table)
         splitter.setSizes([650, 350])
         pictures = QVBoxLayout()
-        pictures.addLayout(self._captions(shell.commands))
+        pictures.addLayout(self._captions(shell.commands, folder_bar))
         pictures.addWidget(self._notes)
         pictures.addWidget(splitter, 1)
         self.panel = Panel(shell, jobs)
@@ -60,7 +60,7 @@ class Editor(QWidget):
 
         self.canvas.pointed.connect(self.inspect)
         self.canvas.viewport_changed.connect(self._show_zoom)
-        self.table.horizontalHeader().sortIndicatorChanged.connect(self.inspect)
+        self.table.sorted.connect(self.inspect)
         self.table.edited.connect(workspace.edit)
         self.table.visited.connect(
             lambda x, y: self.canvas.look(self.canvas.viewport.revealing(x, y))
@@ -92,7 +92,8 @@ class Editor(QWidget):
     def _show_picture(self) -> None:
         document = self._workspace.snapshot().document
         picture = document.picture
-        self._name.setText("  ·  ".join(filter(None, [document.name, document.credit])))
+        name = None if self._workspace.snapshot().folder.paths else document.name
+        self._name.setText("  ·  ".join(filter(None, [name, document.credit])))
         self._notes.setText(" ".join(picture.notes))
         self._notes.setVisible(bool(picture.notes))
         size = picture.width, picture.height
@@ -130,7 +131,7 @@ class Editor(QWidget):
         self.table.show_table(inspector.table, settled=inspector.settled)
         self.inspected.emit()
 
-    def _captions(self, commands: Commands) -> QHBoxLayout:
+    def _captions(self, commands: Commands, folder_bar: QWidget) -> QHBoxLayout:
         self._name, self._zoom = ElidedLabel(role="muted"), Label(role="muted")
         self._badge = Label(role="badge")
         self._retry = QPushButton("Update")
@@ -144,7 +145,7 @@ class Editor(QWidget):
         zooming = map(commands.icon_button, ("zoom out", "zoom in", "fit", "actual size"))
         captions = QHBoxLayout()
         for widgets in (
-            (Label("Original", "heading"), self._name, self._zoom, *zooming),
+            (Label("Original", "heading"), folder_bar, self._name, self._zoom, *zooming),
             (Label("Result", "heading"), self._views, ElidedLabel(), self._badge, self._retry),
         ):
             half = QWidget()

@@ -21,26 +21,26 @@ from segmenter.arrays import Bools
 from segmenter.workspace.inspection import Sorting, Table
 from segmenter.workspace.jobs import selection
 
-_TITLES = {
-    "label": "Segment",
-    "area": "Area",
-    "centroid_x": "Centroid x",
-    "centroid_y": "Centroid y",
-    "left": "Left",
-    "top": "Top",
-    "width": "Width",
-    "height": "Height",
-    "mean_r": "Mean R",
-    "mean_g": "Mean G",
-    "mean_b": "Mean B",
-    "std_r": "Spread R",
-    "std_g": "Spread G",
-    "std_b": "Spread B",
-}
-_NAMES = list(_TITLES)
+_WORDS = {"label": "segment", "std": "spread", "um2": "µm²", "m2": "m²", "um": "µm"}
 _MOST_RANGES = 500  # Qt's selections crawl beyond this, so the model tints such rows instead
+_PAGE_KEYS = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
+
+
+def _title(column: str) -> str:
+    """A band's own name, after the first underscore, is left as it is."""
+    first, _, rest = column.partition("_")
+    rest = rest.upper() if rest in ("r", "g", "b") else rest
+    if first in ("area", "perimeter"):
+        rest = _WORDS.get(rest, rest)
+    return f"{_WORDS.get(first, first).capitalize()} {rest}".strip()
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 class _Model(QAbstractTableModel):
@@ -49,6 +49,7 @@ class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.table: Table | None = None
+        self.names: list[str] = []  # those of the last table, while there is none
 
     def has_rows_of(self, table: Table | None) -> bool:
         return bool(table and self.table and table.labels is self.table.labels)
@@ -58,31 +59,30 @@ class _Model(QAbstractTableModel):
             self.table = table
         else:
             self.beginResetModel()
-            self.table = table
+            self.table, self.names = table, list(table.columns) if table else self.names
             self.endResetModel()
 
     def rowCount(self, parent: _Index | None = None) -> int:
         return len(self.table.labels) if self.table else 0
 
     def columnCount(self, parent: _Index | None = None) -> int:
-        return len(_NAMES)
+        return len(self.names)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         across = orientation == Qt.Orientation.Horizontal
         if not across or role != _Role.DisplayRole:
             return None
-        name = _NAMES[section]
+        name = self.names[section]
         if self.table and self.table.sorting.column == name:  # Qt's arrow would cover the title
-            return f"{'▾' if self.table.sorting.descending else '▴'} {_TITLES[name]}"
-        return _TITLES[name]
+            return f"{'▾' if self.table.sorting.descending else '▴'} {_title(name)}"
+        return _title(name)
 
     def data(self, index: _Index, role: int = 0) -> Any:
         if self.table is None:
             return None
         label = self.table.labels[index.row()]
         if role == _Role.DisplayRole:
-            value = self.table.columns[_NAMES[index.column()]][label - 1].item()
-            return f"{value:,.1f}" if isinstance(value, float) else f"{value:,}"
+            return _text(self.table.columns[self.names[index.column()]].item(label - 1))
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.DecorationRole and index.column() == 0:
@@ -100,6 +100,7 @@ class _Model(QAbstractTableModel):
 
 class SegmentTable(QTableView):
     edited = Signal(object)  # an Edit
+    sorted = Signal()  # `sorting` has changed
     visited = Signal(float, float)  # the centroid of the row that the user went to
 
     def __init__(self) -> None:
@@ -107,6 +108,7 @@ class SegmentTable(QTableView):
         self._model = _Model()
         self._gesture: object = None
         self._following = False
+        self.sorting = Sorting("area", descending=True)
         self.setModel(self._model)
         self.setAccessibleName("Table of segments")
         self.setAccessibleDescription("Enter sorts by the current column.")
@@ -118,27 +120,20 @@ class SegmentTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
-        for column, (name, title) in enumerate(_TITLES.items()):
-            widest = {"label": "Segment", "area": "000,000,000"}.get(name, "00,000")
-            width = max(map(self.fontMetrics().horizontalAdvance, (f"▾ {title}", widest)))
-            header.resizeSection(column, width + 10)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         # With the rows' selection, the header would ask about every row each time that it paints.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
-        header.setSortIndicator(_NAMES.index("area"), Qt.SortOrder.DescendingOrder)
+        header.sectionClicked.connect(self._sort_by)
         self.selectionModel().selectionChanged.connect(self._rows_chosen)
-
-    @property
-    def sorting(self) -> Sorting:
-        header = self.horizontalHeader()
-        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-        return Sorting(_NAMES[header.sortIndicatorSection()], descending)
 
     def show_table(self, table: Table | None, *, settled: bool) -> None:
         """Rows follow the selection only once it is `settled`, or they would fight the user."""
         if table is not self._model.table and (settled or not self._model.has_rows_of(table)):
             column = self.currentIndex().column()
+            names = self._model.names
             self._model.set_table(table)
+            if self._model.names != names:
+                self._size_columns()
             if column >= 0 and not self.currentIndex().isValid():  # new rows; keep the keys' column
                 self.selectionModel().setCurrentIndex(
                     self._model.index(0, column), QItemSelectionModel.SelectionFlag.NoUpdate
@@ -151,13 +146,20 @@ class SegmentTable(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._gesture = None
-        header, column = self.horizontalHeader(), max(0, self.currentIndex().column())
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif column == header.sortIndicatorSection() and not self.sorting.descending:
-            header.setSortIndicator(column, Qt.SortOrder.DescendingOrder)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._sort_by(max(0, self.currentIndex().column()))
         else:
-            header.setSortIndicator(column, Qt.SortOrder.AscendingOrder)
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would read every row for one that starts with the key."""
+
+    def event(self, event: QEvent) -> bool:
+        pages = isinstance(event, QKeyEvent) and event.key() in _PAGE_KEYS
+        if pages and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()  # here they turn the table's pages, not the folder's
+            return True
+        return super().event(event)
 
     def selectionCommand(
         self, index: _Index, event: QEvent | None = None
@@ -166,6 +168,18 @@ class SegmentTable(QTableView):
         if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             return QItemSelectionModel.SelectionFlag.NoUpdate
         return super().selectionCommand(index, event)
+
+    def _sort_by(self, column: int) -> None:
+        if column < len(self._model.names):
+            ascending = Sorting(self._model.names[column], descending=False)
+            self.sorting = ascending._replace(descending=self.sorting == ascending)
+            self.sorted.emit()
+
+    def _size_columns(self) -> None:
+        for column, name in enumerate(self._model.names):
+            widest = "000,000,000.0" if name.startswith("area") else "00,000.0"
+            width = max(map(self.fontMetrics().horizontalAdvance, (f"▾ {_title(name)}", widest)))
+            self.horizontalHeader().resizeSection(column, width + 10)
 
     def _chosen_rows(self) -> Bools:
         chosen = np.zeros(self._model.rowCount(), np.bool_)
@@ -182,7 +196,7 @@ class SegmentTable(QTableView):
         ranges = np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2)
         rows = QItemSelection()
         for start, stop in ranges.tolist() if len(ranges) <= _MOST_RANGES else ():
-            last = model.index(stop - 1, len(_NAMES) - 1)
+            last = model.index(stop - 1, len(model.names) - 1)
             rows.append(QItemSelectionRange(model.index(start, 0), last))
         self._following = True
         self.selectionModel().select(rows, QItemSelectionModel.SelectionFlag.ClearAndSelect)

@@ -16,6 +16,7 @@ _THUMBNAIL = QSize(136, 102)
 
 class Welcome(QWidget):
     browse = Signal()
+    browse_folders = Signal()
     chosen = Signal(Path)
 
     def __init__(self) -> None:
@@ -27,6 +28,9 @@ class Welcome(QWidget):
         button.setAutoDefault(True)  # Enter presses it
         button.setMinimumSize(190, 36)
         button.clicked.connect(self.browse)
+        folders = QPushButton("Open a folder…", autoDefault=True)
+        folders.setMinimumWidth(190)
+        folders.clicked.connect(self.browse_folders)
         layout = QVBoxLayout(self)
         layout.addStretch(2)
         for widget, gap in (
@@ -34,7 +38,8 @@ class Welcome(QWidget):
             (Label("Segmenter", "title"), 0),
             (Label("Turn a picture into regions and objects, live.", "muted"), 14),
             (button, 0),
-            (Label("You can also drop or paste one here, or try a sample.", "muted"), 22),
+            (folders, 0),
+            (Label("You can also drop or paste a picture here, or try a sample.", "muted"), 22),
         ):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
             layout.addSpacing(gap)

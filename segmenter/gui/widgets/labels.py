@@ -1,5 +1,6 @@
 """Labels and messages that show text as it is: Qt would take a name like <b>.png for markup."""
 
+import re
 from html import escape
 
 from PySide6.QtCore import QSize, Qt
@@ -9,14 +10,22 @@ from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 from segmenter.workspace.tasks.worker import Failure
 
 
+def readable(text: str) -> str:
+    """Marks each byte of a file name that isn't UTF-8, which Qt would silently leave out."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 class Label(QLabel):
     """`role` picks a look from the style sheet."""
 
     def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
-        super().__init__(text)
+        super().__init__(readable(text))
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setWordWrap(wrap)
+
+    def setText(self, text: str) -> None:
+        super().setText(readable(text))
 
 
 class ElidedLabel(Label):
@@ -42,7 +51,7 @@ def tooltip(text: str) -> str:
 
 
 def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
-    box = QMessageBox(icon, "Segmenter", text, parent=parent)
+    box = QMessageBox(icon, "Segmenter", readable(text), parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
@@ -51,7 +60,7 @@ def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageB
 def show_failure(parent: QWidget, failure: Failure) -> None:
     """A dialog, unless it is already up: a dragged slider may fail many times over."""
     boxes = parent.findChildren(QMessageBox)
-    if not any(box.isVisible() and box.text() == failure.message for box in boxes):
+    if not any(box.isVisible() and box.text() == readable(failure.message) for box in boxes):
         box = message_box(parent, QMessageBox.Icon.Warning, failure.message)
         box.setDetailedText(failure.details)
         box.setStandardButtons(QMessageBox.StandardButton.Ok)

@@ -130,10 +130,11 @@ class NumberBox(QDoubleSpinBox):
         return super().fixup(text) if self.cleanText() else self.textFromValue(self.value())
 
     def event(self, event: QEvent) -> bool:
-        # A text field claims Ctrl+Z, and on X11 even Ctrl+E, which belong to the window here.
+        # A text field claims Ctrl+Z, Ctrl+E on X11, and letters, which are the tools' keys.
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-            if control and not any(map(event.matches, _TEXT_KEYS)):
+            letter = event.text().isalpha() or event.text() in ("[", "]")
+            if (control or letter) and not any(map(event.matches, _TEXT_KEYS)):
                 return False
         return super().event(event)
 

@@ -29,11 +29,13 @@ class Viewport:
         return self.chosen_zoom or self.fitted_zoom
 
     def origin(self, axis: int) -> int:
-        """Where the picture's corner is in the pane. No side leaves a gap that it could fill."""
-        spare = self.pane[axis] - self.picture[axis] * self.zoom
-        if spare >= 0:
-            return round(spare / 2)
-        return round(min(0, max(spare, self.pane[axis] / 2 - self.centre[axis] * self.zoom)))
+        """Where the picture's corner is in the pane."""
+        return round(self.pane[axis] / 2 - self._middle(axis) * self.zoom)
+
+    def _middle(self, axis: int) -> float:
+        """The picture always covers the pane's middle, so that it can't be lost from sight."""
+        size = self.picture[axis]
+        return size / 2 if self.chosen_zoom is None else min(max(self.centre[axis], 0), size)
 
     def to_picture(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.origin(0)) / self.zoom, (y - self.origin(1)) / self.zoom
@@ -63,15 +65,20 @@ class Viewport:
         if zoom <= self.fitted_zoom <= 1:
             return self.fitted()
         zoom = min(max(zoom, min(1, self.fitted_zoom)), _LARGEST_ZOOM)
-        middle = self.pane[0] / 2, self.pane[1] / 2
-        about = about or middle
-        x, y = self.to_picture(*about)
-        centre = x + (middle[0] - about[0]) / zoom, y + (middle[1] - about[1]) / zoom
-        return replace(self, chosen_zoom=zoom, centre=centre)
+        x, y = (self._under(axis, about) for axis in (0, 1))
+        right, down = (
+            (about[0] - self.pane[0] / 2, about[1] - self.pane[1] / 2) if about else (0, 0)
+        )
+        return replace(self, chosen_zoom=zoom, centre=(x - right / zoom, y - down / zoom))
+
+    def _under(self, axis: int, place: tuple[float, float] | None) -> float:
+        """Unrounded, since each further step of zooming would magnify the error."""
+        offset = place[axis] - self.pane[axis] / 2 if place else 0
+        return self._middle(axis) + offset / self.zoom
 
     def panned(self, right: float, down: float) -> "Viewport":
-        x, y = self.to_picture(self.pane[0] / 2 - right, self.pane[1] / 2 - down)
-        return replace(self, centre=(x, y))
+        centre = self._middle(0) - right / self.zoom, self._middle(1) - down / self.zoom
+        return replace(self, centre=centre)
 
     def revealing(self, x: float, y: float) -> "Viewport":
         """Centred on this point of the picture, unless it is already in sight."""

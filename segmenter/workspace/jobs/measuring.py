@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from segmenter.arrays import Bytes
 from segmenter.progress import Progress
 from segmenter.workspace.document import Snapshot
-from segmenter.workspace.exports import Export
+from segmenter.workspace.exports import Export, usual_suffixes
+from segmenter.writing import formats
 
 if TYPE_CHECKING:
     from segmenter.segmentation.result import Result
@@ -38,15 +39,22 @@ class DataExport(Export):
 LABELS = DataExport(
     "Labels",
     "labels",
-    (".tif", ".npy", ".png"),
+    usual_suffixes(formats.LABELS),
     "Each pixel's segment number, from 1; 0 where there is no segment.",
     "save_labels",
 )
 TABLE = DataExport(
     "Table of segments",
     "segments",
-    (".csv", ".tsv"),
+    usual_suffixes(formats.TABLES),
     "A row for each segment: its area, place and shape, and its values in each band.",
     "save_table",
 )
-EXPORTS = (LABELS, TABLE)
+POLYGONS = DataExport(
+    "Polygons",
+    "segments",
+    usual_suffixes(formats.POLYGONS),
+    "Each segment's outline with its row of the table, on the map if the picture is.",
+    "save_polygons",
+)
+EXPORTS = (LABELS, TABLE, POLYGONS)

@@ -1,6 +1,7 @@
 """Undo and redo over immutable states."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 State = TypeVar("State")
@@ -20,6 +21,17 @@ class History(Generic[State]):
             self._past.append((name, self.present))
         self.present, self._gesture = state, gesture
         self._future.clear()
+
+    def rewrite(self, change: Callable[[State], State]) -> None:
+        """Change every state alike, and drop the steps that no longer do anything."""
+        self.present = change(self.present)
+        for steps in (self._past, self._future):
+            changed, nearer = [], self.present
+            for name, state in reversed(steps):
+                if (state := change(state)) != nearer:
+                    changed.append((name, nearer := state))
+            steps.clear()
+            steps.extend(reversed(changed))
 
     @property
     def undo_name(self) -> str | None:

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import ClassVar, Self, TypeVar, cast
 
+from segmenter.projects import Record
 from segmenter.settings import Level, Settings
 
-Record = dict[str, Any]
-"""What JSON can hold, with NumPy arrays of numbers at any place in it."""
+__all__ = ["Part", "Record", "SomePart", "State"]
 
 
 class Part(ABC):
@@ -47,6 +47,15 @@ class State:
 
     def __getitem__(self, kind: type[SomePart]) -> SomePart:
         return cast(SomePart, self.parts[kind]) if kind in self.parts else kind()
+
+    @property
+    def own(self) -> "State":
+        """Without the parts that the folder shares."""
+        return replace(self, parts={kind: p for kind, p in self.parts.items() if not kind.shared})
+
+    @property
+    def shared(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.parts.values() if part.shared)
 
     def with_parts(self, *parts: Part) -> "State":
         merged = {**self.parts, **{type(part): part for part in parts}}

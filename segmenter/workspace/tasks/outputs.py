@@ -15,6 +15,9 @@ class Outputs:
         self.worker = worker
         self._latest: dict[Path | None, Task] = {}  # None is the clipboard
 
+    def is_writing(self, path: Path) -> bool:
+        return self._latest.get(path.absolute()) in self.worker.tasks
+
     def write(
         self,
         title: str,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from segmenter.picture import Picture
 from segmenter.progress import Progress
+from segmenter.projects.labels import SavedLabels
 from segmenter.settings import Level, Settings
 from segmenter.workspace.tasks import engine
 
@@ -20,6 +21,7 @@ class Results:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.seconds = 0.0  # what the latest result took
+        self.saved: SavedLabels | None = None  # stands in for the engine, at its own settings
         self._lock = Lock()
         self._stages: Stages | None = None
         self._plain: Result | None = None
@@ -27,8 +29,17 @@ class Results:
         self._making: Settings | None = None
 
     def has(self, settings: Settings) -> bool:
-        plain = self._plain
-        return plain is not None and plain.settings == settings
+        return any(each and each.settings == settings for each in (self._plain, self.saved))
+
+    def labels(self, settings: Settings, level: Level | None) -> SavedLabels | None:
+        """What is at hand of these segments, without any work."""
+        saved = self.saved if self.saved and self.saved.settings == settings else None
+        plain, merged = self._plain, self._merged
+        if saved and saved.level == level:
+            return saved
+        if merged and (merged.settings, merged.level) == (settings, level):
+            return SavedLabels.of(merged)
+        return SavedLabels.of(plain) if plain and plain.settings == settings else saved
 
     def get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
         engine.load()
@@ -44,8 +55,6 @@ class Results:
     def aside(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
         """Like `get`, but it neither waits for other settings nor makes them wait."""
         engine.load()
-        from segmenter.segmentation.pipeline import Stages
-
         while self._making == settings:
             progress.check()
             time.sleep(0.005)
@@ -53,24 +62,35 @@ class Results:
         if merged and (merged.settings, merged.level) == (settings, level):
             return merged
         if plain is None or plain.settings != settings:
-            plain = Stages(self.picture).run(settings, progress=progress.part(0, 0.8))
-        if level is None:
-            return plain
-        return plain.merged(level.count, level.detail, progress=progress.part(0.8, 1))
+            plain = self._segment(self._new_stages(), settings, progress.part(0, 0.8))
+        return self._merge(plain, level, progress.part(0.8, 1)) if level else plain
 
     def _get(self, settings: Settings, level: Level | None, progress: Progress) -> "Result":
-        from segmenter.segmentation.pipeline import Stages
-
         start = time.perf_counter()
         if self._plain is None or self._plain.settings != settings:
-            self._stages = self._stages or Stages(self.picture)
+            self._stages = self._stages or self._new_stages()
             self._plain = self._merged = None  # frees them first
-            self._plain = self._stages.run(settings, progress=progress.part(0, 0.6 if level else 1))
+            climbing, progress = progress.stages(3, 2 if level else 0)
+            self._plain = self._segment(self._stages, settings, climbing)
             self.seconds = time.perf_counter() - start
-            progress = progress.part(0.6, 1)
         if level is None:
             return self._plain
         if self._merged is None or self._merged.level != level:
-            self._merged = self._plain.merged(level.count, level.detail, progress=progress)
+            self._merged = self._merge(self._plain, level, progress)
             self.seconds = time.perf_counter() - start
         return self._merged
+
+    def _new_stages(self) -> "Stages":
+        from segmenter.segmentation.pipeline import Stages
+
+        return Stages(self.picture)
+
+    def _segment(self, stages: "Stages", settings: Settings, progress: Progress) -> "Result":
+        if self.saved and self.saved.settings == settings:
+            return self.saved.base.result(self.picture, settings)
+        return stages.run(settings, progress=progress)
+
+    def _merge(self, plain: "Result", level: Level, progress: Progress) -> "Result":
+        if self.saved and (self.saved.settings, self.saved.level) == (plain.settings, level):
+            return self.saved.at_level(plain)
+        return plain.merged(level.count, level.detail, progress=progress)

@@ -135,7 +135,8 @@ class Worker:
     ) -> None:
         try:
             task.progress.check()
-            task.send(partial(done, work(task)))
+            with task.progress.heeded():
+                task.send(partial(done, work(task)))
         except Exception as error:
             traceback.clear_frames(error.__traceback__)  # frees its arrays without a collection
             if not isinstance(error, Cancelled):

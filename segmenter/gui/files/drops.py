@@ -1,9 +1,0 @@
-"""What a drop or the clipboard holds."""
-
-from pathlib import Path
-
-from PySide6.QtCore import QMimeData
-
-
-def local_paths(data: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

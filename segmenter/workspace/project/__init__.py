@@ -1,0 +1,1 @@
+"""The open picture, folder or project: going through its pictures, and saving it."""

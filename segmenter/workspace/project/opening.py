@@ -1,0 +1,139 @@
+"""Making a document of a picture, with its work or with what the last picture hands on."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from segmenter.errors import InputError
+from segmenter.picture import Picture
+from segmenter.progress import Progress
+from segmenter.projects.pictures import Fingerprint, Reading
+from segmenter.settings import Level, Settings
+from segmenter.workspace.document import Document, Snapshot
+from segmenter.workspace.state.state import Part, State
+from segmenter.workspace.state.work import Pasted, Work
+
+
+class Missing(InputError):
+    """A picture that has work is not where it was."""
+
+
+class Changed(InputError):
+    """A picture is not the one that its work was done on, but the work would fit it."""
+
+
+class Resized(InputError):
+    """A picture is not of the size that its work has."""
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What goes along from one picture to the next."""
+
+    settings: Settings | None = None  # None picks them for each picture
+    level: Level | None = None
+    shared: tuple[Part, ...] = ()
+    band_names: tuple[str, ...] = ()
+    bands: Reading = Reading()  # noqa: RUF009 (frozen); for pictures with those same bands
+
+    @classmethod
+    def of(cls, document: Document, state: State) -> Self:
+        picture = document.picture
+        tuned = None if state.settings == document.automatic["flat"] else state.settings
+        return cls(tuned, state.level, state.shared, picture.band_names, Reading.of(picture))
+
+    def with_bands(self, picture: Picture) -> Picture:
+        return self.bands.with_bands(picture) if picture.band_names == self.band_names else picture
+
+    def state_for(self, document: Document, work: Work | None) -> State:
+        if work:
+            return work.state.with_parts(*self.shared)
+        settings = document.fitted(self.settings or document.automatic["flat"])
+        return State(settings, self.level).with_parts(*self.shared)
+
+
+class Opened(NamedTuple):
+    document: Document
+    fingerprint: Fingerprint
+    stamp: object  # of the file when it was read
+
+    def serves(self, work: Work | None, carried: Carried) -> bool:
+        """Whether opening the picture again would give the same."""
+        picture = self.document.picture
+        if self.stamp != _stamp(picture.path):
+            return False
+        if work:
+            return (work.fingerprint, work.reading) == (self.fingerprint, Reading.of(picture))
+        same_bands = replace(carried.bands, plane=picture.plane) == Reading.of(picture)
+        return same_bands or picture.band_names != carried.band_names
+
+
+def open_picture(
+    source: Path | Pasted,
+    work: Work | None,
+    carried: Carried,
+    progress: Progress,
+    *,
+    even_if_changed: bool = False,
+) -> Opened:
+    """Runs on a worker."""
+    reading, preparing = progress.stages(4, 1)
+    stamp = _stamp(source) if isinstance(source, Path) else None
+    if isinstance(source, Pasted):
+        picture = work.reading.with_bands(source.picture) if work else source.picture
+    elif work is None:
+        picture = carried.with_bands(Reading().load(source, reading))
+    elif os.path.lexists(source):
+        picture = work.reading.load(source, reading)
+    else:
+        raise Missing(f"{source.name} is missing from {source.parent}. Its work is kept.")
+    fingerprint = Fingerprint.of(picture)
+    same = work is not None and fingerprint == work.fingerprint
+    if work and not same:
+        _refuse_another(picture, work.fingerprint, even_if_changed=even_if_changed)
+    document = Document(picture, preparing)
+    document.frames.results.saved = work.labels if work and same else None
+    return Opened(document, fingerprint, stamp)
+
+
+def each_picture(snapshot: Snapshot, progress: Progress) -> Iterator[tuple[Snapshot, Progress]]:
+    """Every picture of the folder as the window would show it, each with its share of `progress`.
+
+    Runs on a worker. Without a folder, it gives just `snapshot`.
+    """
+    folder, carried = snapshot.folder, Carried.of(snapshot.document, snapshot.state)
+    if not folder.paths:
+        yield snapshot, progress
+        return
+    works = dict(folder.works)
+    if here := snapshot.picture.path:
+        works[here] = Work(here, Fingerprint(0, 0), Reading(), snapshot.state.own)
+    for path, share in zip(folder.paths, progress.stages(*[1] * len(folder.paths)), strict=True):
+        if path == here:
+            yield snapshot, share
+            continue
+        opening, rest = share.stages(1, 3)
+        document = open_picture(path, works.get(path), carried, opening).document
+        others = replace(folder, works={key: each for key, each in works.items() if key != path})
+        yield Snapshot(document, carried.state_for(document, works.get(path)), others), rest
+
+
+def _refuse_another(picture: Picture, known: Fingerprint, *, even_if_changed: bool) -> None:
+    name = picture.path.name if picture.path else "The pasted picture"
+    if (picture.width, picture.height) != (known.width, known.height):
+        raise Resized(
+            f"{name} has changed: it is {picture.width} × {picture.height} px, but the work was "
+            f"done on {known.width} × {known.height} px. The work is kept."
+        )
+    if not even_if_changed:
+        raise Changed(f"{name} has changed since the work on it was done. The work is kept.")
+
+
+def _stamp(path: Path | None) -> object:
+    try:
+        status = path.stat() if path else None
+    except OSError:
+        return None
+    return status and (status.st_size, status.st_mtime_ns)
