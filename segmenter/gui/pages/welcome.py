@@ -11,7 +11,7 @@ from segmenter.gui.look.theme import LOGO
 from segmenter.gui.widgets.labels import Label
 from segmenter.workspace.samples import Sample, samples
 
-_THUMBNAIL = QSize(136, 102)
+_THUMBNAIL = QSize(120, 90)
 
 
 class Welcome(QWidget):
@@ -58,7 +58,7 @@ class Welcome(QWidget):
 
     def _button_for(self, sample: Sample) -> QToolButton:
         size = _THUMBNAIL * 2  # sharp on HiDPI screens too
-        picture = QPixmap(sample.path).scaled(
+        picture = QPixmap(sample.thumbnail).scaled(
             size,
             Qt.AspectRatioMode.KeepAspectRatioByExpanding,
             Qt.TransformationMode.SmoothTransformation,
