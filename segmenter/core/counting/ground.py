@@ -22,7 +22,6 @@ _ROUNDING_NOISE = 0.3  # of the step between whole numbers
 class Relief(NamedTuple):
     heights: Floats  # above the ground, which is 0
     noise: float  # the standard deviation of the ground's heights
-    grain: float  # the part of it that changes from pixel to pixel
 
 
 class _Phases(NamedTuple):
@@ -47,8 +46,8 @@ def relief_of(
     grid = spread_over(height, _SAMPLES), spread_over(width, _SAMPLES)
     seen = np.ones_like(channels[0][grid], np.bool_) if valid is None else valid[grid]
     if not seen.any():
-        return Relief(np.zeros((height, width), np.float32), 1, 1)
-    flattened, grain, misfit = [], 0.0, 0.0
+        return Relief(np.zeros((height, width), np.float32), 1)
+    flattened, least_noise = [], 0.0
     for channel in channels:
         smooth = despeckled(channel)
         image = blurred(smooth, SMOOTHING)
@@ -64,15 +63,15 @@ def relief_of(
             unit = max(float(np.abs(image).max()), 30 * spread)  # an empty channel stays low
             image /= unit
         flattened.append(image)
-        grain = max(grain, noise / unit)
-        misfit = max(misfit, _LIGHT_MISFIT * float(np.ptp(light[grid][seen])) / unit)
+        misfit = _LIGHT_MISFIT * float(np.ptp(light[grid][seen]))
+        least_noise = max(least_noise, noise / unit, misfit / unit)
 
     heights = _away_from_ground(flattened, grid, seen, sign)
-    knots, noise = _ground_under(np.ascontiguousarray(heights[grid]), seen, max(grain, misfit))
+    knots, noise = _ground_under(np.ascontiguousarray(heights[grid]), seen, least_noise)
     heights -= surface(knots, (height, width))
     if valid is not None:
         heights *= valid
-    return Relief(heights, noise, grain)
+    return Relief(heights, noise)
 
 
 def levelled(relief: Relief, width: int) -> Relief:

@@ -9,7 +9,7 @@ from segmenter.arrays import Bools, Doubles, Floats
 
 Shape = tuple[int, int]
 
-_DEGREE = 4  # enough for a ramp, a vignette or a lamp's pool
+_DEGREE = 6  # enough for a ramp, a vignette or a lamp's pool
 _LIGHT_SAMPLES = 40  # along each side
 _REWEIGHTINGS = 6
 _KNOTS = 24  # of the ground, along each side

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Floats, Ints
+from segmenter.arrays import Bools, Doubles, Floats, Ints
 from segmenter.core.counting.filters import blurred
 from segmenter.core.counting.ground import Relief, levelled
 from segmenter.core.counting.hills import above, hills, over_cuts, steepest
@@ -38,14 +38,10 @@ class Objects(NamedTuple):
 
 def objects_in(relief: Relief, step: int, *, is_level: bool = False) -> Objects:
     """The objects in a copy of a picture that is `step` times smaller."""
-    heights, noise, grain = relief
+    heights, noise = relief
     labels, peaks = hills(heights, floor=_FOOT * noise, share=_SAME_HILL, slack=3 * noise)
     areas, levels = _plateaus(labels, heights, np.zeros(len(peaks)))
-    # A wide hill without an edge is a pool of light. Grain alone makes steps of some 3 deviations.
-    widest = max(max(labels.shape) / 16, _SOFTEST_EDGE / step)
-    slopes = steepest(labels, heights, len(peaks)) - 3 * grain
-    is_light = (areas > widest**2) & (slopes * widest < peaks)
-    real = (peaks > _LEAST_PEAK * noise) & ~is_light
+    real = (peaks > _LEAST_PEAK * noise) & ~_is_light(labels, heights, areas, peaks, step)
     if not real.any():
         return Objects(np.zeros_like(labels), np.zeros(1), heights, 0, 0)
     level = typical(levels[real], areas[real], levels[real])
@@ -86,6 +82,14 @@ def _plateaus(labels: Ints, heights: Floats, levels: Doubles) -> tuple[Doubles, 
     for _ in range(4):
         areas, levels = above(labels, heights, levels / 2)
     return areas, levels
+
+
+def _is_light(labels: Ints, heights: Floats, areas: Doubles, peaks: Floats, step: int) -> Bools:
+    """Which hills are pools of light: wide for the picture, and without an edge."""
+    widths = np.full(len(peaks), max(max(labels.shape) / 16, _SOFTEST_EDGE / step))
+    widths[labels[[0, 0, -1, -1], [0, -1, 0, -1]]] /= 2  # a corner shows a quarter of its hill
+    is_light: Bools = (areas > widths**2) & (steepest(labels, heights, len(peaks)) * widths < peaks)
+    return is_light
 
 
 def _clumps(labels: Ints, heights: Floats, cuts: Doubles) -> tuple[Ints, Ints]:
