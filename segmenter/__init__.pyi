@@ -2,6 +2,8 @@ from .api.options import Options as Options
 from .api.segmenting import find_modes as find_modes
 from .api.segmenting import segment as segment
 from .batch.files import segment_files as segment_files
+from .classes.classifier import Classifier as Classifier
+from .classes.counting import count_objects as count_objects
 from .clustering.estimator import MeanShift as MeanShift
 from .editing.background import blur_background as blur_background
 from .editing.background import remove_background as remove_background

@@ -105,7 +105,9 @@ def _away_from_ground(
     if phases.explained > _TWO_PHASES and phases.smaller > _LEAST_GROUND:
         # Objects may cover most of the picture, but only the ground runs all along the frame.
         parts, is_high = connected_parts(main > phases.cut)
-        on_ground = (main[grid][seen] > phases.cut) == is_high[np.bincount(frame_of(parts)).argmax()]
+        on_ground = (main[grid][seen] > phases.cut) == is_high[
+            np.bincount(frame_of(parts)).argmax()
+        ]
         ground[:] = [_median(each[on_ground]) for each in samples]
     offsets = [channel - level for channel, level in zip(channels, ground, strict=True)]
     if len(offsets) > 1:
@@ -144,7 +146,9 @@ def _phases(values: Floats) -> _Phases:
     best = between.argmax()
     share = shares[best]
     contrast = deficits[best] / (share * (1 - share))
-    return _Phases(float(ordered[best]), contrast, between[best] / ordered.var(), min(share, 1 - share))
+    return _Phases(
+        float(ordered[best]), contrast, between[best] / ordered.var(), min(share, 1 - share)
+    )
 
 
 def _median(values: Floats) -> float:

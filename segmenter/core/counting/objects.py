@@ -13,6 +13,8 @@ from segmenter.core.counting.shapes import (
     distances,
     ellipse_likeness,
     frame_of,
+    is_largest,
+    only_parts,
     renamed,
 )
 
@@ -104,7 +106,7 @@ def _clumps(labels: Ints, heights: Floats, cuts: Doubles) -> tuple[Ints, Ints]:
     filled, is_clump = parts, is_solid
     if is_hole.any():
         filled, is_clump = connected_parts(renamed(parts, is_hole | (is_solid > 0)))
-    clumps = renamed(filled, np.cumsum(is_clump, dtype=np.int32) * is_clump)
+    clumps = only_parts(filled, is_clump > 0)
     whole = ellipse_likeness(clumps, int(is_clump.sum())) > _ELLIPSE
     if is_hole.any():
         at = np.flatnonzero(renamed(parts, is_hole))
@@ -135,10 +137,7 @@ def _trimmed(
     rims = np.where(levels > 1.5 * level, max(2, radius / 4), 1)
     is_core = (over_cuts(labels, heights, levels / 2) > 0) | (over_cuts(labels, depths, rims) > 0)
     parts, owners = connected_parts(labels * is_core)
-    sizes, largest = np.bincount(parts.ravel()), np.zeros(count, np.int64)
-    np.maximum.at(largest, owners, sizes)
-    shares = levels[owners] / level
+    sizes, shares = np.bincount(parts.ravel()), levels[owners] / level
     is_smudge = (shares < 0.5) & (sizes * shares < _SMUDGE * np.pi * radius**2)
-    kept = (sizes == largest[owners]) & (owners > 0) & ~is_smudge
-    numbers = np.cumsum(kept, dtype=np.int32) * kept
-    return renamed(parts, numbers), np.append(0, levels[owners[kept]])
+    kept = is_largest(sizes, owners) & ~is_smudge
+    return only_parts(parts, kept), np.append(0, levels[owners[kept]])

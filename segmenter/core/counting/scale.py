@@ -34,10 +34,10 @@ class Subject(NamedTuple):
     def relief(self, step: int) -> Relief:
         """The heights above the ground, in a copy that is `step` times smaller."""
         values, valid = self.values, self.valid
-        if valid is not None:
+        if valid is not None and valid.any():
             usual = np.median(values[valid][:: 1 + valid.size // 10_000], axis=0)
             values = np.where(valid[:, :, None], values, usual.astype(values.dtype))
-            valid = reduced(valid, step) > 0.5
+        valid = None if valid is None else reduced(valid, step) > 0.5
         values = reduced(values, step)
         channels = [values[:, :, channel] for channel in range(values.shape[2])]
         if np.result_type(values.dtype, np.float32) != np.float32:
@@ -126,7 +126,5 @@ def enlarged(found: Objects, step: int, shape: tuple[int, int], pool: ThreadPool
     if step == 1:
         return found.labels
     out = np.empty(shape, np.int32)
-    pool.spans(
-        lambda top, bottom: _enlarge_rows(*found[:3], step, top, bottom, out), shape[0], 128
-    )
+    pool.spans(lambda top, bottom: _enlarge_rows(*found[:3], step, top, bottom, out), shape[0], 128)
     return out

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Doubles, Floats, Ints
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
+from segmenter.core.runtime.jit import Scalar, flat, kernel
 from segmenter.core.union_find import join, number_sets
 
 
@@ -59,7 +60,20 @@ def renamed(labels: Ints, new_labels: Ints | Bools) -> Ints:
     return out
 
 
-def frame_of(image: Ints) -> Ints:
+def only_parts(parts: Ints, kept: Bools) -> Ints:
+    """Labels from 1 for the parts that are kept, and 0 for the others."""
+    return renamed(parts, np.cumsum(kept, dtype=np.int32) * kept)
+
+
+def is_largest(sizes: Longs, labels: Ints) -> Bools:
+    """For each part, whether it is the one that stands for a label above 0."""
+    order = np.lexsort((sizes, labels))
+    largest = np.zeros(len(labels), np.bool_)
+    largest[order] = np.diff(labels[order], append=-1) != 0
+    return largest & (labels > 0)
+
+
+def frame_of(image: NDArray[Scalar]) -> NDArray[Scalar]:
     """The outermost pixels."""
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 

@@ -1,0 +1,97 @@
+"""How a photograph's segments look: their colour, texture, surroundings and place.
+
+Texture and surroundings are taken from a copy of one size, so that classes carry over to the
+same kind of scene at another resolution.
+"""
+
+import math
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PIL import Image
+
+from segmenter.arrays import Doubles, Floats
+from segmenter.classes.outlines import middles
+from segmenter.core.counting.filters import blurred, reduced
+from segmenter.core.regions.runs import sample_labels
+from segmenter.picture import Picture
+from segmenter.segmentation.result import Result
+
+Columns = dict[str, Doubles]
+
+_PIXELS = 200_000  # in the copy
+_CELL = 4  # of its pixels a side, in the grid on which maps are averaged over segments
+_DARK = 16  # levels: added before logarithms, since noise rules below it
+_NEAR, _FAR = 2.5, 8  # cells
+
+_maps: WeakKeyDictionary[Picture, dict[str, Floats]] = WeakKeyDictionary()
+
+
+def colour(result: Result) -> Columns:
+    totals = result.segments.totals
+    return _opponents(*(totals[:, 1:4] / totals[:, :1]).T)
+
+
+def texture(result: Result) -> Columns:
+    maps = _maps_of(result.picture)
+    return _averaged(result, ((name, maps[name]) for name in maps if "detail" in name))
+
+
+def context(result: Result) -> Columns:
+    """Colour and texture round each segment, near and far, and above and below it."""
+    around = {}
+    for name, image in _maps_of(result.picture).items():
+        near = around[f"{name}_near"] = blurred(image, _NEAR)
+        around[f"{name}_far"] = blurred(image, _FAR)
+        if "detail" not in name:
+            rows = np.arange(len(image))
+            around[f"{name}_above"] = near.take(rows - _FAR, axis=0, mode="clip")
+            around[f"{name}_below"] = near.take(rows + _FAR, axis=0, mode="clip")
+    return _averaged(result, around.items())
+
+
+def place(result: Result) -> Columns:
+    """Only the height: up and down mean something in most photographs, left and right don't."""
+    return {"height": middles(result)[:, 1] / result.picture.height}
+
+
+def _opponents(red: Doubles, green: Doubles, blue: Doubles) -> Columns:
+    """Logarithms, so that a shadow changes the lightness and little else."""
+    red, green, blue = (np.log(each + _DARK) for each in (red, green, blue))
+    return {
+        "lightness": (red + 2 * green + blue) / 4,
+        "redness": red - green,
+        "yellowness": (red + green) / 2 - blue,
+    }
+
+
+def _maps_of(picture: Picture) -> dict[str, Floats]:
+    """Colour, and the amount and direction of detail at three sizes, for each cell."""
+    if picture not in _maps:
+        scale = min(1, math.sqrt(_PIXELS / (picture.width * picture.height)))
+        size = math.ceil(picture.width * scale), math.ceil(picture.height * scale)
+        small = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BOX)
+        cells = np.asarray(small.reduce(_CELL), np.float64).transpose(2, 0, 1)
+        maps = _opponents(*cells)
+        grey = np.log(np.asarray(small.convert("L"), np.float32) + _DARK)
+        for step in 1, 2, 4:
+            level = np.pad(reduced(grey, step), ((0, 1), (0, 1)), "edge")
+            across, down = (
+                np.log(reduced(np.abs(shifted - level[:-1, :-1]), _CELL // step) + 0.005 * step)
+                for shifted in (level[:-1, 1:], level[1:, :-1])
+            )
+            maps[f"detail{step}"], maps[f"upright_detail{step}"] = across + down, across - down
+        _maps[picture] = {name: each.astype(np.float32, "C") for name, each in maps.items()}
+    return _maps[picture]
+
+
+def _averaged(result: Result, maps: Iterable[tuple[str, Floats]]) -> Columns:
+    """Each map's mean over each segment. Its centroid counts too, as small ones hold no cell."""
+    rows, columns = _maps_of(result.picture)["lightness"].shape
+    scale = columns / result.picture.width, rows / result.picture.height
+    x, y = (middles(result) * scale).astype(np.int64).T
+    cells = np.append(np.arange(rows * columns), y * columns + x)
+    owners = np.append(sample_labels(result.segments.runs, rows, columns), np.arange(result.count))
+    counts = np.bincount(owners + 1)[1:]
+    return {name: np.bincount(owners + 1, image.take(cells))[1:] / counts for name, image in maps}

@@ -1,0 +1,74 @@
+"""What marks teach: the features of the segments under them. A project stores these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Longs
+from segmenter.classes.features import features_of
+from segmenter.editing.selection import Selection
+from segmenter.segmentation.result import Result
+
+Marked = Mapping[int, Selection]
+"""The pixels of each class, by its number from 1. No pixel is in two."""
+
+_MOST = 2000  # for each class and picture; more would only make the project larger
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """One picture's."""
+
+    names: tuple[str, ...]  # of the features
+    spreads: Doubles  # of each over the picture
+    values: Doubles  # (examples, features)
+    classes: Longs
+    weights: Doubles  # up to 1
+
+    def to_record(self) -> dict[str, Any]:
+        return {**vars(self), "names": list(self.names)}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """Raises ValueError if it is damaged."""
+        names = tuple(map(str, record["names"]))
+        spreads, values, weights = (
+            np.array(record[key], np.float64) for key in ("spreads", "values", "weights")
+        )
+        classes = np.array(record["classes"], np.int64)
+        fits = values.shape == (*classes.shape, *spreads.shape) == (*weights.shape, len(names))
+        if not (fits and values.size and np.isfinite(values + spreads).all() and all(weights > 0)):
+            raise ValueError("the examples of the classes don't fit together")
+        return cls(names, spreads, values, classes, weights)
+
+
+def marked_areas(result: Result, marked: Marked) -> Doubles:
+    """(classes, segments): how many pixels of each segment have each class's mark."""
+    areas = [np.rint(each.coverage(result) * result.sizes[1:]) for each in marked.values()]
+    return np.reshape(areas, (len(marked), result.count))
+
+
+def examples_of(result: Result, marked: Marked) -> Examples | None:
+    """None if no segment is marked."""
+    areas = marked_areas(result, marked)
+    if not areas.any():
+        return None
+    features, totals = features_of(result), areas.sum(axis=0)
+    segments, weights = [], []
+    for own in areas:
+        chosen = thinned(np.flatnonzero(own), _MOST)
+        # A segment that a stroke only grazes, or that other classes share, counts for less.
+        usual = np.median(own[chosen]) if len(chosen) else 1
+        grazing = np.minimum(own[chosen] / np.minimum(usual, result.sizes[chosen + 1]), 1)
+        segments.append(chosen)
+        weights.append(grazing * own[chosen] / totals[chosen])
+    classes = np.repeat(np.array(list(marked), np.int64), list(map(len, segments)))
+    values = features.values[np.concatenate(segments)]
+    return Examples(features.names, features.spreads, values, classes, np.concatenate(weights))
+
+
+def thinned(indices: Longs, most: int) -> Longs:
+    """At most this many, evenly spread."""
+    return indices if len(indices) <= most else indices[np.arange(most) * len(indices) // most]

@@ -1,0 +1,116 @@
+"""From examples to classes: kernel ridge regression on each class's indicator.
+
+It is solved in one step and has no random part, so a stroke repaints at once and the same examples
+always give the same classes. On a few dozen examples it also does better than a forest.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from segmenter.arrays import Doubles, Floats, Longs
+from segmenter.classes.examples import Examples, thinned
+from segmenter.classes.features import MEASURED, renamed_like
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.errors import InputError, MissingExtraError
+
+# What each source of features counts for. They were chosen on the training photographs of BSDS500,
+# by teaching regions in one half of a photograph and finding them in the other.
+_WEIGHTS = {"colour": 1, "texture": 0.5, "context": 0.5, "place": 0.15, MEASURED: 1}
+_CIRCUMSTANTIAL = "context", "place"  # one stroke hardly varies in these, which proves nothing
+_LEAST_SPREAD = 0.02  # for a photograph's features, which are mostly logarithms
+_REACH = 2  # spreads, over which likeness falls to 1/e
+_RIDGE = 0.05
+_MOST_EXAMPLES = 1000  # the time to fit grows with their cube
+_BLOCK = 512  # segments whose distances stay in the cache
+
+
+def regression() -> Any:
+    """scikit-learn's estimator, which takes a second to import."""
+    try:
+        return import_module("sklearn.kernel_ridge").KernelRidge
+    except ImportError as error:
+        raise MissingExtraError.of("Classifying", "classes") from error
+
+
+class Model:
+    """Fitted to the features that all the examples have."""
+
+    def __init__(self, taught: Sequence[Examples]) -> None:
+        self.names, values, spreads = _pooled(taught)
+        classes = np.concatenate([each.classes for each in taught])
+        weights = np.concatenate([each.weights for each in taught])
+        self.classes = np.unique(classes)
+        most = max(10, _MOST_EXAMPLES // len(self.classes))
+        kept = np.concatenate([thinned(np.flatnonzero(classes == c), most) for c in self.classes])
+        values, members = values[kept], classes[kept, None] == self.classes
+        shares = members * weights[kept, None]
+        shares /= shares.sum(axis=0)  # each class counts the same, however much of it is marked
+        self._origin = values.mean(axis=0)
+        self._scales = _scales(self.names, values, shares, spreads)
+        self._points = self._placed(values)
+        # In double precision, or rounding could leave the matrix without a Cholesky factor.
+        points = self._points.astype(np.float64)
+        fitted = regression()(alpha=_RIDGE, kernel="precomputed").fit(
+            _likeness(points, points),
+            members.astype(np.float64),
+            sample_weight=shares.sum(axis=1) * len(kept) / len(self.classes),
+        )
+        self._factors = fitted.dual_coef_.astype(np.float32)
+
+    def classes_of(self, values: Doubles, pool: ThreadPool) -> Longs:
+        """The class of each row of features."""
+        best = np.empty(len(values), np.int64)
+
+        def classify(start: int, stop: int) -> None:
+            scores = _likeness(self._placed(values[start:stop]), self._points) @ self._factors
+            best[start:stop] = self.classes[scores.argmax(axis=1)]
+
+        ThreadPool(1, pool.progress).spans(
+            classify, len(values), _BLOCK
+        )  # BLAS has its own threads
+        return best
+
+    def _placed(self, values: Doubles) -> Floats:
+        # Far beyond all examples, every likeness would round to 0.
+        limit = 40 / np.sqrt(len(self.names))
+        return ((values - self._origin) * self._scales).clip(-limit, limit).astype(np.float32)
+
+
+def _pooled(taught: Sequence[Examples]) -> tuple[tuple[str, ...], Doubles, Doubles]:
+    """The common features' names, every example's values, and the features' spreads."""
+    own_names = [renamed_like(each.names, taught[0].names) for each in taught]
+    names = tuple(name for name in own_names[0] if all(name in each for each in own_names))
+    if not names:
+        raise InputError("The classes were marked on pictures that have no band in common.")
+    columns = [[each.index(name) for name in names] for each in own_names]
+    values = np.vstack([each.values[:, at] for each, at in zip(taught, columns, strict=True)])
+    spreads = np.mean([each.spreads[at] for each, at in zip(taught, columns, strict=True)], axis=0)
+    return names, values, spreads
+
+
+def _scales(names: Sequence[str], values: Doubles, shares: Doubles, spreads: Doubles) -> Doubles:
+    """What each feature is multiplied by. One that is steady within the classes counts more."""
+    sources = [name.partition("/")[0] for name in names]
+    sizes = Counter(sources)
+    weights = np.array([_WEIGHTS.get(source, 1) / sizes[source] for source in sources])
+    means = shares.T @ values
+    within = shares.sum(axis=1) @ (values - means[shares.argmax(axis=1)]) ** 2 / len(means)
+    # A picture that is all one class says nothing of how far apart the classes are.
+    spreads = np.maximum(spreads, means.std(axis=0)) + _LEAST_SPREAD * (MEASURED not in sizes)
+    variances = np.where(np.isin(sources, _CIRCUMSTANTIAL), spreads**2, within)
+    variances = 0.8 * variances + 0.2 * spreads**2
+    scales: Doubles = np.sqrt(weights / weights.sum() / np.where(variances, variances, np.inf))
+    return scales / _REACH
+
+
+def _likeness(points: Any, others: Any) -> Any:
+    """exp(−distance), for each pair."""
+    pairs = points @ (-2 * others.T)
+    pairs += np.einsum("ij,ij->i", points, points)[:, None]
+    pairs += np.einsum("ij,ij->i", others, others)
+    np.sqrt(np.abs(pairs, out=pairs), out=pairs)
+    return np.exp(np.negative(pairs, out=pairs), out=pairs)
