@@ -65,7 +65,7 @@ def polygons(scene: Result, folder: Path, suffix: str) -> None:
     def by_rasterio() -> None:
         """With the label as the only column."""
         found = rasterio.features.shapes(scene.labels, transform=rasterio.Affine(*place.transform))
-        if suffix == ".geojson":  # several times quicker than GDAL's driver
+        if suffix == ".geojson":  # quicker than GDAL's driver
             features = [
                 {"type": "Feature", "properties": {"label": n}, "geometry": s} for s, n in found
             ]

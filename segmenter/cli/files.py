@@ -73,6 +73,8 @@ class Files:
         from segmenter.batch.planning import Outputs, Task, plan
 
         typed = {kind: getattr(self, kind) for kind in _NAMES_IN_A_FOLDER}
+        if self.combined_table and _is_folder(self.combined_table):
+            raise OutputError(f"Can't write {self.combined_table}: name a file, such as all.csv.")
         if not any((self.output, self.combined_table, *typed.values())):
             raise OutputError(
                 f"Name an output for {self.pictures[0]}: -o, --labels, --table, --polygons or "
@@ -95,7 +97,10 @@ class Files:
             saver.check(Outputs(output and output / f"*{suffix}", **names | in_folders))
             if self.combined_table:
                 make_folder(Path(self.combined_table).parent)
-            return plan(found, output, suffix, Outputs(**names | in_folders), plane)
+            tasks = plan(found, output, suffix, Outputs(**names | in_folders), plane)
+            if (left_out := len(found) - len({task.source for task in tasks})) and not self.quiet:
+                tell(f"Not taken as input: {counted(left_out, 'output')} of an earlier run.")
+            return tasks
         if output and not into_folder:
             if self.format and BY_SUFFIX.get(output.suffix.lower()) is not BY_SUFFIX[suffix]:
                 raise OutputError(f"--format {self.format} needs a folder, or a name in {suffix}.")

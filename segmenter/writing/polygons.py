@@ -119,7 +119,7 @@ def _write_geopackage(
     draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
 ) -> None:
     import shapely
-    from pyogrio import errors, raw
+    from pyogrio import errors, raw, read_info
 
     for index, ((points, *offsets), columns) in enumerate(parts):
         polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)
@@ -139,6 +139,9 @@ def _write_geopackage(
                     dataset_options={"VERSION": "1.2"},  # older programs warn of later ones
                     layer_options={"DESCRIPTION": MARK},
                 )
+            # GDAL builds the index as it closes the file, and reports no failure then.
+            if not read_info(draft)["capabilities"]["fast_spatial_filter"]:
+                raise OSError("its spatial index couldn't be written; the disk may be full")
         except (errors.DataSourceError, errors.DataLayerError) as error:
             raise OSError(str(error).replace(str(draft), "it").rstrip(".")) from error
 
@@ -146,7 +149,7 @@ def _write_geopackage(
 def _write_geojson(
     draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
 ) -> None:
-    """Not by GDAL, whose driver takes many times as long."""
+    """Not by GDAL, whose driver is far slower."""
     head: dict[str, Any] = {"type": "FeatureCollection", "name": name, "description": MARK}
     code = _epsg_code(crs) if crs else None
     if code not in (None, _DEGREES):

@@ -1,5 +1,7 @@
 """Polygons, checked by GEOS and burnt back by GDAL."""
 
+import signal
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -95,6 +97,23 @@ def test_polygons_can_be_written_in_parts(tmp_path, name):
 def test_no_segments_give_an_empty_layer(tmp_path):
     segmenter.save_polygons(result_of(np.zeros((3, 3), int)), tmp_path / "out.gpkg")
     assert pyogrio.read_info(tmp_path / "out.gpkg")["features"] == 0
+
+
+@pytest.mark.parametrize("share", [0.3, 0.9, 0.999])
+def test_a_full_disk_leaves_the_earlier_geopackage(tmp_path, share):
+    resource, path = pytest.importorskip("resource"), tmp_path / "out.gpkg"
+    result = result_of(np.arange(1, 3001).reshape(50, 60))
+    size, before = segmenter.save_polygons(result, path), path.read_bytes()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(size * share), limits[1]))
+    try:
+        with pytest.raises(segmenter.SegmenterError, match=r"out\.gpkg"):
+            segmenter.save_polygons(result, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
 
 
 def test_a_geopackage_that_has_gained_a_layer_is_the_users(tmp_path):
