@@ -21,7 +21,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._workspace = workspace
         self._segment: Segment | None = None
-        self._hint = self._news = ""
+        self._hint = self._values = self._news = ""
         self._swatch, self._message = Label(), ElidedLabel()
         self._activity, self._facts = ElidedLabel(), Label()
         self._activity.setMaximumWidth(420)
@@ -51,14 +51,15 @@ class StatusBar(QStatusBar):
             self._forget.start()
         self._show_message()
 
-    def refresh(self, segment: Segment | None, hint: str) -> None:
+    def refresh(self, segment: Segment | None, values: str, hint: str) -> None:
+        """`values` are those of a measured picture under the pointer."""
         if segment is not self._segment and segment:
             swatch = QPixmap(14, 14)
             swatch.fill(QColor(*segment.colour))
             self._swatch.setPixmap(swatch)
             if self._segment:
                 self._news = ""
-        self._segment, self._hint = segment, hint
+        self._segment, self._values, self._hint = segment, values, hint
         self._show_message()
         self._show_activity()
         document, frame = self._workspace.document, self._workspace.frame
@@ -74,13 +75,15 @@ class StatusBar(QStatusBar):
         segment = None if self._news else self._segment
         self._swatch.setVisible(segment is not None)
         if segment is None:
-            self._message.setText(self._news or self._hint)
+            self._message.setText(self._news or self._values or self._hint)
             return
         (x, y), colour = segment.centroid, segment.colour
-        self._message.setText(
-            f"Segment {segment.label}  ·  {segment.area:,} px  ·  centroid {x:.1f}, {y:.1f}  ·  "
-            f"{QColor(*colour).name()}, RGB {colour}"
-        )
+        facts = [f"Segment {segment.label}", f"{segment.area:,} px", segment.true_area]
+        if self._values:
+            facts.append(f"here {self._values}")
+        else:
+            facts += f"centroid {x:.1f}, {y:.1f}", f"{QColor(*colour).name()}, RGB {colour}"
+        self._message.setText("  ·  ".join(filter(None, facts)))
 
     def _show_activity(self) -> None:
         task = self._workspace.activity

@@ -27,6 +27,7 @@ from segmenter.gui.switching import Switcher
 from segmenter.gui.widgets.labels import readable, show_failure
 from segmenter.workspace.events import Event
 from segmenter.workspace.exports import Export
+from segmenter.workspace.inspection import values_at
 from segmenter.workspace.project.album import Album
 from segmenter.workspace.project.navigator import Navigator
 from segmenter.workspace.tasks.worker import Call, Failure
@@ -239,9 +240,10 @@ class Window(QMainWindow):
                 self.editor.canvas.setFocus()
 
     def _refresh_status(self) -> None:
-        tool = self.editor.canvas.tool
-        hint = tool.hint if tool and self.workspace.document else ""
-        self.status.refresh(self.editor.inspector.segment, hint)
+        canvas, document = self.editor.canvas, self.workspace.document
+        hint = canvas.tool.hint if canvas.tool and document else ""
+        values = values_at(document.picture, *canvas.pointer) if document and canvas.pointer else ""
+        self.status.refresh(self.editor.inspector.segment, values, hint)
 
     def _stop(self) -> None:
         task = self.workspace.activity

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from PIL import Image
 
-from segmenter.picture import Picture
+from segmenter.picture import Picture, Plane
 from segmenter.progress import Progress
 from segmenter.reading.files import explained, load, stack_of
 from segmenter.reading.sources import as_picture
@@ -35,18 +35,22 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Reading:
-    """The plane and the bands of a measured picture, all numbered from 1."""
+    """The plane and the bands of a measured picture. Planes count from 1, bands from 0."""
 
-    plane: int | Literal["max"] | None = None
+    plane: Plane | None = None
     chosen: tuple[int, ...] = ()
     shown: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, picture: Picture) -> Self:
-        if (bands := picture.measured) is None:
-            return cls(picture.plane)
-        chosen, shown = (tuple(band + 1 for band in each) for each in (bands.chosen, bands.shown))
-        return cls(picture.plane, chosen, shown)
+        bands = picture.measured
+        return cls(picture.plane, bands.chosen, bands.shown) if bands else cls(picture.plane)
+
+    def taken_from(self, picture: Picture, progress: Progress) -> Picture:
+        """The file is read again only for another plane."""
+        if self.plane != picture.plane and picture.path:
+            return self.load(picture.path, progress)
+        return self.with_bands(picture)
 
     def load(self, path: Path, progress: Progress) -> Picture:
         """Without a plane, a stack is read in its middle."""
@@ -57,9 +61,9 @@ class Reading:
     def with_bands(self, picture: Picture) -> Picture:
         """The picture itself, if these are its bands already."""
         if self.chosen and self.chosen != self.of(picture).chosen:
-            picture = picture.choosing(self.chosen)
+            picture = picture.choosing([band + 1 for band in self.chosen])
         if self.shown and self.shown != self.of(picture).shown:
-            picture = picture.showing(self.shown)
+            picture = picture.showing([band + 1 for band in self.shown])
         return picture
 
 

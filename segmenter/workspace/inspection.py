@@ -1,11 +1,14 @@
 """Facts about segments: the one under the pointer, and the table of all."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segmenter.arrays import Bools, Longs
+from segmenter.errors import MissingExtraError
+from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.workspace.jobs.selection import Marks
 from segmenter.workspace.tasks.worker import Call
@@ -22,6 +25,7 @@ class Segment(NamedTuple):
     area: int
     centroid: tuple[float, float]
     colour: tuple[int, int, int]
+    true_area: str  # with its unit, if the file gives a scale
 
 
 class Sorting(NamedTuple):
@@ -53,7 +57,41 @@ def describe(result: "Result", label: int) -> Segment:
     pixels = Selection.of_segments(result, [label])
     rows, lefts, rights = rows_of(pixels.spans, result.picture.width)
     x, y = np.average([(lefts + rights - 1) / 2, rows], axis=1, weights=rights - lefts).tolist()
-    return Segment(label, pixels, pixels.area, (x, y), tuple(result.colors[label].tolist()))
+    colour, true_area = (
+        result.colors[label].tolist(),
+        _true_area(result.picture, rows, rights - lefts),
+    )
+    return Segment(label, pixels, pixels.area, (x, y), tuple(colour), true_area)
+
+
+def _true_area(picture: Picture, rows: NDArray[Any], lengths: NDArray[Any]) -> str:
+    from segmenter.segmentation.ground import ground_of
+
+    with suppress(MissingExtraError):
+        ground = ground_of(picture.georeference, picture.calibration, picture.height, picture.width)
+        if ground.unit:
+            area = float(ground.row_areas[rows] @ lengths)
+            return f"{number_text(area)} {ground.unit.replace('u', 'µ')}²"
+    return ""
+
+
+def values_at(picture: Picture, x: float, y: float) -> str:
+    """A measured picture's own values at a place. The chosen bands come first."""
+    bands = picture.measured
+    if bands is None or not (0 <= x < picture.width and 0 <= y < picture.height):
+        return ""
+    values = bands.values[int(y), int(x)].tolist()
+    return ",  ".join(
+        f"{bands.names[band]}: {number_text(values[band])} {bands.unit(band)}".strip()
+        for band in dict.fromkeys((*bands.chosen, *range(len(values))))
+    )
+
+
+def number_text(value: float) -> str:
+    """Enough digits to tell values apart, whatever their scale."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
 
 
 def tabulate(

@@ -1,6 +1,10 @@
 """Ways in and out, batches, and what is remembered."""
 
 import csv
+import json
+import os
+import sys
+from threading import Event
 from xml.etree import ElementTree
 
 import numpy as np
@@ -22,13 +26,15 @@ from PySide6.QtWidgets import (
 )
 
 import segmenter
+from segmenter.gui.files import clipboard
 from segmenter.phrases import size_text
+from segmenter.workspace.jobs.measuring import DataExport
 from segmenter.workspace.jobs.segment import Colours
 
 
 def drop(user, *paths):
     data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    data.setUrls([QUrl.fromEncoded(path.as_uri().encode()) for path in paths])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for kind in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(user.window, kind(QPointF(300, 300), *how))
@@ -181,3 +187,72 @@ def test_every_ordinary_picture_opens_segments_and_exports(user, shared, tmp_pat
         assert np.array_equal(segmenter.load(tmp_path / "out.png").rgb, user.shown[:, :, :3])
         assert all(note in " ".join(user.texts()) for note in expected.picture.notes)
         user.canvas.repaint()
+
+
+def test_enter_exports_from_export_as(user, shapes, tmp_path):
+    user.open(shapes)
+    user.choose("getSaveFileName", tmp_path / "out.png")
+    user.press("Ctrl+Shift+E")
+    user.wait(user.window.transfers.export_dialog.isActiveWindow)
+    user.press("Return")
+    user.activate()
+    user.settle()
+    assert (tmp_path / "out.png").exists()
+
+
+def test_polygons_are_on_offer(user, shapes, tmp_path):
+    pytest.importorskip("pyogrio")
+    user.open(shapes)
+    user.export_as("Polygons", tmp_path / "shapes", "GeoJSON")
+    features = json.loads((tmp_path / "shapes.geojson").read_text())["features"]
+    assert sorted(each["properties"]["area"] for each in features) == [400, 900, 2000, 11700]
+
+
+def test_a_slow_export_holds_up_nothing_and_escape_stops_only_one(
+    user, shapes, tmp_path, monkeypatch
+):
+    go, write = Event(), DataExport.write
+    monkeypatch.setattr(DataExport, "write", lambda *given: go.wait(60) and write(*given))
+    user.open(shapes)
+    labels = next(each for each in user.window.switcher.job.exports if each.title == "Labels")
+    for name in ("first.tif", "second.tif", "third.tif"):
+        user.choose("getSaveFileName", tmp_path / name)
+        user.window.transfers.export(labels)
+    user.press("Esc")
+    assert any("third.tif was stopped" in text for text in user.texts())
+    user.export(tmp_path / "quick.png", settle=False)
+    user.wait((tmp_path / "quick.png").exists)
+    go.set()
+    user.settle()
+    assert sorted(path.name for path in tmp_path.glob("*.tif")) == ["first.tif", "second.tif"]
+
+
+def test_a_dropped_table_points_to_its_command(user, tmp_path):
+    (tmp_path / "points.CSV").write_text("x,y\n1,2\n")
+    drop(user, tmp_path / "points.CSV")
+    assert 'segmenter cluster "points.CSV"' in user.messages()[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such names")
+def test_a_name_that_is_not_utf_8_keeps_its_bytes(user, shapes, tmp_path, monkeypatch):
+    path = shapes.rename(tmp_path / os.fsdecode(b"caf\xe9.png"))
+    drop(user, path)
+    assert user.picture.path == path and user.window._preferences.recent == [path]
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: (given[2], ""))
+    for keys in ("Ctrl+E", "Ctrl+S"):
+        user.press(keys)
+        user.settle()
+    assert path.with_stem(f"{path.stem}-segmented").exists()
+    user.open(tmp_path / "caf\ufffd.segmenter")
+    assert user.picture.path == path and user.window.navigator.album.file.stem == path.stem
+
+
+def test_on_windows_a_transparent_copy_is_offered_as_png_too(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(clipboard, "NEEDS_PNG", True)
+    Image.new("RGBA", (8, 8), (255, 0, 0, 100)).save(tmp_path / "glass.png")
+    user.open(tmp_path / "glass.png")
+    user.press("Ctrl+C")
+    user.settle()
+    png = QApplication.clipboard().mimeData().data(clipboard.WINDOWS_PNG)
+    assert QImage.fromData(png).pixelColor(1, 1).alpha() == 100
+    QApplication.clipboard().clear()

@@ -114,3 +114,42 @@ def test_the_table_sorts_and_is_linked_to_the_selection(user, shapes):
     user.press("Ctrl+Z")
     user.settle()
     assert selected() == ["900"]
+
+
+@pytest.mark.parametrize("point", [(30, 40), (1700, 1150), (900, 20)])
+def test_zooming_from_fit_stays_on_the_pointer(user, large, point):
+    user.open(large)
+    place = user.place(*point)
+    under = user.canvas.viewport.to_picture(place.x(), place.y())
+    for _ in range(24):
+        wheel(user, place, 1)
+        now = user.canvas.viewport.to_picture(place.x(), place.y())
+        assert now == pytest.approx(under, abs=4)  # one of the screen's pixels, when fitted
+
+
+def test_a_letter_in_the_table_reads_no_rows(user, shapes, monkeypatch):
+    user.open(shapes)
+    user.press("Ctrl+T")
+    user.settle()
+    table, read = user.window.editor.table, []
+    monkeypatch.setattr("segmenter.gui.pages.table.number_text", lambda value: read.append(value))
+    QTest.keyClick(table, Qt.Key.Key_7)
+    assert not read
+
+
+def test_a_measured_picture_shows_its_own_values_and_units(user, tmp_path):
+    import tifffile
+
+    values = np.full((2, 40, 60), 1000, np.uint16)
+    values[1, 10:30, 10:40] = 3456
+    notes = {"axes": "CYX", "unit": "um", "Labels": ["DAPI", "GFP"]}
+    tifffile.imwrite(tmp_path / "c.tif", values, imagej=True, resolution=(2, 2), metadata=notes)
+    user.open(tmp_path / "c.tif")
+    user.press("Ctrl+T")
+    user.settle()
+    QTest.mouseMove(user.canvas, user.place(20, 20))
+    user.settle()
+    said, model = " ".join(user.texts()), user.window.editor.table.model()
+    assert "150.0 µm²" in said and f"{user.picture.band_names[1]}: 3,456" in said
+    assert model.columnCount() == len(measure(user.workspace.frame.result))
+    assert model.headerData(2, Qt.Orientation.Horizontal) == "Area µm²"

@@ -165,3 +165,12 @@ def test_a_sample_s_command_writes_outside_the_installation(user, samples):
     user.press("Ctrl+Shift+C")
     user.settle()
     assert str(samples) not in shlex.split(QApplication.clipboard().text())[4]
+
+
+def test_tool_keys_work_after_typing_a_value(user, shapes):
+    user.open(shapes)
+    for typed, key, tool in (("12\r", "B", "brush"), ("14", "V", "click"), ("9", "O", "object")):
+        user.type_into("Range bandwidth value", typed)
+        user.press(key)
+        assert user.canvas.tool.name == tool
+        assert user.workspace.document.state.settings.range_bandwidth == int(typed)

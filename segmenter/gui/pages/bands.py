@@ -19,7 +19,7 @@ from segmenter.gui.widgets.column import Column
 from segmenter.gui.widgets.labels import ElidedLabel, Label, tooltip
 from segmenter.gui.widgets.sliders import Slider
 from segmenter.picture import Bands, Plane, Stack
-from segmenter.workspace.bands import Slice
+from segmenter.projects.pictures import Reading
 
 _LISTED_BANDS = 6  # more of them scroll
 _CHECKS = Qt.CheckState.Unchecked, Qt.CheckState.Checked
@@ -29,7 +29,7 @@ class PictureControls(Column):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._workspace = shell.workspace
-        self._wanted = Slice()  # ahead of the picture, while the next is being made
+        self._wanted = Reading()  # ahead of the picture, while the next is being made
         self._plane = _PlaneControls(lambda plane: self._ask(replace(self._wanted, plane=plane)))
         self._bands = _BandControls(
             lambda chosen: self._ask(replace(self._wanted, chosen=chosen)),
@@ -42,7 +42,7 @@ class PictureControls(Column):
         shell.workspace.events.picture.connect(self._follow_picture)
         shell.workspace.events.activity.connect(self._follow_failure)
 
-    def _ask(self, wanted: Slice) -> None:
+    def _ask(self, wanted: Reading) -> None:
         if wanted != self._wanted:
             title = "Changing bands" if wanted.plane == self._wanted.plane else "Reading the plane"
             self._wanted = wanted
@@ -50,12 +50,12 @@ class PictureControls(Column):
         self._show()
 
     def _follow_picture(self) -> None:
-        self._wanted = Slice.of(self._workspace.snapshot().picture)
+        self._wanted = Reading.of(self._workspace.snapshot().picture)
         self._show()
 
     def _follow_failure(self) -> None:
         document, is_coming = self._workspace.document, self._workspace.opener.tasks
-        if document and not is_coming and self._wanted != Slice.of(document.picture):
+        if document and not is_coming and self._wanted != Reading.of(document.picture):
             self._follow_picture()
 
     def _show(self) -> None:
@@ -154,7 +154,7 @@ class _BandControls(Column):
         self._body.add(Label("Segment"), None, every, shown)
         self._body.add(self._list)
 
-    def show_bands(self, bands: Bands, wanted: Slice) -> None:
+    def show_bands(self, bands: Bands, wanted: Reading) -> None:
         count, self._shown = len(bands.names), wanted.shown
         with QSignalBlocker(self._list):
             if bands.names != self._names:

@@ -18,7 +18,7 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QApplication, QTableView
 
 from segmenter.arrays import Bools
-from segmenter.workspace.inspection import Sorting, Table
+from segmenter.workspace.inspection import Sorting, Table, number_text
 from segmenter.workspace.jobs import selection
 
 _WORDS = {"label": "segment", "std": "spread", "um2": "µm²", "m2": "m²", "um": "µm"}
@@ -35,12 +35,6 @@ def _title(column: str) -> str:
     if first in ("area", "perimeter"):
         rest = _WORDS.get(rest, rest)
     return f"{_WORDS.get(first, first).capitalize()} {rest}".strip()
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 class _Model(QAbstractTableModel):
@@ -82,7 +76,8 @@ class _Model(QAbstractTableModel):
             return None
         label = self.table.labels[index.row()]
         if role == _Role.DisplayRole:
-            return _text(self.table.columns[self.names[index.column()]].item(label - 1))
+            value = self.table.columns[self.names[index.column()]].item(label - 1)
+            return value if isinstance(value, str) else number_text(value)
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.DecorationRole and index.column() == 0:
