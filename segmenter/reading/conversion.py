@@ -28,6 +28,8 @@ def to_picture(
     """The picture of a raster whose description is settled. `ranges` replace the default ones."""
     description, notes = raster.description, list(raster.description.notes)
     alpha = alpha_of(raster, pool.part(0, 0))
+    if description.is_measured and alpha is not None and ranges is None and not alpha.any():
+        notes.append("No pixel has a value in every band, so there is nothing to segment.")
     measured = deep_rgb = None
     if description.is_measured:
         measured = _bands(raster, alpha, pool.part(0, 0), bands, ranges)

@@ -8,50 +8,50 @@ from segmenter.arrays import Bools
 from segmenter.picture.ranges import type_span
 from segmenter.reading.raster import Description, Raster, Samples
 
+Parts = Callable[[], Iterable[Samples]]  # goes through all of a picture's samples
+
 _OVERSHOOT = 0.25  # resampling and sharpening ring a little past black and white
 _FILL_FROM = 1e30  # GIS and netCDF fill gaps with floats near the largest
 _USUAL_NODATA = -9999
 
 
-def settle(description: Description, parts: Callable[[], Iterable[Samples]]) -> None:
-    """Correct a description from the samples. `parts` goes through them all, but is seldom used."""
-
-    def anywhere(test: Callable[[Samples], Bools]) -> bool:
-        return any(test(part).any() for part in parts())
-
-    kind, alpha, least = description.dtype.kind, description.alpha, _least_true_alpha(description)
-    if alpha is not None and least and not anywhere(lambda part: part[..., alpha] >= least):
-        description.model, description.alpha = "bands", None
-        description.notes.append(
-            f"Band {alpha + 1} is tagged as alpha but is nowhere opaque, so it is a band."
-        )
+def settle(description: Description, parts: Parts) -> None:
+    """Correct a description from the samples, which for most files are not looked at."""
+    kind, notes = description.dtype.kind, description.notes
     if (
         (description.is_tiff and description.nodata is None and kind in "if")
-        and anywhere(lambda part: part == _USUAL_NODATA)
-        and not anywhere(_is_near_usual_nodata)
+        and any((part == _USUAL_NODATA).any() for part in parts())
+        and not any(map(_reaches_usual_nodata, parts()))
     ):
         description.nodata = _USUAL_NODATA
-        description.notes.append(f"{_USUAL_NODATA} was taken for the no-data value.")
-    is_float_colour = kind == "f" and not description.is_measured
-    if is_float_colour and anywhere(lambda p: is_far_outside(p) & ~_missing(p, description)):
+        notes.append(f"{_USUAL_NODATA} was taken for the no-data value.")
+    if kind == "f" and not description.is_measured and _leaves_the_gamut(description, parts):
         if description.profile or description.model != "rgb":
-            description.notes.append("Colours beyond black and white were clipped.")
+            notes.append("Colours beyond black and white were clipped.")
         else:
             description.model = "bands"
+    if (alpha := description.alpha) is not None and description.model in ("grey", "rgb", "bands"):
+        if not _is_alpha(description, lambda: (part[..., alpha] for part in parts())):
+            description.model, description.alpha = "bands", None
+            notes.append(f"Band {alpha + 1} is tagged as alpha, but its values are a band's.")
+        elif description.is_mapped and _is_mostly_translucent(description, parts):
+            notes.append(
+                f"Band {alpha + 1} was taken for alpha, as it is tagged. If it is a measurement, "
+                f"retag it: gdal_edit -colorinterp_{alpha + 1} undefined FILE"
+            )
 
 
-def _least_true_alpha(description: Description) -> float | None:
-    """What some pixel's alpha must reach. GDAL and tifffile tag any fourth band as alpha."""
-    opaque = max(description.span or type_span(description.dtype))
-    if description.model not in ("grey", "rgb", "bands"):
-        return None
-    if description.is_mapped:
-        return opaque
-    return opaque / 16 if description.is_tiff and description.is_deep else None
+def _reaches_usual_nodata(samples: Samples) -> bool:
+    return bool(((samples < 0.9 * _USUAL_NODATA) & (samples != _USUAL_NODATA)).any())
 
 
-def _is_near_usual_nodata(samples: Samples) -> Bools:
-    return np.asarray((samples < 0.9 * _USUAL_NODATA) & (samples != _USUAL_NODATA))
+def _leaves_the_gamut(description: Description, parts: Parts) -> bool:
+    return any(
+        (
+            is_far_outside(part) & ~_is_no_number(part, description) & (part != description.nodata)
+        ).any()
+        for part in parts()
+    )
 
 
 def is_far_outside(colours: Samples) -> Bools:
@@ -59,38 +59,61 @@ def is_far_outside(colours: Samples) -> Bools:
     return (colours < -_OVERSHOOT) | (colours > 1 + _OVERSHOOT)
 
 
+def _is_alpha(description: Description, alphas: Parts) -> bool:
+    """Whether what is tagged as alpha can be that. GDAL and tifffile tag any fourth band so."""
+    opaque = _opaque(description)
+    if description.is_mapped or (description.is_tiff and description.is_measured):
+        if description.dtype.kind == "f":  # GDAL makes 255 opaque in floats too
+            return max(np.fmax.reduce(part, axis=None, initial=0) for part in alphas()) in (1, 255)
+        return any(part.max() >= opaque for part in alphas())
+    if description.is_tiff and description.is_deep:  # it would hide the whole picture
+        return any((part > opaque / 16).any() for part in alphas())
+    return True
+
+
+def _is_mostly_translucent(description: Description, parts: Parts) -> bool:
+    alpha = next(iter(parts()))[::4, ::4, description.alpha]
+    return bool(((alpha > 0) & (alpha < _opaque(description))).mean() > 0.5)
+
+
+def _opaque(description: Description) -> float:
+    return max(description.span or type_span(description.dtype))
+
+
 def valid_pixels(raster: Raster) -> Bools | None:
     """Where the raster has data, alpha apart; None if everywhere.
 
-    A measured pixel needs every band. A colour may have the no-data value in some, as red has 0.
+    A pixel needs every band. But dark water has a true 0 in some bands, and pure red has 0 and 255,
+    so such a no-data value counts only where all bands have it.
     """
-    description, samples = raster.description, raster.samples
+    description, samples, nodata = raster.description, raster.samples, raster.description.nodata
     valid = None if raster.valid is None or raster.valid.all() else raster.valid
-    if description.nodata is None and samples.dtype.kind != "f":
-        return valid
-    missing = _missing(samples, description)
-    rows = np.flatnonzero(missing.any(axis=(1, 2)))
-    if not len(rows):
-        return valid
-    missing = missing[rows]
-    bands, needs_all = description.band_samples, description.is_measured
-    join = np.logical_or if needs_all or samples.dtype.kind == "f" else np.logical_and
-    gaps = missing[..., bands[0]].copy()
-    for band in bands[1:]:  # NumPy is slow to reduce a short last axis
-        join(gaps, missing[..., band], out=gaps)
-    valid = np.ones(samples.shape[:2], np.bool_) if valid is None else valid.copy()
-    valid[rows] &= ~gaps
+    bands = description.band_samples
+    if samples.dtype.kind == "f":
+        valid = _without(valid, _is_no_number(samples, description), bands, np.logical_or)
+    if nodata is not None and np.isfinite(nodata):
+        may_be_true = nodata == 0 or not (description.is_measured and description.is_deep)
+        with np.errstate(all="ignore"):  # a Python number is compared in the samples' own type
+            marked = samples == (int(nodata) if abs(nodata) < 2**63 and nodata % 1 == 0 else nodata)
+        valid = _without(valid, marked, bands, np.logical_and if may_be_true else np.logical_or)
     return valid
 
 
-def _missing(samples: Samples, description: Description) -> Bools:
-    nodata = description.nodata
+def _is_no_number(floats: Samples, description: Description) -> Bools:
     with np.errstate(all="ignore"):
-        if samples.dtype.kind != "f":
-            assert nodata is not None
-            return np.asarray(samples == (int(nodata) if float(nodata).is_integer() else nodata))
-        limit = samples.dtype.type(_FILL_FROM if description.is_tiff else np.inf)
-        missing: Bools = ~((samples < limit) & (samples > -limit))
-        if nodata is not None and np.isfinite(nodata):
-            missing |= samples == samples.dtype.type(nodata)
-    return missing
+        limit = floats.dtype.type(_FILL_FROM if description.is_tiff else np.inf)
+        return np.asarray(~((floats < limit) & (floats > -limit)))
+
+
+def _without(valid: Bools | None, marked: Bools, bands: list[int], join: np.ufunc) -> Bools | None:
+    """The valid pixels, less those whose marks in these bands join to True."""
+    rows = np.flatnonzero(marked.any(axis=(1, 2)))
+    if not len(rows):
+        return valid
+    valid = np.ones(marked.shape[:2], np.bool_) if valid is None else valid.copy()
+    marked = marked[rows]
+    gaps = marked[..., bands[0]].copy()
+    for band in bands[1:]:  # NumPy is slow to reduce a short last axis
+        join(gaps, marked[..., band], out=gaps)
+    valid[rows] &= ~gaps
+    return valid

@@ -12,7 +12,7 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 from segmenter.picture import Picture
 from segmenter.reading.conversion import to_picture
-from segmenter.reading.failures import explained
+from segmenter.reading.failures import decoding, explained
 from segmenter.reading.files import load
 from segmenter.reading.formats.pillow import from_pillow
 from segmenter.reading.formats.table import format_of
@@ -49,7 +49,10 @@ def _from_image(image: Image.Image) -> Picture:
         untouched = getattr(image, "tile", None) and not getattr(image, "decoderconfig", None)
         if file and untouched and image.tell() == 0 and format_of(file):
             with open_reader(file, path) as (format, reader):
-                return OpenPicture(format, reader, path).load(ThreadPool())
+                with decoding(format.name):
+                    is_frame_of_stack = reader.describe(0).stack is not None
+                if not is_frame_of_stack:
+                    return OpenPicture(format, reader, path).load(ThreadPool())
         return to_picture(from_pillow(image), path, ThreadPool())
 
 

@@ -92,11 +92,12 @@ def test_a_mask_is_honoured(geotiff, is_internal):
     assert np.array_equal(segmenter.load(path).alpha > 0, mask)
 
 
-def test_a_colour_is_no_data_only_if_all_of_it_is(geotiff):
-    pixels = scene()
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_zero_is_no_data_only_where_all_bands_have_it(geotiff, dtype):
+    pixels = scene().astype(dtype)
     pixels[0, :2] = (0, 0, 0), (255, 0, 0)
     picture = segmenter.load(geotiff(pixels, nodata=0))
-    assert picture.measured is None and picture.alpha[0, :2].tolist() == [0, 255]
+    assert bool(picture.measured) == (dtype != "u1") and picture.alpha[0, :2].tolist() == [0, 255]
 
 
 def test_alpha_that_is_nowhere_opaque_is_a_band(geotiff):
@@ -106,7 +107,15 @@ def test_alpha_that_is_nowhere_opaque_is_a_band(geotiff):
         assert opened.description.is_measured and len(opened.band_names) == 4
     assert np.array_equal(segmenter.load(path).bands, values)
     values[-1, -1, 3] = 255
-    assert np.array_equal(segmenter.load(geotiff(values)).alpha, values[..., 3])
+    picture = segmenter.load(geotiff(values))
+    assert np.array_equal(picture.alpha, values[..., 3]) and "retag it" in picture.notes[0]
+
+
+def test_gdals_alpha_in_floats_is_alpha(geotiff):
+    values = bands(2, "f4")
+    values[..., 1] = 255 * (values[..., 1] > 50)
+    picture = segmenter.load(geotiff(values, alpha="yes"))
+    assert picture.bands.shape[2] == 1 and np.array_equal(picture.alpha, values[..., 1])
 
 
 def test_a_window_has_its_own_place(geotiff):

@@ -1,17 +1,21 @@
 """Channels, stacks and calibration, as ImageJ, OME and tifffile write them."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
 import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import scene, tiff
+from PIL import Image, ImageSequence
 
 import segmenter
 from segmenter import SegmenterError
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Calibration
 from segmenter.reading.files import open_picture, stack_of
+from segmenter.reading.sources import as_picture
 
 
 def noise(*shape):
@@ -79,6 +83,19 @@ def test_plain_pages_give_the_first_unless_another_is_named(read, tmp_path):
 @pytest.mark.parametrize("count", [2, 5, 13])
 def test_an_array_saved_with_its_bands_last_is_no_pile_of_slivers(read, count):
     assert np.array_equal(read(tiff(noise(40, 60, count))).bands, noise(40, 60, count))
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "f4"])
+def test_the_fourth_band_that_tifffile_tags_as_alpha_is_a_band(read, dtype):
+    values = noise(40, 60, 4).astype(dtype)
+    picture = read(tiff(values, photometric="rgb"))
+    assert np.array_equal(picture.bands, values) and picture.alpha is None
+
+
+def test_each_frame_of_a_pil_stack_is_itself():
+    planes = noise(2, 20, 30)
+    frames = ImageSequence.Iterator(Image.open(BytesIO(micrograph(planes, "ZYX"))))
+    assert np.array_equal([as_picture(frame).bands[..., 0] for frame in frames], planes)
 
 
 def test_a_projection_passes_over_no_data(read):

@@ -1,5 +1,6 @@
 """Maps, by GDAL through rasterio: their place, their bands, their masks and GDAL's own codecs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -42,18 +43,12 @@ def has_sidecar(path: Path | None) -> bool:
         return False
     suffix = path.suffix.lower()
     endings = f".{suffix[1]}{suffix[-1]}w", f"{suffix}w", ".wld", f"{path.suffix}.aux.xml"
-    return any(
-        _exists(path.with_name(path.stem + spelling))
-        for ending in endings
-        for spelling in (ending, ending.upper())
-    )
+    stem = str(path)[: -len(suffix)]
+    return any(_exists(stem + ending) or _exists(stem + ending.upper()) for ending in endings)
 
 
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # the name is too long
-        return False
+def _exists(path: str | Path) -> bool:
+    return os.access(path, os.F_OK)  # Path.exists would raise for a name that is too long
 
 
 def check_sidecars(path: Path) -> None:

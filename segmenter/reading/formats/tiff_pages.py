@@ -106,6 +106,9 @@ def read_uncompressed(layout: TiffPage, page: Page, offset: int, window: Window)
     separate, _, height, width, together = layout.shaped
     dtype = layout.dtype.newbyteorder(page.parent.byteorder)
     samples = np.empty((*size_of(window), separate * together), layout.dtype)
+    if separate == 1 and samples.shape[1] == width:
+        file.seek(offset + rows.start * samples[0].nbytes)
+        return file.read_array(dtype, samples.size, out=samples)
     step = max(1, _CHUNK_BYTES // (width * together))
     for part in range(separate):
         file.seek(offset + (part * height + rows.start) * width * together * dtype.itemsize)

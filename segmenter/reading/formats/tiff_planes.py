@@ -140,9 +140,9 @@ def planes_of(tiff: TiffFile) -> tuple[Planes, list[str]]:
     series, notes = tiff.series[0], []
     axes = series.axes.replace("I", "Z") if series.kind == "imagej" else series.axes
     _check_declared_size(tiff, series)
-    if series.kind == "shaped" and axes == "QYX" and _has_bands_last(series.shape):
-        axes = "YXC"
-        notes.append(f"The file names no axes; the last was taken for {series.shape[2]} bands.")
+    if series.kind == "shaped" and axes.endswith("QYX") and _has_bands_last(series.shape):
+        axes = axes[:-3] + "YXC"
+        notes.append(f"The file names no axes; the last was taken for {series.shape[-1]} bands.")
     if len(tiff.series) > 1 and series.kind == "ome":
         notes.append(f"The file has {len(tiff.series)} images; the first was used.")
     is_named = "Y" in axes and "X" in axes and not set(axes) <= set("YXS" + _UNNAMED)
@@ -153,7 +153,7 @@ def planes_of(tiff: TiffFile) -> tuple[Planes, list[str]]:
 
 def _has_bands_last(shape: tuple[int, ...]) -> bool:
     """tifffile writes an (H, W, B) array as H pages, each B pixels wide."""
-    return shape[2] < min(shape[0], shape[1], _MOST_BANDS_LAST + 1)
+    return shape[-1] < min(shape[-3], shape[-2], _MOST_BANDS_LAST + 1)
 
 
 def _check_declared_size(tiff: TiffFile, series: TiffPageSeries) -> None:
