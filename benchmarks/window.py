@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +24,8 @@ _FRAME = 1 / 60
 _RANGES = range(10, 19)
 
 
-def run(shared: Path) -> None:
+@contextmanager
+def opened_window() -> Iterator[Window]:
     _ = QApplication.instance() or QApplication(["benchmark", "-platform", "offscreen"])
     with TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
@@ -31,9 +33,14 @@ def run(shared: Path) -> None:
         window.resize(1280, 720)
         window.start(None)
         try:
-            _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg")
+            yield window
         finally:
             window.workspace.close()
+
+
+def run(shared: Path) -> None:
+    with opened_window() as window:
+        _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg")
 
 
 def _measure(window: Window, large: Path) -> None:
@@ -41,7 +48,7 @@ def _measure(window: Window, large: Path) -> None:
     sliders = {slider.accessibleName(): slider for slider in window.findChildren(QSlider)}
 
     def settle() -> None:
-        _wait(lambda: workspace.idle)
+        wait(lambda: workspace.idle)
 
     def latency(name: str, values: Iterable[int]) -> float:
         times = []
@@ -49,7 +56,7 @@ def _measure(window: Window, large: Path) -> None:
             if value != sliders[name].value():
                 before, start = workspace.frame, time.perf_counter()
                 sliders[name].setValue(value)
-                _wait(lambda before=before: workspace.frame is not before)
+                wait(lambda before=before: workspace.frame is not before)
                 QApplication.processEvents()  # the paint
                 times.append(time.perf_counter() - start)
                 settle()
@@ -92,7 +99,7 @@ def _measure(window: Window, large: Path) -> None:
     report("20 MP: slowest zoom step with a selection ÷ a frame", slowest / _FRAME, _ms(slowest))
 
 
-def _wait(condition: Callable[[], object]) -> None:
+def wait(condition: Callable[[], object]) -> None:
     while not condition():
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 

@@ -73,7 +73,7 @@ class Files:
         from segmenter.batch.planning import Outputs, Task, plan
 
         typed = {kind: getattr(self, kind) for kind in _NAMES_IN_A_FOLDER}
-        if self.combined_table and _is_folder(self.combined_table):
+        if self.combined_table and is_folder(self.combined_table):
             raise OutputError(f"Can't write {self.combined_table}: name a file, such as all.csv.")
         if not any((self.output, self.combined_table, *typed.values())):
             raise OutputError(
@@ -85,10 +85,10 @@ class Files:
         in_folders = {
             kind: path / _NAMES_IN_A_FOLDER[kind]
             for kind, path in names.items()
-            if _is_folder(typed[kind])
+            if is_folder(typed[kind])
         }
         output = Path(self.output) if self.output else None
-        into_folder = output if self.output and _is_folder(self.output) else None
+        into_folder = output if self.output and is_folder(self.output) else None
         plane = self.plane
         if plane == "all" or len(self.pictures) > 1 or found != [Path(self.pictures[0])]:
             if output and not into_folder and output.suffix.lower() in BY_SUFFIX:
@@ -128,7 +128,7 @@ class Files:
         tell(line)
 
 
-def _is_folder(name: str) -> bool:
+def is_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or os.path.isdir(name)  # noqa: PTH112
 
 
@@ -138,6 +138,21 @@ def _plane(_: click.Context, __: click.Parameter, text: str | None) -> int | str
     if not text.isdecimal() or len(text) > 9 or not int(text):
         raise SettingError(f"--plane takes a number from 1, 'max' or 'all', not {text!r}.")
     return int(text)
+
+
+READING_FLAGS = (
+    click.option(
+        "--bands",
+        metavar="8,4,3",
+        help="The bands to use, by name or by number from 1. All are measured.  [default: all]",
+    ),
+    click.option(
+        "--plane",
+        metavar="N|max|all",
+        callback=_plane,
+        help="Of a stack: one plane, from 1; the maximum projection; or every plane in turn.",
+    ),
+)
 
 
 def file_options(formats: tuple[Format, ...] = RESULTS) -> Callable[[Command], Command]:
@@ -165,17 +180,7 @@ def file_options(formats: tuple[Format, ...] = RESULTS) -> Callable[[Command], C
             "--combined-table", metavar="FILE", help="One table for all pictures and planes."
         ),
         FORCE_FLAG,
-        click.option(
-            "--bands",
-            metavar="8,4,3",
-            help="The bands to use, by name or by number from 1. All are measured.  [default: all]",
-        ),
-        click.option(
-            "--plane",
-            metavar="N|max|all",
-            callback=_plane,
-            help="Of a stack: one plane, from 1; the maximum projection; or every plane in turn.",
-        ),
+        *READING_FLAGS,
         click.option("-q", "--quiet", is_flag=True, help="Print only notes and errors."),
     ]
 
