@@ -136,6 +136,15 @@ def test_a_map_that_is_cut_short_is_refused(geotiff, options):
         segmenter.load(path)
 
 
+def test_a_map_that_has_lost_only_its_last_tags_is_refused(geotiff):
+    path = geotiff(bands())
+    with rasterio.open(path, "r+") as dataset:  # which moves them to the end
+        dataset.descriptions = tuple("abcde")
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(SegmenterError, match="cut short"):
+        segmenter.load(path)
+
+
 def test_a_world_file_places_a_photograph(tmp_path):
     (tmp_path / "ortho.jpg").write_bytes(by_pillow(scene(), "JPEG"))
     (tmp_path / "ortho.jgw").write_text("10\n0\n0\n-10\n500005\n3999995\n")

@@ -179,6 +179,7 @@ class _BandControls(Column):
         for combo in self._channels:
             combo.clear()
             combo.addItems(bands.names)
+            combo.view().setMinimumWidth(combo.view().sizeHintForColumn(0) + 30)
         self._list.clear()
         for title in titles:
             QListWidgetItem(title, self._list).setCheckState(Qt.CheckState.Checked)

@@ -16,7 +16,8 @@ from segmenter.reading.raster import Refusal, Samples, Window, check_size, size_
 
 _CHANNELS = "CES"  # tifffile's letters for channels, wavelengths and samples
 _UNNAMED = "QI"
-_DESCRIPTION = 270  # the tag
+# The tags of the description, palette, profile, grid, coordinate system, bands and no-data.
+_TELLING_TAGS = {270, 320, 34675, 33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113}
 _WITH_AXES = "imagej", "ome", "shaped", "volumetric", "lsm", "stk", "fluoview", "qpi", "sis"
 _MOST_BANDS_LAST = 64  # an array that is any wider is taken for pages
 
@@ -164,7 +165,7 @@ def _check_declared_size(tiff: TiffFile, series: TiffPageSeries) -> None:
 
 
 def _check_ending(tiff: TiffFile) -> None:
-    """tifffile passes over pages, and a description of axes, that were cut off the file's end."""
+    """tifffile passes over pages, and the values of tags, that were cut off the file's end."""
     file, form, first = tiff.filehandle, tiff.tiff, tiff.pages.first
     file.seek(tiff.pages.next_page_offset or 0)
     link = file.read(form.offsetsize)
@@ -173,8 +174,9 @@ def _check_ending(tiff: TiffFile) -> None:
     file.seek(first.offset)
     (count,) = struct.unpack(form.tagnoformat, file.read(form.tagnosize))
     codes = np.frombuffer(file.read(count * form.tagsize), f"{tiff.byteorder}u2")
-    if _DESCRIPTION in codes[:: form.tagsize // 2] and _DESCRIPTION not in first.tags:
-        raise ValueError("the description is missing")
+    listed = _TELLING_TAGS.intersection(codes[:: form.tagsize // 2].tolist())
+    if any(code not in first.tags for code in listed):
+        raise ValueError("a tag's value is missing")
 
 
 def _axis_name(letter: str) -> str:
