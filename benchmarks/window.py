@@ -1,5 +1,6 @@
 """From a slider's move to the new picture painted, in the real window and on its event loop."""
 
+import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -41,6 +42,38 @@ def opened_window() -> Iterator[Window]:
 def run(shared: Path) -> None:
     with opened_window() as window:
         _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg")
+    with opened_window() as window, TemporaryDirectory() as folder:
+        _measure_folder(window, Path(folder), shared / "pictures" / "large" / "landscape_pier.jpg")
+
+
+def _measure_folder(window: Window, folder: Path, large: Path) -> None:
+    workspace = window.workspace
+    for name, source, count in (("many", FOLDER / "rocket.jpg", 5000), ("large", large, 3)):
+        (folder / name).mkdir()
+        first = Path(shutil.copyfile(source, folder / name / "0.jpg"))
+        for number in range(1, count):
+            if number % 1000:  # Windows allows a file 1,023 links
+                (folder / name / f"{number}.jpg").hardlink_to(first)
+            else:
+                first = Path(shutil.copyfile(source, folder / name / f"{number}.jpg"))
+
+    def until_shown(action: Callable[[], object]) -> float:
+        wait(lambda: workspace.idle)
+        before, start = workspace.document, time.perf_counter()
+        action()
+        wait(lambda: workspace.document is not before and workspace.up_to_date)
+        QApplication.processEvents()  # the paint
+        return time.perf_counter() - start
+
+    def opening(path: Path) -> float:
+        return min(until_shown(partial(window.transfers.open, path)) for _ in range(3))
+
+    one, many = opening(folder / "many" / "0.jpg"), opening(folder / "many")
+    report("Folder of 5,000: opening ÷ one of its pictures", many / one, _ms(many))
+    one = opening(folder / "large" / "0.jpg")
+    until_shown(partial(window.transfers.open, folder / "large"))
+    turning = max(until_shown(window.commands["next"].trigger) for _ in range(2))
+    report("20 MP: the next picture ÷ opening it", turning / one, f"{_ms(turning)}; {_ms(one)}")
 
 
 def _measure(window: Window, large: Path) -> None:

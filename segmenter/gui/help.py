@@ -10,11 +10,11 @@ from segmenter.workspace.samples import samples
 _GUIDE = {
     "Segment": "Move the bandwidth sliders until the regions look right. Auto goes back.",
     "Find objects": "Lower Detail, or type a number of segments. Table measures each one.",
-    "Select": "Click or brush segments, or draw a line with Object and correct it with Background. "
-    "Raise Detail afterwards to refine the edge.",
-    "Cut out or blur": "Select the object, then press Remove or Blur beside Background.",
-    "Export": "Export PNG saves the segmented picture. Export As has palettes, SVG, labels, masks "
-    "and tables.",
+    "Other jobs": "The tabs above the sliders bring the tools for each job. "
+    "The status bar says how to use the one in hand.",
+    "Export": "Export saves what the result pane shows. Export As has SVG, labels, tables, "
+    "polygons and masks.",
+    "Keep your work": "Ctrl+S saves a project. In a folder, Page Down goes to the next picture.",
     "Look closer": "The wheel or a pinch zooms, and dragging pans.",
     "Keyboard": "On the pictures, arrow keys move a pointer and Space uses the tool. "
     "[ and ] resize the brush. The menus list the other shortcuts.",

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from segmenter import __version__
 from segmenter.atomic import FilePath, check_outputs, replacing
-from segmenter.errors import InputError
+from segmenter.errors import InputError, OutputError
 from segmenter.progress import Progress
 from segmenter.projects.labels import LabelRuns, SavedLabels
 from segmenter.projects.pictures import Fingerprint, Reading, found_at, place_of
@@ -42,6 +42,8 @@ def write_project(project: Project, path: FilePath, *, progress: Progress | None
         Hears reports, and can cancel.
     """
     progress, home = progress or Progress(), _home_of(path)
+    if not (project.folder or project.pictures):
+        raise OutputError(f"Can't write {path}: the project has no picture.")
     check_outputs([path], [entry.path for entry in project.pictures])
 
     def place(other: Path | None) -> object:

@@ -82,6 +82,33 @@ def watch(window):
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
 
 
+def test_work_is_offered_after_a_kill(shapes, tmp_path):
+    select = """
+from pathlib import Path
+from segmenter.workspace.jobs import selection
+from segmenter.workspace.state.edits import Gesture
+
+def watch(window):
+    workspace = window.workspace
+    if workspace.document and workspace.idle and not workspace.part(selection.Marks).selection:
+        workspace.edit(selection.click(Gesture(((20, 20),))))
+    if list(window._preferences.recovery_folder.glob("*.segmenter")):
+        os._exit(9)
+"""
+    recover = """
+from PySide6.QtWidgets import QMessageBox
+from segmenter.workspace.jobs.selection import Marks
+
+def watch(window):
+    if (box := window.findChild(QMessageBox)) and box.isVisible():
+        box.defaultButton().click()
+    if window.workspace.document:
+        os._exit(0 if window.workspace.part(Marks).selection.area == 900 else 4)
+"""
+    assert run(select, shapes, tmp_path).returncode == 9
+    assert run(recover, tmp_path).returncode == 0
+
+
 @linux_only
 def test_really_running_out_of_memory_leaves_the_window_usable(shapes, tmp_path):
     Image.open(shapes).resize((6000, 4000), Image.Resampling.NEAREST).save(tmp_path / "big.jpg")

@@ -109,6 +109,7 @@ class Transfers:
 
         def written(size: int) -> None:
             self._preferences.set_folder("export", path.parent)
+            self._navigator.changed.emit()
             self._tell(f"Exported {path.name}: {size_beside_original(size, original)}")
 
         self._workspace.export(export, snapshot, path, written)

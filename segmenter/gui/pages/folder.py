@@ -125,7 +125,10 @@ class Absent(QWidget):
         self._reason.setText(str(problem or ""))
         self._locate.setVisible(bool(album and album.sheet.work))
         self._accept.setVisible(isinstance(problem, Changed))
-        self._afresh.setVisible(isinstance(problem, Changed | Resized))
+        self._afresh.setVisible(
+            isinstance(problem, Changed | Resized)
+            or bool(album and album.folder and album.sheet.work)
+        )
 
     def _ask(self) -> None:
         if path := self._path:
