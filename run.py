@@ -27,7 +27,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 RECORD = ENVIRONMENT / "segmenter-setup.txt"  # a fingerprint, then the extras installed for it
 COMPILED = ENVIRONMENT / "segmenter-compiled.txt"  # a fingerprint of the kernels' source
 SEGMENTER = ("-P", "-m", "segmenter")
-EXTRAS = {"classes", "geo", "heic", "points", "scenes", "vector"}
+EXTRAS = {"classes", "geo", "heic", "points", "scenes"}
 OLDEST_PYTHON = (3, 11)
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 

@@ -5,6 +5,10 @@ from .batch.files import segment_files as segment_files
 from .classes.classifier import Classifier as Classifier
 from .classes.counting import count_objects as count_objects
 from .clustering.estimator import MeanShift as MeanShift
+from .colouring.coloring import Coloring as Coloring
+from .colouring.poster import Poster as Poster
+from .colouring.poster import paint as paint
+from .colouring.style import Style as Style
 from .editing.background import blur_background as blur_background
 from .editing.background import remove_background as remove_background
 from .editing.selection import Selection as Selection

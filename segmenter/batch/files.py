@@ -10,6 +10,8 @@ from segmenter.batch.folders import pictures_in
 from segmenter.batch.planning import Outputs, Planes, plan
 from segmenter.batch.running import Batch, Outcome
 from segmenter.batch.saving import Saver
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.style import Style
 from segmenter.errors import OutputError
 from segmenter.picture.naming import BandChoice
 from segmenter.progress import Progress
@@ -22,7 +24,8 @@ def segment_files(
     options: Options | None = None,
     *,
     view: str = "colors",
-    colors: int | None = None,
+    colors: int | Coloring | None = None,
+    style: Style | None = None,
     suffix: str = ".png",
     labels: FilePath | None = None,
     table: FilePath | None = None,
@@ -46,7 +49,7 @@ def segment_files(
         Where the segmented pictures go. It is made if missing.
     options : Options, optional
         How to segment. What it leaves out is picked for each picture.
-    view, colors, suffix
+    view, colors, style, suffix
         What the segmented pictures show, as in `save`, and their format.
     labels, table, polygons : path, optional
         File names, before which each picture's name is put.
@@ -66,7 +69,7 @@ def segment_files(
     >>> failures = [outcome.error for outcome in outcomes if outcome.error]
     """
     options = options or Options()
-    saver = Saver(view, colors, options.threads)
+    saver = Saver(view, colors, options.threads, style or Style())
     place, combined, *names = (
         None if path is None else Path(path)
         for path in (folder, combined_table, labels, table, polygons)

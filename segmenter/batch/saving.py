@@ -1,13 +1,16 @@
 """Writing one result's files in a batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.batch.planning import FORMATS, Outputs
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.style import Style
+from segmenter.errors import SettingError
 from segmenter.progress import Progress
-from segmenter.settings import COLORS, check_view
-from segmenter.writing.formats import format_for, result_format
+from segmenter.settings import check_view
+from segmenter.writing.formats import FLAT_VIEWS, SVG, format_for, result_format
 
 if TYPE_CHECKING:
     from segmenter.segmentation.measurements import Columns
@@ -19,20 +22,26 @@ class Saver:
     """Saves segments. Counting and classifying replace the methods for what they do otherwise."""
 
     view: str = "colors"
-    colors: int | None = None
+    colors: int | Coloring | None = None
     threads: int | None = None
+    style: Style = field(default_factory=Style)
 
     def __post_init__(self) -> None:
         check_view(self.view)
-        if self.colors is not None:
-            COLORS.check(self.colors)
+        Coloring.of(self.colors)
 
     def check(self, outputs: Outputs) -> None:
         """Refuse, before any work, a name whose format can't be written."""
         for kind, path in outputs.named().items():
             format_for(path, FORMATS[kind])
         if outputs.picture:
-            result_format(outputs.picture, self.view)
+            is_svg = result_format(outputs.picture, self.view) is SVG
+            if (self.style.layers or self.style.width_mm) and not is_svg:
+                raise SettingError(
+                    f"Can't write {outputs.picture}: only an SVG has layers or a width."
+                )
+            if not self.style.keeps_pixels and self.view not in FLAT_VIEWS:
+                raise SettingError(f"The view {self.view!r} has no edges to smooth, or background.")
 
     def also_own(self, path: Path) -> bool:
         """Whether this is a table of ours that `guard_outputs` doesn't know."""
@@ -46,8 +55,16 @@ class Saver:
     def save_picture(self, result: "Result", path: Path, progress: Progress) -> None:
         from segmenter.writing.exports import save
 
-        view, colors = self.view, self.colors
-        save(result, path, view=view, colors=colors, threads=self.threads, progress=progress)
+        view, colors, style = self.view, self.colors, self.style
+        save(
+            result,
+            path,
+            view=view,
+            colors=colors,
+            style=style,
+            threads=self.threads,
+            progress=progress,
+        )
 
     def save_labels(self, result: "Result", path: Path, progress: Progress) -> None:
         from segmenter.writing.labels import save_labels

@@ -1,11 +1,18 @@
 """The `segment` command."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from segmenter.api.options import Options
+from segmenter.cli.drawing import drawing_options
 from segmenter.cli.files import Files, file_options
-from segmenter.cli.flags import engine_options, number_option
-from segmenter.settings import COLORS, VIEWS
+from segmenter.cli.flags import engine_options
+from segmenter.colouring.style import Style
+from segmenter.settings import VIEWS
+
+if TYPE_CHECKING:
+    from segmenter.colouring.coloring import Coloring
 
 _EXAMPLES = """\b
 Examples:
@@ -13,6 +20,7 @@ Examples:
   segmenter segment photo.jpg -o flat.png --spatial 8 --range 16 --min-size 20
   segmenter segment photo.jpg -o objects.png --segments 12 --view boundaries
   segmenter segment photo.jpg -o poster.svg --detail 0.6 --colors 16
+  segmenter segment logo.png -o cut.svg --colors 5 --layers --no-background --width-mm 120
   segmenter segment cells.tif -o cells.png --labels labels.tif --table cells.csv
   segmenter segment scene.tif --bands 8,4,3 --value-bandwidth 300 --polygons fields.gpkg
   segmenter segment stack.tif --plane all --combined-table cells.csv
@@ -30,8 +38,8 @@ Examples:
     help="Centroid colours (the default), boundaries over the original, a distinct colour for "
     "each segment, or each pixel in its mode's colour.",
 )
-@number_option(COLORS, "N")
-def command(files: Files, options: Options, view: str, colors: int | None) -> None:
+@drawing_options
+def command(files: Files, options: Options, view: str, colors: "Coloring", style: Style) -> None:
     """Segment pictures, or the pictures in folders, by mean shift.
 
     A bad file is reported and the rest go on. Only Segmenter's own outputs are replaced. With
@@ -40,4 +48,4 @@ def command(files: Files, options: Options, view: str, colors: int | None) -> No
     """
     from segmenter.batch.saving import Saver
 
-    files.run(options.segment, Saver(view, colors, options.threads))
+    files.run(options.segment, Saver(view, colors, options.threads, style))

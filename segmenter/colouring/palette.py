@@ -1,10 +1,11 @@
-"""Palettes: the exact one of a picture with few colours, or the best one of a given size."""
+"""Palettes of pixels: the exact one of a picture with few colours, or one of a given size."""
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from segmenter.arrays import Bytes, Doubles, Longs
+from segmenter.arrays import Bytes
+from segmenter.colouring.perceptual import reduced
 from segmenter.core.runtime.threads import ThreadPool
 
 Words = NDArray[np.uint32]
@@ -12,7 +13,6 @@ Words = NDArray[np.uint32]
 MAX_COLORS = 256
 _SAMPLE = 1 << 16
 _BAND_PIXELS = 1 << 18
-_REFINEMENTS = 8
 
 
 def indexed(pixels: Bytes, pool: ThreadPool) -> tuple[Bytes, Bytes] | None:
@@ -61,64 +61,13 @@ def _words(colors: Bytes) -> Words:
     return padded.view("<u4")[:, 0]
 
 
-def reduced(colors: Bytes, weights: Doubles, count: int) -> Bytes:
-    """At most `count` colours that stand for the weighted RGB `colors` with little error."""
-    _, first, which = np.unique(_words(colors), return_index=True, return_inverse=True)
-    if len(first) <= count:
-        return colors[first]
-    if len(first) > _SAMPLE // 8:
-        which = np.unique(_words(colors // np.uint8(4)), return_inverse=True)[1]
-    points, weights = _means(colors.astype(np.float64), weights, which)
-    centres = _means(points, weights, _split(points, weights, count))[0]
-    for _ in range(_REFINEMENTS):
-        centres = _means(points, weights, nearest(points, centres))[0]
-    return centres.round().astype(np.uint8)
-
-
-def _means(points: Doubles, weights: Doubles, groups: Longs) -> tuple[Doubles, Doubles]:
-    """The centre and weight of each group that has members."""
-    totals = np.bincount(groups, weights)
-    sums = np.column_stack([np.bincount(groups, weights * channel) for channel in points.T])
-    return sums[totals > 0] / totals[totals > 0, None], totals[totals > 0].astype(np.float64)
-
-
-def _split(points: Doubles, weights: Doubles, count: int) -> Longs:
-    """Group the points by halving, across its main axis, the group that is most spread out."""
-
-    def halving(members: Longs) -> tuple[float, Longs, Longs]:
-        offsets = points[members] - np.average(points[members], 0, weights[members])
-        spreads, axes = np.linalg.eigh(offsets.T * weights[members] @ offsets)
-        beyond = offsets @ axes[:, -1] > 0
-        return spreads[-1], members[~beyond], members[beyond]
-
-    groups = np.zeros(len(points), np.int64)
-    halvings = [halving(np.arange(len(points)))]
-    for group in range(1, count):
-        widest = max(range(group), key=lambda i: halvings[i][0])
-        _, kept, moved = halvings[widest]
-        if not (len(kept) and len(moved)):
-            break
-        groups[moved] = group
-        halvings[widest] = halving(kept)
-        halvings.append(halving(moved))
-    return groups
-
-
-def nearest(colors: Bytes | Doubles, palette: Bytes | Doubles) -> Longs:
-    """The index of the palette entry closest to each colour."""
-    centres = palette.astype(np.float64)
-    offsets = (centres**2).sum(axis=1) / 2
-    blocks = np.array_split(colors.astype(np.float64), len(colors) // 512 + 1)
-    return np.concatenate([(offsets - block @ centres.T).argmin(axis=1) for block in blocks])
-
-
 def limited(pixels: Bytes, count: int, pool: ThreadPool) -> Bytes:
     """RGB or RGBA pixels in at most `count` colours, with their alpha as it was."""
-    sample = sample_of(pixels)
+    sample, count = sample_of(pixels), min(count, MAX_COLORS - (pixels.shape[2] == 4))
     if pixels.shape[2] == 4 and sample[:, 3].any():
         sample = sample[sample[:, 3] > 0]
     guide = Image.new("P", (1, 1))
-    guide.putpalette(reduced(sample[:, :3], np.ones(len(sample)), count).tobytes())
+    guide.putpalette(reduced(sample[:, :3], np.ones(len(sample)), count)[0].tobytes())
     out = pixels.copy()
 
     def limit(top: int, bottom: int) -> None:

@@ -13,13 +13,15 @@ from PIL import ExifTags, Image
 from segmenter.arrays import Bools, Bytes
 from segmenter.atomic import FilePath
 from segmenter.colouring import palette
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.poster import Poster, joined, paint
+from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.errors import InputError, OutputError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.result import Result
-from segmenter.segmentation.views import distinct_colors, render
-from segmenter.settings import COLORS
+from segmenter.segmentation.views import render
 from segmenter.writing import png
 from segmenter.writing.formats import (
     FLAT_VIEWS,
@@ -45,22 +47,38 @@ def save(
     path: FilePath,
     *,
     view: str = "colors",
-    colors: int | None = None,
+    colors: int | Coloring | None = None,
+    style: Style | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG."""
+    """Write a view of the result as the name says: PNG, SVG, TIFF, WebP or JPEG.
+
+    Parameters
+    ----------
+    view : "colors", "boundaries", "distinct" or "filtered"
+    colors : int, Coloring or None
+        The size of a palette, alone or with edits, as in `paint`.
+    style : Style or None
+        Smooth edges, layers, the background and the size on paper.
+
+    Examples
+    --------
+    >>> save(segment("coffee.png"), "poster.svg", colors=12)
+    """
     kind = result_format(path, view)
-    pool = pool_for(threads, progress)
+    pool, style = pool_for(threads, progress), style or Style()
     if kind is SVG:
         from segmenter.writing.svg import drawing
 
-        parts = drawing(result, _segment_colors(result, view, colors), pool)
+        parts = drawing(_poster(result, view, colors, pool.part(0, 0.2)), style, pool.part(0.2, 1))
         return write(path, parts, result.picture, progress)
     if kind is PNG:
-        data = png_bytes(result, view=view, colors=colors, threads=threads, progress=progress)
+        data = png_bytes(
+            result, view=view, colors=colors, style=style, threads=threads, progress=progress
+        )
         return write(path, [data], result.picture, progress)
-    pixels = _rendered(result, view, colors, pool.part(0, 0.5))
+    pixels = rendered(result, view, colors, style, pool.part(0, 0.5))
     return save_picture(pixels, path, source=result.picture, threads=threads, progress=progress)
 
 
@@ -68,26 +86,27 @@ def png_bytes(
     result: Result,
     *,
     view: str = "colors",
-    colors: int | None = None,
+    colors: int | Coloring | None = None,
+    style: Style | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> bytes:
     """One of `settings.VIEWS` as a lossless PNG that records its settings.
 
-    `colors`, from 1 to 256, first reduces it to a palette. It is indexed whenever it can be.
+    `colors` and `style` are as in `save`. The PNG is indexed whenever it can be.
     """
-    pool = pool_for(threads, progress)
-    text = {"Software": MARK, "Segmenter settings": json.dumps(recipe(result, view, colors))}
+    pool, style = pool_for(threads, progress), style or Style()
+    text = {"Software": MARK, "Segmenter settings": json.dumps(recipe(result, view, colors, style))}
     dpi = result.picture.dpi
-    if view in FLAT_VIEWS and result.picture.alpha is None:
-        table = _segment_colors(result, view, colors)
-        table = np.vstack([table[1:2], table[1:]])  # no pixel has label 0
+    if view in FLAT_VIEWS and result.picture.alpha is None and style.keeps_pixels:
+        poster = _poster(result, view, colors, pool.part(0, 0))
+        table = np.vstack([poster.colors[1:2], poster.colors[1:]])  # no pixel has label 0
         if (few := palette.indexed(table[None], pool.part(0, 0))) is None:
-            data = png.encode(result.paint(table), pool, text=text, dpi=dpi)
+            data = png.encode(poster.paint(table), pool, text=text, dpi=dpi)
         else:
-            data = png.encode(result.paint(few[0].T), pool, palette=few[1], text=text, dpi=dpi)
+            data = png.encode(poster.paint(few[0].T), pool, palette=few[1], text=text, dpi=dpi)
     else:
-        pixels = _rendered(result, view, colors, pool.part(0, 0.3))
+        pixels = rendered(result, view, colors, style, pool.part(0, 0.3))
         data = _smallest_png(pixels, pool.part(0.3, 1), text, dpi)
     seal(file := BytesIO(data))
     return file.getvalue()
@@ -170,31 +189,25 @@ def save_mask(
     return save_picture(levels, path, source=source, progress=progress)
 
 
-def _segment_colors(result: Result, view: str, colors: int | None) -> Bytes:
-    """Each segment's colour in one of `FLAT_VIEWS`, from a palette if `colors` gives its size."""
-    table = result.colors if view == "colors" else distinct_colors(result.count + 1)
-    if colors is None:
-        return table
-    count = _palette_size(result, colors)
-    if not result.count:
-        return table
-    chosen = palette.reduced(table[1:], result.sizes[1:].astype(np.float64), count)
-    return np.pad(chosen[palette.nearest(table[1:], chosen)], ((1, 0), (0, 0)))
-
-
-def _palette_size(result: Result, colors: int) -> int:
-    """Transparent pixels need an entry of their own."""
-    room = palette.MAX_COLORS - (result.picture.alpha is not None)
-    return min(int(COLORS.check(colors)), room)
-
-
-def _rendered(result: Result, view: str, colors: int | None, pool: ThreadPool) -> Bytes:
+def rendered(
+    result: Result, view: str, colors: int | Coloring | None, style: Style, pool: ThreadPool
+) -> Bytes:
+    """The pixels of an export."""
     if view in FLAT_VIEWS:
-        return result.image(_segment_colors(result, view, colors))
-    pixels = render(result, view)
-    return (
-        pixels if colors is None else palette.limited(pixels, _palette_size(result, colors), pool)
-    )
+        poster = _poster(result, view, colors, pool.part(0, 0.4))
+        if style.keeps_pixels:
+            return poster.image()
+        from segmenter.colouring.outlines import styled_image
+
+        return styled_image(poster, style, pool.part(0.4, 1))
+    coloring = Coloring.of(colors)
+    pixels = render(joined(result, coloring), view)
+    return pixels if coloring.count is None else palette.limited(pixels, coloring.count, pool)
+
+
+def _poster(result: Result, view: str, colors: int | Coloring | None, pool: ThreadPool) -> Poster:
+    distinct = view == "distinct"
+    return paint(result, colors, distinct=distinct, threads=pool.threads, progress=pool.progress)
 
 
 def _smallest_png(

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from segmenter.atomic import FilePath
+from segmenter.colouring.coloring import Coloring, hex_of
+from segmenter.colouring.style import Style
+from segmenter.errors import SettingError
 from segmenter.picture import Picture
 from segmenter.segmentation.result import Result
 from segmenter.settings import DETAIL, MIN_SIZE, RANGE, SEGMENTS, SPATIAL
@@ -18,12 +21,22 @@ _DEFAULTS = {"kernel": "flat", "exact": False, "view": "colors"}
 _IS_WINDOWS = os.name == "nt"
 
 
-def recipe(result: Result, view: str = "colors", colors: int | None = None) -> dict[str, Any]:
+def recipe(
+    result: Result,
+    view: str = "colors",
+    colors: int | Coloring | None = None,
+    style: Style | None = None,
+) -> dict[str, Any]:
     """The settings by their names in Python."""
     settings, level = asdict(result.settings), asdict(result.level) if result.level else {}
     if settings.get("value_bandwidth"):  # it rules, and the other is only its rough equal
         del settings["range_bandwidth"]
-    named = {**reading_choices(result.picture), **settings, **level, "view": view, "colors": colors}
+    named = {**reading_choices(result.picture), **settings, **level, "view": view}
+    coloring, usual = Coloring.of(colors), asdict(Style())
+    named["colors"] = coloring.count
+    if coloring.count and coloring.locks:
+        named["lock"] = ["=".join(map(hex_of, dict.fromkeys(lock))) for lock in coloring.locks]
+    named |= {name: x for name, x in asdict(style or Style()).items() if x != usual[name]}
     return {name: value for name, value in named.items() if value is not None}
 
 
@@ -45,7 +58,9 @@ def flags_for(settings: Mapping[str, Any]) -> list[str]:
     """The words of a command line that give these settings."""
     words = []
     for name, value in settings.items():
-        if value != _DEFAULTS.get(name):
+        if value is False and name not in _DEFAULTS:
+            words.append(f"--no-{name}")
+        elif value != _DEFAULTS.get(name):
             words.append(_FLAGS.get(name, f"--{name.replace('_', '-')}"))
             several = value if isinstance(value, list | tuple) else [value]
             if value is not True:
@@ -58,7 +73,8 @@ def command_line(
     output: FilePath | None = None,
     *,
     view: str = "colors",
-    colors: int | None = None,
+    colors: int | Coloring | None = None,
+    style: Style | None = None,
 ) -> str:
     """The command that writes this result, quoted for this system's shell.
 
@@ -67,16 +83,20 @@ def command_line(
     result : Result
     output : path, optional
         By default, a PNG beside the picture.
-    view, colors
+    view, colors, style
         As in `save`.
 
     Examples
     --------
     >>> print(command_line(segment("coffee.png"), "again.png"))
     """
+    if Coloring.of(colors).edits:
+        raise SettingError(
+            "No command recolours or joins single segments. Save the project instead."
+        )
     source = result.picture.path.absolute() if result.picture.path else Path("PICTURE")
     target = Path(output).absolute() if output else source.with_name(f"{source.stem}-segmented.png")
-    flags = flags_for(recipe(result, view, colors))
+    flags = flags_for(recipe(result, view, colors, style))
     return shell_line(["segmenter", "segment", str(source), "-o", str(target), *flags])
 
 

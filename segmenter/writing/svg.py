@@ -1,67 +1,133 @@
-"""A result as vector shapes: one path for each segment."""
+"""A poster as vector shapes: one path for each region, or one layer for each colour."""
 
 from base64 import b64encode
 
 import numpy as np
-import shapely
 
-from segmenter.arrays import Bytes, Doubles, Longs
+from segmenter.colouring.outlines import Outlines, is_background, outlines_of
+from segmenter.colouring.palette import MAX_COLORS
+from segmenter.colouring.perceptual import distinct_rows
+from segmenter.colouring.poster import Poster
+from segmenter.colouring.sampling import alpha_of
+from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.borders import Borders, find_borders
 from segmenter.core.tracing.svg_paths import path_data
-from segmenter.segmentation.result import Result
+from segmenter.errors import SettingError
 from segmenter.writing import png
 from segmenter.writing.marks import MARK
 
-_TOLERANCE = 0.45  # px: under a half, so the two sides of a thin line never meet
+_XLINK = 'xmlns:xlink="http://www.w3.org/1999/xlink"'
+_INKSCAPE = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+_FINE_TOLERANCE = 0.25  # px; below it, coordinates get a second decimal
 
 
-def drawing(result: Result, colors: Bytes, pool: ThreadPool) -> list[bytes]:
-    """The parts of an SVG with each segment in its colour, with smooth outlines and no gaps."""
-    fills = colors[1:].tobytes().hex(" ", 3).encode().split()
-    borders = _simplified(find_borders(result.labels - 1, pool.part(0, 0.4)), pool.part(0.4, 0.8))
-    hole, *outlines = path_data(borders, result.count, pool.part(0.8, 0.95))
-    width, height, alpha = result.picture.width, result.picture.height, result.picture.alpha
+def drawing(poster: Poster, style: Style, pool: ThreadPool) -> list[bytes]:
+    """The parts of an SVG file."""
+    if style.layers and len(distinct_rows(poster.colors[1:])[0]) > MAX_COLORS:
+        raise SettingError("Layers need a palette: choose a number of colours.")
+    joining = style.layers or poster.artwork is not None
+    outlines = outlines_of(poster, style, pool.part(0, 0.85), joining=joining)
+    decimals = 2 if outlines.tolerance < _FINE_TOLERANCE else 1
+    paths = path_data(outlines.curves, len(outlines.colours) - 1, decimals, pool.part(0.85, 0.95))
+    height, width = poster.result.picture.rgb.shape[:2]
     size = f'width="{width}" height="{height}"'
+    if style.width_mm:
+        size = f'width="{style.width_mm:.7g}mm" height="{style.width_mm * height / width:.7g}mm"'
     head = (
-        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" {_INKSCAPE if style.layers else _XLINK} '
         f'{size} viewBox="0 0 {width} {height}" fill-rule="evenodd">\n<!-- {MARK} -->\n'
     )
-    clipped = masked = ""
-    if alpha is not None and ((alpha > 0) & (alpha < 255)).any():
-        data = b64encode(png.encode(alpha, pool.part(0.95, 0.95))).decode()
-        image = f'<image {size} xlink:href="data:image/png;base64,{data}"/>'
-        head += f'<mask id="alpha">{image}</mask>\n'
-        masked = ' mask="url(#alpha)"'
-    elif hole:
-        opaque = f'<path clip-rule="evenodd" d="M0 0H{width}V{height}H0z{hole.decode()}"/>'
-        head += f'<clipPath id="opaque">{opaque}</clipPath>\n'
-        clipped = ' clip-path="url(#opaque)"'
-    # Anti-aliasing lets the background through where two shapes meet exactly. A stroked copy
-    # underneath fills those hairlines, even when the picture is shown at 500 pixels.
-    stroke = f'stroke-width="{max(2, max(width, height) // 250)}" stroke-linejoin="round"'
-    head += (
-        f'<g{masked}>\n<use id="seams" xlink:href="#segments" {stroke}{clipped}/>\n'
-        '<g stroke-opacity="0">\n<g id="segments">\n'
-    )
-    paths = [
-        b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, outline)
-        for label, (fill, outline) in enumerate(zip(fills, outlines, strict=True), 1)
+    if style.layers:
+        body = _layers(poster, style, outlines, paths)
+    else:
+        body = _shapes(poster, outlines, paths, pool.part(0.95, 1))
+    return [head.encode(), *body, b"</svg>\n"]
+
+
+def _by_colour(poster: Poster, outlines: Outlines, paths: list[bytes]) -> dict[str, list[int]]:
+    """The labels that are drawn in each colour, the commonest colour first."""
+    groups: dict[str, list[int]] = {bytes(swatch.color).hex(): [] for swatch in poster.palette}
+    for label in range(1, len(paths)):
+        if paths[label]:
+            groups[outlines.colours[label, :3].tobytes().hex()].append(label)
+    return {colour: labels for colour, labels in groups.items() if labels}
+
+
+def _layers(poster: Poster, style: Style, outlines: Outlines, paths: list[bytes]) -> list[bytes]:
+    """One compound path in each layer, which is how cutting software keeps holes as holes."""
+    picture, groups = poster.result.picture, _by_colour(poster, outlines, paths)
+    layers = {f"#{colour}": b"".join(paths[i] for i in labels) for colour, labels in groups.items()}
+    names = {fill: fill for fill in layers}
+    if style.background and picture.alpha is None:
+        # A whole sheet beneath the rest: no line shows round them, and none is cut twice.
+        fill = f"#{poster.colors[is_background(poster).argmax()].tobytes().hex()}"
+        del layers[fill]
+        layers = {fill: b"M0 0h%dv%dH0z" % (picture.width, picture.height), **layers}
+        names[fill] = f"Background {fill}"
+    return [
+        b'<g id="colour-%s" inkscape:groupmode="layer" inkscape:label="%s">\n'
+        b'<path fill="%s" d="%s"/>\n</g>\n'
+        % (fill[1:].encode(), names[fill].encode(), fill.encode(), data)
+        for fill, data in layers.items()
     ]
-    return [head.encode(), *paths, b"</g>\n</g>\n</g>\n</svg>\n"]
 
 
-def _simplified(borders: Borders, pool: ThreadPool) -> Borders:
-    def simplify(first: int, last: int) -> tuple[Doubles, Longs]:
-        starts = borders.starts[first : last + 1]
-        lines = shapely.from_ragged_array(
-            shapely.GeometryType.LINESTRING,
-            borders.points[starts[0] : starts[-1]],
-            (starts - starts[0],),
-        )
-        lines = shapely.simplify(lines, _TOLERANCE, preserve_topology=False)
-        return shapely.get_coordinates(lines), shapely.get_num_coordinates(lines)
+def _shapes(
+    poster: Poster, outlines: Outlines, paths: list[bytes], pool: ThreadPool
+) -> list[bytes]:
+    picture = poster.result.picture
+    size = f'width="{picture.width}" height="{picture.height}"'
+    names, groups = _groups(poster, outlines, paths)
+    head = "<g>\n"
+    if outlines.is_soft:
+        data = b64encode(png.encode(alpha_of(picture), pool)).decode()
+        image = f'<image {size} xlink:href="data:image/png;base64,{data}"/>'
+        head = f'<mask id="alpha">{image}</mask>\n<g mask="url(#alpha)">\n'
+    is_opaque = np.append(outlines.colours[:, 3] == 255, False)  # the last is the outside
+    if is_opaque[outlines.curves.sides].all(axis=1).any():
+        head += _seams(names, b"".join(paths[i] for i in np.flatnonzero(~is_opaque[:-1])), poster)
+    return [head.encode(), b'<g stroke-opacity="0">\n', *groups, b"</g>\n</g>\n"]
 
-    points, lengths = zip(*pool.spans(simplify, len(borders.sides), 2048), strict=True)
-    starts = np.append(0, np.concatenate(lengths).cumsum(dtype=np.int64))
-    return Borders(np.concatenate(points), starts, borders.sides)
+
+def _groups(
+    poster: Poster, outlines: Outlines, paths: list[bytes]
+) -> tuple[list[str], list[bytes]]:
+    """The ids of the groups of paths, and their text."""
+    if not poster.artwork:
+        fills = outlines.colours[:, :3].tobytes().hex(" ", 3).encode().split()
+        segments = [
+            b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, data)
+            for label, (fill, data) in enumerate(zip(fills, paths, strict=True))
+            if label and data
+        ]
+        return ["segments"], [b'<g id="segments">\n', *segments, b"</g>\n"]
+    names, parts = [], []
+    for colour, labels in _by_colour(poster, outlines, paths).items():
+        names.append(f"colour-{colour}")
+        parts.append(f'<g id="{names[-1]}" fill="#{colour}" stroke="#{colour}">\n'.encode())
+        for label in labels:
+            alpha = outlines.colours[label, 3]
+            opacity = b' fill-opacity="%.3g"' % (alpha / 255) if alpha < 255 else b""
+            parts.append(b'<path%s d="%s"/>\n' % (opacity, paths[label]))
+        parts.append(b"</g>\n")
+    return names, parts
+
+
+def _seams(groups: list[str], see_through: bytes, poster: Poster) -> str:
+    """A stroked clone, to lie beneath the shapes.
+
+    Anti-aliasing lets the page through where two shapes meet exactly. The clone fills those
+    hairlines, even when the picture is shown at 500 pixels. Its groups are in reverse, so that each
+    edge mixes its two colours in their true shares.
+    """
+    height, width = poster.result.picture.rgb.shape[:2]
+    stroke = f'stroke-width="{max(2, max(width, height) // 250)}" stroke-linejoin="round"'
+    clones = "".join(f'<use xlink:href="#{name}"/>' for name in reversed(groups))
+    if not see_through:
+        return f'<g id="seams" {stroke}>{clones}</g>\n'
+    return (
+        f'<mask id="opaque"><path fill="#fff" d="M0 0h{width}v{height}H0z"/>'
+        f'<path stroke="#000" stroke-width="1.4" stroke-linejoin="round" '
+        f'd="{see_through.decode()}"/></mask>\n'
+        f'<g id="seams" {stroke} mask="url(#opaque)">{clones}</g>\n'
+    )

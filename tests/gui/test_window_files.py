@@ -84,7 +84,6 @@ def test_labels_table_and_drawing(user, shapes, tmp_path):
     user.export_as("Table of segments", tmp_path / "v1.2")
     rows = csv.DictReader((tmp_path / "v1.2.csv").read_text().splitlines())
     assert sorted(int(row["area"]) for row in rows) == [400, 900, 2000, 11700]
-    pytest.importorskip("shapely")
     user.export_as("Vector drawing", tmp_path / "drawing.svg")
     assert ElementTree.parse(tmp_path / "drawing.svg").getroot().tag.endswith("svg")
 

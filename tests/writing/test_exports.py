@@ -89,12 +89,15 @@ def test_a_palette_limits_the_colours_and_keeps_the_alpha(result, view, colors, 
     assert len(np.unique(saved[saved[..., 3] > 0, :3] @ [1, 256, 65536])) <= colors
 
 
-def test_a_palette_is_closer_than_pillows_and_the_file_smaller(photograph, tmp_path):
+def test_a_palette_looks_closer_than_pillows_and_the_file_is_smaller(photograph, tmp_path):
+    color = pytest.importorskip("skimage.color")
     image = photograph.image()
     size = segmenter.save(photograph, tmp_path / "ours.png", colors=16)
     Image.fromarray(image).quantize(16).save(tmp_path / "pillow.png")
     ours, pillow = (
-        np.square(pixels_of(tmp_path / name, image) - image.astype(float)).mean()
+        color.deltaE_ciede2000(
+            *map(color.rgb2lab, (pixels_of(tmp_path / name, image), image))
+        ).mean()
         for name in ("ours.png", "pillow.png")
     )
     assert ours < pillow and size < len(segmenter.png_bytes(photograph))

@@ -1,63 +1,109 @@
-"""SVG outlines, checked as geometry by shapely."""
+"""SVG outlines, checked as geometry by shapely and as pictures by librsvg."""
 
 import re
-import sys
+import shutil
+import subprocess
 from functools import reduce
+from io import BytesIO
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import shapely
+from artwork import NAVY, RED, WHITE, as_jpeg, badge, drawn
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import segmenter
+from segmenter import Style
+
+shapely = pytest.importorskip("shapely")
 
 NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)")
+T = np.linspace(0, 1, 17)[1:, None]
+BERNSTEIN = np.hstack([3 * T * (1 - T) ** 2, 3 * T**2 * (1 - T), T**3])
+INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
 
 
 def ring_points(ring):
     points = []
-    for command, text in re.findall(r"([Mlq])([^Mlq]*)", ring):
-        steps = np.array(NUMBER.findall(text), float).reshape(-1, 2)
-        pen = points[-1] if points else 0
-        if command == "q":
-            points.append(pen + steps[0] / 2 + steps[1] / 4)  # the curve's middle
-        points.append(pen + steps[-1])
-    return np.round(points, 4)
+    for command, text in re.findall(r"([MlhvcH])([^MlhvcH]*)", ring):
+        numbers, pen = np.array(NUMBER.findall(text), float), points[-1] if points else 0
+        if command == "c":
+            points.extend(pen + BERNSTEIN @ numbers.reshape(3, 2))
+        elif command == "H":
+            points.append(np.array([numbers[0], pen[1]]))
+        else:
+            points.append(pen + numbers * {"h": [1, 0], "v": [0, 1]}.get(command, 1))
+    return np.round(points * 2 if len(points) < 4 else points, 4)
 
 
-def shapes(result, path):
-    segmenter.save(result, path)
-    found = ElementTree.parse(path).findall(".//{*}g[@id='segments']/{*}path")
+def polygon(path):
+    rings = (shapely.Polygon(ring_points(ring)) for ring in path.get("d").split("z")[:-1])
+    return reduce(shapely.symmetric_difference, (shapely.make_valid(x).buffer(0) for x in rings))
+
+
+def saved(result, path, **options):
+    segmenter.save(result, path, **options)
+    return ElementTree.parse(path).getroot()
+
+
+def shapes(result, path, **options):
+    found = saved(result, path, **options).findall(".//{*}g[@id='segments']/{*}path")
     assert [bytes.fromhex(p.get("fill")[1:]) for p in found] == list(map(bytes, result.colors[1:]))
-    return [
-        reduce(
-            shapely.symmetric_difference,
-            (
-                shapely.make_valid(shapely.Polygon(ring_points(ring)), method="structure")
-                for ring in shape.get("d").split("z")[:-1]
-            ),
-        )
-        for shape in found
-    ]
+    return np.array([polygon(path) for path in found])
 
 
-def assert_tiling(result, polygons):
+def paths_in(root, colour):
+    return root.findall(f".//{{*}}g[@id='colour-{bytes(colour).hex()}']/{{*}}path")
+
+
+def pieces(text):
+    return len(re.findall("[lhvc]", "".join(re.findall(r' d="([^"]*)"', text))))
+
+
+def rendered(path, ground="magenta"):
+    if not shutil.which("rsvg-convert"):
+        pytest.skip("needs rsvg-convert")
+    png = subprocess.run(["rsvg-convert", "-b", ground, path], capture_output=True, check=True)
+    return np.asarray(Image.open(BytesIO(png.stdout)).convert("RGB"), float)
+
+
+def assert_tiling(result, polygons, slack=2e-3):
     area = result.labels.size
-    assert shapely.union_all(polygons).area == pytest.approx(area, rel=1e-3)  # no gaps
-    assert shapely.area(polygons).sum() == pytest.approx(area, rel=1e-3)  # no overlaps
+    assert shapely.union_all(polygons).area == pytest.approx(area, rel=slack)  # no gaps
+    assert shapely.area(polygons).sum() == pytest.approx(area, rel=slack)  # no overlaps
 
 
-def test_a_photographs_shapes_tile_it_and_follow_the_labels(samples, tmp_path):
-    result = segmenter.segment(
-        segmenter.load(samples / "coffee.png").rgb[50:250, 100:400], 5, 10, 8
-    )
-    polygons = np.array(shapes(result, tmp_path / "out.svg"))
-    assert_tiling(result, polygons)
-    y, x = np.indices(result.labels.shape) + 0.5
-    strayed = shapely.distance(polygons[result.labels - 1], shapely.points(x, y))
-    assert strayed.max() < 0.75 and (strayed > 0.25).mean() < 0.01
+@pytest.fixture(scope="module")
+def photograph(samples):
+    return segmenter.segment(segmenter.load(samples / "coffee.png").rgb[50:200, 100:300], 5, 10, 8)
+
+
+@pytest.fixture(scope="module")
+def logo():
+    return segmenter.segment(drawn(badge), min_size=2)
+
+
+def test_a_photographs_shapes_tile_it_and_follow_the_labels(photograph, tmp_path):
+    polygons = shapes(photograph, tmp_path / "out.svg")
+    assert_tiling(photograph, polygons)
+    y, x = np.indices(photograph.labels.shape) + 0.5
+    strayed = shapely.distance(polygons[photograph.labels - 1], shapely.points(x, y))
+    assert strayed.max() < 1.5 and (strayed > 0.5).mean() < 0.01
+
+
+def test_no_page_shows_between_shapes(photograph, tmp_path):
+    segmenter.save(photograph, tmp_path / "out.svg")
+    assert np.abs(rendered(tmp_path / "out.svg") - rendered(tmp_path / "out.svg", "lime")).max() < 9
+
+
+def test_a_larger_tolerance_gives_fewer_pieces(photograph, tmp_path):
+    counts, broad = [], photograph.merged(count=12)
+    for tolerance in (0.5, 3):
+        segmenter.save(broad, tmp_path / "out.svg", style=Style(tolerance=tolerance))
+        counts.append(pieces((tmp_path / "out.svg").read_text()))
+    assert counts[1] < 0.8 * counts[0]
 
 
 @settings(max_examples=30)
@@ -66,18 +112,77 @@ def test_any_pattern_is_tiled(tmp_path_factory, height, width, seed):
     noise = np.random.default_rng(seed).choice(np.uint8([0, 0, 0, 128, 255]), (height, width))
     result = segmenter.segment(noise, 1, 1, 1)
     polygons = shapes(result, tmp_path_factory.getbasetemp() / "pattern.svg")
-    assert_tiling(result, polygons)
-    assert shapely.area(polygons).min() > 0.2
+    assert_tiling(result, polygons, 0.02)
+    assert shapely.area(polygons).min() > 0.1
 
 
-def test_a_disc_comes_out_round_and_a_square_square(tmp_path):
+def test_without_anti_aliasing_a_disc_comes_out_round_and_a_square_square(tmp_path):
     y, x = np.indices((100, 200)) + 0.5
     pixels = ((np.hypot(x - 50, y - 50) < 40) * 255).astype(np.uint8)
     pixels[20:80, 120:180] = 128
     result = segmenter.segment(pixels, 2, 8, 1)
     polygons = shapes(result, tmp_path / "out.svg")
-    assert polygons[result.labels[50, 50] - 1].length == pytest.approx(80 * np.pi, rel=0.01)
+    disc = polygons[result.labels[50, 50] - 1]
+    assert shapely.hausdorff_distance(disc, shapely.Point(50, 50).buffer(40, 64)) < 0.4
     assert polygons[result.labels[50, 150] - 1].equals(shapely.box(120, 20, 180, 80))
+
+
+@pytest.mark.parametrize(("saving", "within"), [(np.asarray, 0.15), (as_jpeg, 0.35)])
+def test_edges_are_read_from_the_anti_aliasing(saving, within, tmp_path):
+    result = segmenter.segment(saving(drawn(badge)), min_size=2)
+    root = saved(result, tmp_path / "out.svg", colors=4)
+    found = root.findall(".//{*}g[@fill]/{*}path")
+    circle, box = (
+        shapely.Point(50.5, 50.25).buffer(40, 64),
+        shapely.box(110.25, 10.5, 180.75, 45.375),
+    )
+    for truth, commands in ((circle, "Mc{2,5}z"), (box, "M[lhv]{4}z")):
+        path = min(found, key=lambda path: shapely.hausdorff_distance(polygon(path), truth))
+        assert shapely.hausdorff_distance(polygon(path), truth) < within
+        assert re.fullmatch(commands, re.sub("[^A-Za-z]", "", path.get("d")))
+
+
+@pytest.mark.parametrize("ground", [WHITE, (0, 0, 0, 0)])
+def test_artwork_renders_as_it_was_drawn(ground, tmp_path):
+    result = segmenter.segment(drawn(badge, ground=ground), min_size=2)
+    segmenter.save(result, tmp_path / "out.svg", colors=4)
+    assert np.abs(rendered(tmp_path / "out.svg", "white") - drawn(badge)).mean() < 1
+    assert "<image" not in (tmp_path / "out.svg").read_text()
+
+
+def test_a_hairline_stays_one_shape_of_its_own_width(tmp_path):
+    pixels = drawn(lambda pen, z: pen.line([10 * z, 10 * z, 190 * z, 100 * z], NAVY, z))
+    root = saved(segmenter.segment(pixels, min_size=2), tmp_path / "out.svg", colors=2)
+    [line] = root.findall(".//{*}g[@fill]")[1]
+    assert polygon(line).geom_type == "Polygon"
+    assert polygon(line).area == pytest.approx(np.hypot(180, 90), rel=0.2)
+
+
+def test_a_cutting_file_has_named_layers_of_plain_paths_at_its_size(logo, tmp_path):
+    style = Style(layers=True, background=False, width_mm=150)
+    root = saved(logo, tmp_path / "cut.svg", colors=4, style=style)
+    assert (root.get("width"), root.get("height")) == ("150mm", "90mm")
+    assert [x.get(f"{INKSCAPE}label") for x in root] == ["#12355b", "#808080", "#e63946"]
+    assert {x.get(f"{INKSCAPE}groupmode") for x in root} == {"layer"}
+    assert all([set(path.attrib) for path in layer] == [{"fill", "d"}] for layer in root)
+    assert polygon(*paths_in(root, RED)).area == pytest.approx(70.5 * 34.875, rel=0.005)
+
+
+def test_layers_join_neighbours_and_lie_on_the_background(photograph, tmp_path):
+    root = saved(photograph, tmp_path / "out.svg", colors=3, style=Style(layers=True))
+    assert root[0].get(f"{INKSCAPE}label").startswith("Background")
+    assert polygon(root[0][0]).equals(shapely.box(0, 0, 200, 150))
+    for layer in root[1:]:  # a border between neighbours would vanish from the united outline
+        rings = [shapely.LineString(ring_points(x)) for x in layer[0].get("d").split("z")[:-1]]
+        assert shapely.length(rings).sum() == pytest.approx(polygon(layer[0]).length, rel=0.01)
+
+
+def test_layers_need_few_colours(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (30, 30, 3), np.uint8)
+    with pytest.raises(segmenter.SegmenterError, match="number of colours"):
+        segmenter.save(
+            segmenter.segment(noise, 1, 1, 1), tmp_path / "a.svg", style=Style(layers=True)
+        )
 
 
 def test_transparent_pixels_get_no_shape(tmp_path):
@@ -85,9 +190,15 @@ def test_transparent_pixels_get_no_shape(tmp_path):
     pixels[10:30, 10:30, 3] = 0
     [frame] = shapes(segmenter.segment(pixels), tmp_path / "out.svg")
     assert frame.equals(shapely.box(0, 0, 40, 40) - shapely.box(10, 10, 30, 30))
+    pixels[..., 3] = 0
+    for style in (Style(), Style(layers=True, background=False)):
+        root = saved(segmenter.segment(pixels), tmp_path / "out.svg", colors=2, style=style)
+        assert not root.findall(".//{*}path")
 
 
-def test_without_its_extra_the_message_says_how_to_get_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "shapely", None)
-    with pytest.raises(segmenter.SegmenterError, match=r"pip install.*vector"):
-        segmenter.save(segmenter.segment(np.zeros((2, 2))), tmp_path / "out.svg")
+def test_an_anti_aliased_picture_is_the_svg_rendered(logo, photograph, tmp_path):
+    for result, colors, within in ((logo, 4, 0.15), (photograph, 8, 1)):
+        segmenter.save(result, tmp_path / "out.svg", colors=colors)
+        segmenter.save(result, tmp_path / "out.png", colors=colors, style=Style(antialias=True))
+        smooth = np.asarray(Image.open(tmp_path / "out.png").convert("RGB"))
+        assert np.abs(smooth - rendered(tmp_path / "out.svg")).mean() < within

@@ -3,16 +3,22 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, segmented
 
 
-@exercise(Need.LATER)
+@exercise(Need.SOON)
 def palette() -> None:
-    segmenter.png_bytes(segmented(), colors=4)
+    artwork = np.full((40, 40, 3), 255, np.uint8)
+    artwork[10:30, 10:30] = 0
+    for result in (segmented(), segmenter.segment(artwork)):
+        segmenter.png_bytes(result, colors=segmenter.Coloring(4).joined(result.labels < 3))
 
 
 @exercise(Need.LATER)
 def drawing() -> None:
     with TemporaryDirectory() as folder:
         segmenter.save(segmented(), Path(folder, "drawing.svg"))
+    segmenter.png_bytes(segmented(), style=segmenter.Style(antialias=True))

@@ -1,66 +1,64 @@
-"""The borders between segments, as smooth lines.
+"""The borders between regions, along the sides of pixels.
 
-A border runs along pixel edges from one junction to the next. The segments on its two sides share
-it, so whatever is done to its shape opens no gap between them.
+A border runs from one junction to the next, or in a loop that meets none. The regions on its two
+sides share it, so whatever is done to its shape opens no gap between them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Ints, Longs
+from segmenter.arrays import Bytes, Ints, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
-OUTSIDE = -2
+OUTSIDE = -1  # the label of what lies beyond the picture
 
-# A pixel corner has a bit for each border edge that leaves it: east, south, west and north.
-_EDGES, _JUNCTION = 15, 16
+# A pixel corner has a bit for each heading in which a border leaves it: east, south, west, north.
+_SIDES, _JUNCTION = 15, 16
+# Where a region touches itself across a corner, two borders pass without meeting. The region lies
+# on the diagonal that falls to the right, or on the one that rises.
+_FALLING, _RISING = 32, 64
 _BAND_PIXELS = 1 << 19
-_PASSES = 4
-_FREEDOM = 0.35  # px that smoothing may move a point: under a half, so thin lines keep a width
-_REACH = 4  # edges in a straight line that make a turn a true corner
 
 
 class Borders(NamedTuple):
-    points: Doubles  # (N, 2): x and y, from the picture's top left corner
-    starts: Longs  # (borders + 1,): each border's first point
+    corners: Ints  # (n, 2): x and y, from the picture's top left corner
+    starts: Longs  # (borders + 1,): each border's first corner
     sides: Ints  # (borders, 2): the labels to its right and left
+    first_loop: int  # the borders from this one on meet no junction
 
 
-def find_borders(labels: Ints, pool: ThreadPool) -> Borders:
-    height, width = labels.shape
-    framed = np.pad(labels, 1, constant_values=OUTSIDE)
-    corners = np.empty((height + 1, width + 1), np.uint8)
+def find_borders(framed: Ints, pool: ThreadPool) -> Borders:
+    """The borders of a label image that has a frame of `OUTSIDE`, one pixel wide."""
+    height, width = framed.shape[0] - 2, framed.shape[1] - 2
+    marks = np.empty((height + 1, width + 1), np.uint8)
     rows = max(1, _BAND_PIXELS // width)
-    edges = pool.part(0, 0.4).spans(
-        lambda top, bottom: _mark(framed, top, bottom, corners),
-        height + 1,
-        rows,
+    most = sum(
+        pool.part(0, 0.4).spans(
+            lambda top, bottom: _mark(framed, top, bottom, marks), height + 1, rows
+        )
     )
-    corners[::height, ::width] |= _JUNCTION
-    most = sum(edges)
+    marks[::height, ::width] |= _JUNCTION
     found = Borders(
-        np.empty((2 * most, 2)), np.zeros(most + 1, np.int64), np.empty((most, 2), np.int32)
+        np.empty((2 * most, 2), np.int32),
+        np.zeros(most + 1, np.int64),
+        np.empty((most, 2), np.int32),
+        0,
     )
-    count = 0
-    for wanted, done in ((_JUNCTION, 0.8), (_EDGES, 0.9)):  # then the loops that meet no junction
-        for top in range(0, height + 1, rows):
-            count = _trace(framed, corners, wanted, top, min(top + rows, height + 1), found, count)
-            pool.progress.report(done)
-    found = Borders(
-        found.points[: found.starts[count]], found.starts[: count + 1], found.sides[:count]
-    )
-    smooth = found.points.copy()
-    pool.part(0.9, 1).spans(lambda first, last: _smooth(found, first, last, smooth), count, 4096)
-    return found._replace(points=smooth)
+    origins = np.flatnonzero(marks != 0)
+    first_loop = _follow(framed, marks, origins[marks.ravel()[origins] & _JUNCTION > 0], found, 0)
+    pool.progress.report(0.8)
+    count = _follow(framed, marks, origins, found, first_loop)
+    corners, starts = found.corners[: found.starts[count]], found.starts[: count + 1]
+    return Borders(corners, starts, found.sides[:count], first_loop)
 
 
 @kernel
-def _mark(framed: Ints, top: int, bottom: int, corners: Bytes) -> int:
-    """Fill in these rows of corners, and count their edges."""
-    label, corner, stride = flat(framed), flat(corners), framed.shape[1]
-    edges = 0
+def _mark(framed: Ints, top: int, bottom: int, marks: Bytes) -> int:
+    """Mark these rows of corners, and count the pixel sides that are borders."""
+    label, mark, stride = flat(framed), flat(marks), framed.shape[1]
+    sides = 0
     for y in range(top, bottom):
         for x in range(stride - 1):
             at = y * stride + x
@@ -69,9 +67,26 @@ def _mark(framed: Ints, top: int, bottom: int, corners: Bytes) -> int:
             west = int(label[at] != label[at + stride])
             north = int(label[at] != label[at + 1])
             junction = _JUNCTION * (east + south + west + north > 2)
-            corner[at - y] = east + 2 * south + 4 * west + 8 * north + junction
-            edges += east + south
-    return edges
+            mark[at - y] = east + 2 * south + 4 * west + 8 * north + junction
+            sides += east + south
+        for x in range(stride - 1):
+            if mark[y * (stride - 1) + x] == _SIDES | _JUNCTION:
+                mark[y * (stride - 1) + x] = _SIDES | _crossing(framed, x, y)
+    return sides
+
+
+@inline
+def _crossing(framed: Ints, x: int, y: int) -> int:
+    """What four borders do at a corner. Of two diagonals, the thinner region's stays whole."""
+    falls, rises = framed[y, x] == framed[y + 1, x + 1], framed[y + 1, x] == framed[y, x + 1]
+    if falls and rises:
+        excess = 0
+        for row in range(y - 1, y + 3):
+            for column in range(x - 1, x + 3):
+                excess += int(framed[row, column] == framed[y, x])
+                excess -= int(framed[row, column] == framed[y + 1, x])
+        return _FALLING if excess <= 0 else _RISING
+    return _FALLING if falls else _RISING if rises else _JUNCTION
 
 
 @inline
@@ -80,66 +95,38 @@ def _label_to_the_right(framed: Ints, x: int, y: int, heading: int) -> int:
     return label
 
 
+@inline
+def _first_heading(mark: int) -> int:
+    return 0 if mark & 1 else 1 if mark & 2 else 2 if mark & 4 else 3
+
+
 @kernel
-def _trace(
-    framed: Ints, corners: Bytes, wanted: int, top: int, bottom: int, out: Borders, count: int
-) -> int:
-    """Follow and erase the borders that leave the wanted corners of these rows."""
-    corner, point, stride = flat(corners), flat(out.points), corners.shape[1]
+def _follow(framed: Ints, marks: Bytes, origins: Longs, out: Borders, count: int) -> int:
+    """Follow and erase the borders that leave these corners. Returns the new count of borders."""
+    mark, corner, stride = flat(marks), flat(out.corners), marks.shape[1]
     used = out.starts[count]
-    for origin in range(top * stride, bottom * stride):
-        while corner[origin] & wanted and corner[origin] & _EDGES:
-            corner[origin] |= _JUNCTION
+    for origin in origins:
+        while mark[origin] & _SIDES:
+            mark[origin] |= _JUNCTION
             at, x, y = origin, origin % stride, origin // stride
+            heading = _first_heading(mark[at])
+            out.sides[count, 0] = _label_to_the_right(framed, x, y, heading)
+            out.sides[count, 1] = _label_to_the_right(framed, x, y, (heading + 3) % 4)
+            corner[2 * used], corner[2 * used + 1] = x, y
+            used += 1
             while True:
-                point[2 * used], point[2 * used + 1] = x, y
-                begun = used > out.starts[count]
-                used += 1
-                if begun and corner[at] & _JUNCTION:
-                    break
-                heading = np.int64(0).item()
-                while not corner[at] >> heading & 1:
-                    heading += 1
-                if not begun:
-                    out.sides[count, 0] = _label_to_the_right(framed, x, y, heading)
-                    out.sides[count, 1] = _label_to_the_right(framed, x, y, (heading + 3) % 4)
-                corner[at] ^= 1 << heading
+                mark[at] ^= 1 << heading
                 x, y = x + (heading == 0) - (heading == 2), y + (heading == 1) - (heading == 3)
-                at = y * stride + x
-                corner[at] ^= 1 << (heading ^ 2)
+                at, back = y * stride + x, heading ^ 2
+                mark[at] ^= 1 << back
+                corner[2 * used], corner[2 * used + 1] = x, y
+                used += 1
+                if mark[at] & _JUNCTION:
+                    break
+                if mark[at] & (_FALLING | _RISING):
+                    heading = back ^ (3 if mark[at] & _FALLING else 1)
+                else:
+                    heading = _first_heading(mark[at])
             count += 1
             out.starts[count] = used
     return count
-
-
-@inline
-def _is_corner(points: Doubles, i: int, start: int, stop: int) -> bool:
-    """Whether a straight stretch ends at this point in a right angle or a hairpin."""
-    before, after = max(i - _REACH, start), min(i + _REACH, stop - 1)
-    back_x, back_y = points[i, 0] - points[before, 0], points[i, 1] - points[before, 1]
-    on_x, on_y = points[after, 0] - points[i, 0], points[after, 1] - points[i, 1]
-    straight = max(max(abs(back_x), abs(back_y)), max(abs(on_x), abs(on_y))) == _REACH
-    corner: bool = straight and back_x * on_x + back_y * on_y <= 0
-    return corner
-
-
-@kernel
-def _smooth(borders: Borders, first: int, last: int, out: Doubles) -> None:
-    """Even out the stairs between each border's ends and true corners."""
-    raw, point = flat(borders.points), flat(out)
-    for border in range(first, last):
-        start, stop = borders.starts[border], borders.starts[border + 1]
-        if stop - start <= _REACH + 1:  # it would lose a pixel-sized segment its area
-            continue
-        pinned = start
-        for end in range(start + 1, stop):
-            if end < stop - 1 and not _is_corner(borders.points, end, start, stop):
-                continue
-            for sweep in range(2 * _PASSES):
-                axis = sweep % 2
-                previous = point[2 * pinned + axis]
-                for at in range(2 * pinned + 2 + axis, 2 * end, 2):
-                    mean = (previous + 2 * point[at] + point[at + 2]) / 4
-                    previous = point[at]
-                    point[at] = min(max(mean, raw[at] - _FREEDOM), raw[at] + _FREEDOM)
-            pinned = end

@@ -1,132 +1,118 @@
-"""Each segment's outline as SVG path data, put together from its borders."""
+"""Each region's outline as SVG path data, put together from its borders."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Bytes, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.borders import Borders
+from segmenter.core.tracing.curves import HANDLE_IN, HANDLE_OUT, POINT, Curves
+from segmenter.core.tracing.plane import Points
 
-_ROUNDING = 0.4  # px by which a curve may cut a vertex
-_SHARP_EDGE = 3.5  # px: a right angle at the end of a longer edge is not rounded
-_BYTES_PER_POINT = 80  # a line and a curve, with the longest numbers
+_BYTES_PER_NODE = 96  # a curve with the longest numbers
 _SPAN = 256
-_MOVE, _LINE, _CURVE, _CLOSE, _SPACE, _MINUS, _POINT, _ZERO = b"Mlqz -.0"
+_MOVE, _LINE, _ACROSS, _DOWN, _CURVE, _CLOSE, _SPACE, _MINUS, _DOT, _ZERO = b"Mlhvcz -.0"
 
 
 class _Tour(NamedTuple):
     """Each border twice, once for each side, directed so that this side lies to its right."""
 
-    firsts: Longs  # points
+    firsts: Longs  # nodes
     lasts: Longs
     successors: Longs  # -1 once written
     label_starts: Longs
 
 
-def path_data(borders: Borders, count: int, pool: ThreadPool) -> list[bytes]:
-    """The outlines of the transparent area and then of each segment, for the even-odd rule."""
-    ends = np.column_stack([borders.starts[:-1], borders.starts[1:] - 1])
-    firsts, lasts, labels = ends.ravel(), ends[:, ::-1].ravel(), borders.sides.ravel()
-    places = borders.points[firsts] @ [1, borders.points[:, 0].max() + 1]
-    # At each junction, as many borders of a segment leave as arrive. Any pairing of them will do.
+def path_data(curves: Curves, count: int, decimals: int, pool: ThreadPool) -> list[bytes]:
+    """The closed outlines of each label from 0 to `count`."""
+    ends = np.column_stack([curves.starts[:-1], curves.starts[1:] - 1])
+    firsts, lasts, labels = ends.ravel(), ends[:, ::-1].ravel(), curves.sides.ravel()
+    places = curves.ends.ravel()
+    # At each junction, as many borders of a region leave as arrive. Any pairing of them will do.
     order = np.lexsort((places, labels))
     arrivals = np.lexsort((places[order ^ 1], labels[order]))
     successors = np.empty_like(arrivals)
     successors[arrivals] = np.arange(len(order))
-    label_starts = np.searchsorted(labels[order], np.arange(-1, count + 1))
+    label_starts = np.searchsorted(labels[order], np.arange(count + 2))
     tour = _Tour(firsts[order], lasts[order], successors, label_starts)
 
     def write(first: int, last: int) -> list[bytes]:
         part = slice(label_starts[first], label_starts[last])
-        points = (np.abs(tour.lasts[part] - tour.firsts[part]) + 1).sum()
-        text = np.empty(points * _BYTES_PER_POINT, np.uint8)
+        nodes = (np.abs(tour.lasts[part] - tour.firsts[part]) + 1).sum()
+        text = np.empty(nodes * _BYTES_PER_NODE, np.uint8)
         stops = np.zeros(last - first + 1, np.int64)
-        _write(borders, tour, first, text, stops)
+        _write(curves.nodes, tour, first, 10**decimals, text, stops)
         return [text[stops[i] : stops[i + 1]].tobytes() for i in range(last - first)]
 
     return [path for paths in pool.spans(write, count + 1, _SPAN) for path in paths]
 
 
 @kernel
-def _write_step(text: Bytes, at: int, command: int, x: int, y: int) -> int:
-    """Append a command and a pair of numbers, given in tenths."""
+def _write_number(text: Bytes, at: int, value: int, scale: int) -> int:
+    """Append `value / scale`, without a needless zero or space."""
     byte = flat(text)
-    byte[at] = command
-    at += 1
-    for axis in range(2):
-        value = y if axis else x
-        if value < 0 or axis:
-            byte[at] = _MINUS if value < 0 else _SPACE
-            at += 1
-        whole, tenths = abs(value) // 10, abs(value) % 10
-        digits, rest = int(whole > 0 or tenths == 0), whole // 10
-        while rest:
-            digits, rest = digits + 1, rest // 10
-        for place in range(digits):
-            byte[at + digits - 1 - place], whole = _ZERO + whole % 10, whole // 10
-        at += digits
-        if tenths:
-            byte[at], byte[at + 1] = _POINT, _ZERO + tenths
-            at += 2
+    if value < 0 or byte[at - 1] <= _ZERO + 9:  # letters come after the digits
+        byte[at] = _MINUS if value < 0 else _SPACE
+        at += 1
+    whole, fraction = abs(value) // scale, abs(value) % scale
+    digits, rest = int(whole > 0 or fraction == 0), whole // 10
+    while rest:
+        digits, rest = digits + 1, rest // 10
+    for place in range(digits):
+        byte[at + digits - 1 - place], whole = _ZERO + whole % 10, whole // 10
+    at += digits
+    if fraction:
+        byte[at] = _DOT
+        at += 1
+    while fraction:
+        byte[at], fraction = _ZERO + 10 * fraction // scale, 10 * fraction % scale
+        at += 1
     return at
 
 
 @inline
-def _tenths(value: float) -> int:
-    return math.floor(10 * value + 0.5)
+def _rounded(point: complex, scale: int) -> tuple[int, int]:
+    return math.floor(scale * point.real + 0.5), math.floor(scale * point.imag + 0.5)
 
 
 @inline
-def _cuts(point: Any, i: int, step: int) -> tuple[float, float]:
-    """The shares of the edges before and after a vertex that its curve takes."""
-    back, on = 2 * (i - step), 2 * (i + step)
-    back_x, back_y = point[2 * i] - point[back], point[2 * i + 1] - point[back + 1]
-    on_x, on_y = point[on] - point[2 * i], point[on + 1] - point[2 * i + 1]
-    before = math.sqrt(back_x * back_x + back_y * back_y) + 1e-9
-    after = math.sqrt(on_x * on_x + on_y * on_y) + 1e-9
-    cosine = (back_x * on_x + back_y * on_y) / (before * after)
-    if cosine < 0.1 and max(before, after) > _SHARP_EDGE:
-        return 0.0, 0.0
-    reach = 2 * _ROUNDING / math.sqrt((1 - cosine) / 2 + 1e-9)
-    return min(reach / before, 0.5), min(reach / after, 0.5)
+def _write_piece(nodes: Points, i: int, step: int, scale: int, text: Bytes, at: int) -> int:
+    """Append the line or curve from node `i` to its neighbour."""
+    outward = nodes[i, HANDLE_OUT if step > 0 else HANDLE_IN]
+    inward = nodes[i + step, HANDLE_IN if step > 0 else HANDLE_OUT]
+    start, end = nodes[i, POINT], nodes[i + step, POINT]
+    (pen_x, pen_y), (x, y) = _rounded(start, scale), _rounded(end, scale)
+    is_curve = outward != 0 or inward != 0
+    command = _CURVE if is_curve else _ACROSS if y == pen_y else _DOWN if x == pen_x else _LINE
+    text[at] = command
+    at += 1
+    for place in range(0 if is_curve else 2, 3):
+        x, y = _rounded((start + outward, end + inward, end)[place], scale)
+        if command != _DOWN:
+            at = _write_number(text, at, x - pen_x, scale)
+        if command != _ACROSS:
+            at = _write_number(text, at, y - pen_y, scale)
+    return at
 
 
 @kernel
-def _write(borders: Borders, tour: _Tour, first: int, text: Bytes, stops: Longs) -> None:
-    point, at = flat(borders.points), np.int64(0).item()
-    for label in range(len(stops) - 1):
-        for opening in range(
-            tour.label_starts[first + label], tour.label_starts[first + label + 1]
-        ):
-            if tour.successors[opening] < 0:
+def _write(nodes: Points, tour: _Tour, first: int, scale: int, text: Bytes, stops: Longs) -> None:
+    at = np.int64(0).item()
+    for label in range(first, first + len(stops) - 1):
+        for side in range(tour.label_starts[label], tour.label_starts[label + 1]):
+            if tour.successors[side] < 0:
                 continue
-            side, i = opening, tour.firsts[opening]
-            pen_x, pen_y = _tenths(point[2 * i]), _tenths(point[2 * i + 1])
-            at = _write_step(text, at, np.int64(_MOVE).item(), pen_x, pen_y)
+            x, y = _rounded(nodes[tour.firsts[side], POINT], scale)
+            text[at] = _MOVE
+            at = _write_number(text, _write_number(text, at + 1, x, scale), y, scale)
             while tour.successors[side] >= 0:
-                i, last = tour.firsts[side], tour.lasts[side]
-                step = 1 if last > i else -1
-                while i != last:
-                    i += step
-                    before, after = _cuts(point, i, step) if i != last else (0.0, 0.0)
-                    # A line to where the curve begins, then its control point and its end.
-                    for leg in range(3 if before else 1):
-                        other = 2 * (i + (leg - 1) * step)
-                        share = before if leg == 0 else after
-                        x = _tenths(point[2 * i] + share * (point[other] - point[2 * i]))
-                        y = _tenths(
-                            point[2 * i + 1] + share * (point[other + 1] - point[2 * i + 1])
-                        )
-                        command = _LINE if leg == 0 else _CURVE if leg == 1 else _SPACE
-                        if leg or x != pen_x or y != pen_y:
-                            at = _write_step(text, at, command, x - pen_x, y - pen_y)
-                        if leg != 1:
-                            pen_x, pen_y = x, y
+                step = 1 if tour.lasts[side] > tour.firsts[side] else -1
+                for i in range(tour.firsts[side], tour.lasts[side], step):
+                    at = _write_piece(nodes, i, step, scale, text, at)
                 following = tour.successors[side]
                 tour.successors[side], side = -1, following
             text[at] = _CLOSE
             at += 1
-        stops[label + 1] = at
+        stops[label - first + 1] = at

@@ -1,0 +1,119 @@
+"""Flat artwork of several kinds, drawn as SVG so that its true colours and edges are known."""
+
+import math
+import subprocess
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+_WORDS = "Quiet zebras jump over 1,250 waxed fig boxes; pack my jug."
+
+
+def rendered(svg: bytes, zoom: float = 1) -> Image.Image:
+    """RGBA, by librsvg."""
+    call = ["rsvg-convert", "--zoom", str(zoom)]
+    png = subprocess.run(call, input=svg, capture_output=True, check=True).stdout
+    return Image.open(BytesIO(png)).convert("RGBA")
+
+
+def on(image: Image.Image, ground: str) -> np.ndarray:
+    page = Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
+    return np.asarray(page.convert("RGB"), float)
+
+
+def drawings() -> dict[str, tuple[bytes, int]]:
+    """Each drawing's SVG, and its number of colours."""
+    kinds = {
+        "lettering": (_page("#fff") + _lettering(), 3),
+        "badge": (_page("#f6efe0") + _badge(), 5),
+        "thin lines": (_page("#fff") + _thin_lines(), 4),
+        "icons": (_page("#fff") + _icons(), 6),
+        "shapes": (_page("#1d2d44") + _shapes(), 8),
+        "transparent badge": (_badge(), 5),
+        "transparent icons": (_icons(), 6),
+    }
+    head = '<svg xmlns="http://www.w3.org/2000/svg" width="800" height="600">'
+    return {name: (f"{head}{body}</svg>".encode(), count) for name, (body, count) in kinds.items()}
+
+
+def _page(fill: str) -> str:
+    return f'<rect width="800" height="600" fill="{fill}"/>'
+
+
+def _text(x: float, y: float, size: int, fill: str, words: str, font: str = "sans-serif") -> str:
+    look = f'font-size="{size}" fill="{fill}" font-family="{font}"'
+    return f'<text x="{x}" y="{y}" {look}>{words}</text>'
+
+
+def _star(x: float, y: float, radius: float, tips: int, depth: float) -> str:
+    turns = np.exp(1j * (np.arange(2 * tips) * math.pi / tips - 1.5))
+    corners = x + 1j * y + radius * turns * np.tile([1, depth], tips)
+    return " ".join(f"{corner.real:.2f},{corner.imag:.2f}" for corner in corners)
+
+
+def _lettering() -> str:
+    lines, y = [], 10.0
+    for i, size in enumerate((110, 72, 48, 36, 28, 24, 20, 16, 14, 12)):
+        y += 1.35 * size
+        font, fill = ("serif", "sans-serif")[i % 2], ("#b3122e", "#111", "#111")[i % 3]
+        lines.append(_text(20.3, y, size, fill, _WORDS[: 1300 // size], font))
+    return "".join(lines)
+
+
+def _badge() -> str:
+    return (
+        '<circle cx="400.3" cy="270.6" r="230" fill="#264653"/>'
+        '<circle cx="400.3" cy="270.6" r="205" fill="none" stroke="#f6efe0" stroke-width="4"/>'
+        f'<polygon points="{_star(400, 215, 120, 5, 0.42)}" fill="#e9c46a"/>'
+        '<path d="M230 340c60-70 110 50 170 0s110-60 170 0c-40 130-300 130-340 0z" fill="#2a9d8f"/>'
+        '<rect x="90.5" y="440.2" width="620" height="90" rx="24" fill="#e76f51"/>'
+        + _text(125, 505, 56, "#f6efe0", "HARBOUR &amp; SONS")
+        + _text(250, 575, 22, "#264653", "Boat builders since 1911", "serif")
+    )
+
+
+def _thin_lines() -> str:
+    inks, parts = ("#000", "#0057b8", "#d62828"), []
+    for i in range(18):
+        width, end = (1, 1.5, 2, 3)[i % 4], 30 + 560j + 330 * np.exp(-1j * i * math.pi / 34)
+        start = 30 + 560j + (end - 30 - 560j) * 0.3
+        line = f"M{start.real:.1f} {start.imag:.1f}L{end.real:.1f} {end.imag:.1f}"
+        parts.append(f'<path d="{line}" stroke="{inks[i % 3]}" stroke-width="{width}"/>')
+    for i in range(6):
+        stroke = f'fill="none" stroke="{inks[i % 3]}" stroke-width="{1 + i / 2}"'
+        parts.append(f'<circle cx="590" cy="400" r="{25 + 28 * i}" {stroke}/>')
+        parts.append(f'<path d="M20 {40 + 26 * i}q95-50 190 0t190 0t190 0t190 0" {stroke}/>')
+    return "".join(parts)
+
+
+def _icons() -> str:
+    fills, parts = ("#888", "#4cc9f0", "#f72585", "#ffd166"), []
+    for i in range(20):
+        x, y, radius = 90.4 + 155 * (i % 5), 85.7 + 143 * (i // 5), 62 - 9 * (i // 5)
+        paint = f'fill="{fills[i % 4]}" stroke="#000" stroke-width="{4 - i // 10 * 1.5}"'
+        box = f'x="{x - radius * 0.8}" y="{y - radius * 0.7}" width="{1.6 * radius}"'
+        parts += [
+            (
+                f'<circle cx="{x}" cy="{y}" r="{radius}" {paint}/>',
+                f'<rect {box} height="{1.4 * radius}" rx="{i}" {paint}/>',
+                f'<polygon points="{_star(x, y, radius, 5 + i // 4, 0.65)}" {paint}/>',
+            )[i % 3],
+            f'<circle cx="{x}" cy="{y}" r="{radius / 4}" fill="#fff"/>',
+        ]
+    return "".join(parts)
+
+
+def _shapes() -> str:
+    fills = ("#ef476f", "#ffd166", "#06d6a0", "#118ab2", "#f8f9fa", "#8338ec", "#fb5607")
+    random, parts = np.random.default_rng(3), []
+    for i in range(28):
+        x, y, a, b, turn = random.uniform([0, 0, 30, 20, 0], [800, 600, 130, 90, 180]).round(2)
+        place = f'transform="translate({x} {y}) rotate({turn})" fill="{fills[i % 7]}"'
+        shapes = (
+            f'<ellipse rx="{a}" ry="{b}" {place}/>',
+            f'<rect width="{1.5 * a}" height="{b}" {place}/>',
+            f'<path d="M0 0h{1.5 * a}L{b} {1.5 * b}z" {place}/>',
+        )
+        parts.append(shapes[i % 3])
+    return "".join(parts)

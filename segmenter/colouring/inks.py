@@ -1,0 +1,147 @@
+"""Flat artwork's own colours, its inks, without the tints that anti-aliasing and JPEG add.
+
+A picture counts as artwork if a few inks explain it: its calm areas are those inks, and the rest
+are steep edges that mix them. Photographs and gradients fail that test.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Doubles, Longs
+from segmenter.colouring.sampling import alpha_of, norms, premultiplied, rgba_at
+from segmenter.colouring.thin_inks import thin_inks
+from segmenter.core.runtime.jit import frozen
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.mixing import mixable
+from segmenter.core.tracing.neighbourhood import local_ranges, widened
+from segmenter.core.tracing.unmixing import Mixes, Sheet, closest_inks, ink_map, unmix
+from segmenter.picture import Picture
+
+MOST_INKS = 64
+_CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
+_LEAST_CALM = 0.15  # of the picture
+_MOST_STRAY = 0.06  # of the pixels that aren't background
+_PROBE_ROWS = 48
+
+
+@dataclass(frozen=True)
+class _Medium:
+    """What saving did to the inks. Distances are in levels of RGB."""
+
+    flat: int  # the range of a flat area's pixels
+    margin: int  # px from an edge at which an ink is pure
+    pure: float  # how far most such pixels are from their ink
+    apart: float  # how far two inks are at least
+    off_peak: float  # the share of flat pixels that may be impure
+    noise: float
+    chroma: float
+
+
+_LOSSLESS = _Medium(flat=0, margin=0, pure=0, apart=3, off_peak=0.15, noise=4, chroma=1.0)
+_LOSSY = _Medium(flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12)
+
+
+@dataclass(frozen=True, eq=False)
+class Artwork:
+    inks: Bytes  # (n, 4) RGBA
+    indices: Bytes  # (H, W): each pixel's ink
+    fringe: Bytes  # (H, W): the other ink in each pixel
+    chroma: float  # the weight of colour beside lightness, in reading its edges
+    is_lossy: bool
+
+
+def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
+    """The picture's inks and where they lie, or None if it is not flat artwork."""
+    if picture.measured:
+        return None
+    rgb, alpha = frozen(picture.rgb), alpha_of(picture)
+    if not _might_be_artwork(rgb, alpha, pool.part(0, 0)):
+        return None
+    ranges = local_ranges(rgb, alpha, pool.part(0, 0.1))
+    medium = _medium(ranges)
+    sheet = Sheet(rgb, alpha, ranges, medium.chroma, float(medium.noise))
+    if (inks := _solid_inks(sheet, medium)) is None:
+        return None
+    closest = closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
+    if len(thin := thin_inks(sheet, inks, closest, is_lossy=medium is _LOSSY)):
+        inks = np.vstack([inks, thin])
+        closest = closest_inks(sheet, mixable(inks), pool.part(0.2, 0.3))
+    mixes = unmix(sheet, mixable(inks), closest, pool.part(0.3, 1))
+    if _stray_share(sheet, medium, inks, mixes) > _MOST_STRAY:
+        return None
+    return Artwork(inks, ink_map(mixes), mixes.minor, medium.chroma, medium is _LOSSY)
+
+
+def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
+    """From a few rows, which spares most photographs the rest: do few colours fill calm areas?"""
+    rows = np.linspace(0, len(rgb) - 1, _PROBE_ROWS + 2)[1:-1].astype(int)[:, None] + [-1, 0, 1]
+    rows = rows.clip(0, len(rgb) - 1).ravel()
+    some_alpha = alpha[rows] if len(alpha) else alpha
+    probe = Sheet(frozen(rgb[rows]), frozen(some_alpha), np.empty(0, np.uint8), 1, 0)
+    is_calm = local_ranges(probe.rgb, probe.alpha, pool) <= _CALM
+    is_calm[::3] = is_calm[2::3] = False
+    counts = np.unique(_words(rgba_at(probe, np.flatnonzero(is_calm))), return_counts=True)[1]
+    commonest = np.sort(counts)[-MOST_INKS:].sum()
+    return bool(commonest >= max(_LEAST_CALM * is_calm.size / 3, 0.7 * counts.sum()))
+
+
+def _medium(ranges: Bytes) -> _Medium:
+    """Lossy files ripple beside their edges."""
+    counts = np.bincount(ranges[:: 1 + ranges.size // 500_000].ravel(), minlength=256)
+    return _LOSSY if counts[1 : 2 * _CALM].sum() > 0.25 * counts[2 * _CALM :].sum() else _LOSSLESS
+
+
+def _words(rgba: Bytes) -> Longs:
+    return rgba.view(np.uint32)[:, 0].astype(np.int64)
+
+
+def _solid_inks(sheet: Sheet, medium: _Medium) -> Bytes | None:
+    """The peaks among the colours of flat areas; None if those colours don't gather in peaks."""
+    is_flat = widened(sheet.ranges, medium.margin) <= medium.flat
+    # One pixel in eight stands for the rest, but none of the small areas is skipped.
+    is_first = is_flat.copy()
+    is_first[:, 1:] &= ~is_flat[:, :-1]
+    is_first[:, ::8] = is_flat[:, ::8]
+    rgba = rgba_at(sheet, np.flatnonzero(is_first))
+    _, first, counts = np.unique(_words(rgba), return_index=True, return_counts=True)
+    inks: list[Bytes] = []
+    colours, impure, members = rgba[first], [], []
+    while counts.any():
+        offsets = premultiplied(colours) - premultiplied(colours[counts.argmax()])
+        near = (norms(offsets) <= medium.apart) & (counts > 0)
+        if counts[near].sum() < (6 if medium.margin else 1):
+            break
+        if len(inks) == MOST_INKS:
+            return None
+        ink = np.quantile(colours[near], 0.5, 0, method="inverted_cdf", weights=counts[near])
+        inks.append(ink)
+        impure.append(counts[near & (norms(colours - ink.astype(float)) > medium.pure)].sum())
+        members.append(counts[near].sum())
+        counts[near] = 0
+    # The first ink is the background, which a photograph can have too.
+    slack = np.count_nonzero(sheet.ranges > _STEEP) / 100
+    if not inks or sum(impure[1:]) > medium.off_peak * (sum(members[1:]) + slack):
+        return None
+    return np.array(inks, np.uint8)
+
+
+def _mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
+    """What the mixes say that the pixels at these flat indices are."""
+    colours = premultiplied(inks)
+    major, minor = (colours.take(each.ravel()[places], axis=0) for each in mixes[:2])
+    mixed: Doubles = major + (minor - major) * (mixes.share.ravel()[places, None] / 255)
+    return mixed
+
+
+def _stray_share(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> float:
+    """The share of the pixels off the background that are neither an ink nor on a steep edge."""
+    step = 1 + sheet.ranges.size // 200_000
+    places = np.arange(0, sheet.ranges.size, step + (sheet.ranges.shape[1] % step == 0 < step - 1))
+    pixels, major = premultiplied(rgba_at(sheet, places)), mixes.major.ravel()[places]
+    ranges = sheet.ranges.ravel()[places].astype(np.float64)
+    from_ink = np.abs(pixels - premultiplied(inks)[major]).max(axis=1)
+    from_mix = np.abs(pixels - _mixed(inks, mixes, places)).max(axis=1)
+    allowed = 2 + medium.noise / 4
+    is_stray = (from_ink > allowed + 1.2 * ranges) | (from_mix > allowed + 0.45 * ranges)
+    return float(is_stray.sum() / max(1, (is_stray | (major != 0) | (ranges > _STEEP)).sum()))

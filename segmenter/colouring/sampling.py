@@ -1,0 +1,37 @@
+"""Single pixels of a picture, as colours that mix by plain averaging."""
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Doubles, Longs
+from segmenter.core.runtime.jit import frozen
+from segmenter.core.tracing.unmixing import Sheet
+from segmenter.picture import Picture
+
+
+def alpha_of(picture: Picture) -> Bytes:
+    """As kernels take it: with no rows if all is opaque."""
+    return frozen(
+        np.empty((0, picture.width), np.uint8) if picture.alpha is None else picture.alpha
+    )
+
+
+def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
+    """The pixels at these flat indices. All that are wholly transparent are alike."""
+    rgba = np.full((*places.shape, 4), 255, np.uint8)
+    rgba[..., :3] = sheet.rgb.reshape(-1, 3).take(places, axis=0)
+    if len(sheet.alpha):
+        rgba[..., 3] = sheet.alpha.ravel()[places]
+        rgba[rgba[..., 3] == 0] = 0
+    return rgba
+
+
+def premultiplied(rgba: Bytes) -> Doubles:
+    colours = rgba.astype(np.float64)
+    if rgba[..., 3].min(initial=255) < 255:
+        colours[..., :3] *= colours[..., 3:] / 255
+    return colours
+
+
+def norms(vectors: Doubles) -> Doubles:
+    lengths: Doubles = np.sqrt(np.einsum("...c,...c->...", vectors, vectors))
+    return lengths

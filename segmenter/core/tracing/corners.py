@@ -1,0 +1,111 @@
+"""True corners in a chain of points, and the smoothing of what lies between them."""
+
+import math
+
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.tracing.plane import (
+    Chain,
+    cosine,
+    length,
+    line_through,
+    meeting,
+    straight_run,
+    times,
+)
+
+_LEAST_TURN = math.radians(32)
+_LEAST_STAIR_TURN = math.radians(48)  # stairs turn nearly this much on a straight line
+_MOST_BEND = 0.33  # of the turn, in the straighter arm: a circle's arms bend twice as much
+_BLUNTING = 0.45  # px that a pixel grid takes off a corner, square to its arms
+_LONGEST_ARM = 64
+
+
+@inline
+def _angle(one: complex, other: complex) -> float:
+    return math.acos(min(max(cosine(one, other), -1.0), 1.0))
+
+
+@inline
+def _arms(chain: Chain, i: int, near: int, far: int, last: int) -> tuple[complex, complex]:
+    """The chords on both sides of the gap after point `i`, from `near` points away to `far`."""
+    point = flat(chain.points)
+    before = point[max(i - near, 0)] - point[max(i - far, 0)]
+    return before, point[min(i + 1 + far, last)] - point[min(i + 1 + near, last)]
+
+
+@kernel
+def mark_corners(chain: Chain, last: int, reach: int, is_rough: bool) -> None:
+    """Mark each point after which the chain turns most, with at least one straight arm."""
+    straightness, is_corner = flat(chain.scratch), chain.is_corner
+    for i in range(last + 1):
+        before, after = _arms(chain, i, 0, reach, last)
+        straightness[i], is_corner[i] = cosine(before, after) if 1 < i < last - 2 else 1.0, False
+    bluntest = math.cos(_LEAST_STAIR_TURN if is_rough else _LEAST_TURN)
+    for i in range(2, last - 2):
+        if straightness[i] > bluntest:
+            continue
+        is_sharpest = True
+        for j in range(max(i - reach, 0), min(i + reach, last) + 1):
+            is_sharpest &= straightness[j] > straightness[i] or (
+                j >= i and straightness[j] == straightness[i]
+            )
+        if is_sharpest:
+            before, after = _arms(chain, i, 0, reach, last)
+            earlier, later = _arms(chain, i, reach, 2 * reach + 1, last)
+            bend = min(_angle(earlier, before), _angle(after, later))
+            is_corner[i] = bend < _MOST_BEND * _angle(before, after)
+
+
+@kernel
+def mark_square_corners(chain: Chain, last: int) -> None:
+    """Among stairs, mark the right angles between two straight runs of three pixels or more."""
+    point = flat(chain.points)
+    for i in range(2, last - 2):
+        before, after = point[i] - point[i - 2], point[i + 3] - point[i + 1]
+        if before.real * before.imag == 0 == after.real * after.imag and not cosine(before, after):
+            chain.is_corner[i - 2 : i + 3] = False
+            chain.is_corner[i] = True
+
+
+@kernel
+def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
+    """Move each marked point to where its arms meet. If that is far off, it is only a bend."""
+    point, slack, is_corner = flat(chain.points), flat(chain.slack), chain.is_corner
+    previous = 0
+    for i in range(2, last - 2):
+        if not is_corner[i]:
+            continue
+        following = i + 2
+        while following < min(last, i + _LONGEST_ARM) and not is_corner[following]:
+            following += 1
+        low, high = max(previous + 1, i - _LONGEST_ARM), max(following - 1, i + 2)
+        # The points beside the corner are rounded off, so long arms do without them.
+        end, start = i - (i - low > 3), i + 1 + (high - i > 4)
+        first = straight_run(chain, max(end - 2, min(low, end - 1)), end, low, end)[0]
+        final = straight_run(chain, start, min(start + 2, high), start, high)[1]
+        before = line_through(chain.points, first + (end - first) // 4, end)
+        after = line_through(chain.points, start, final - (final - start) // 4)
+        corner = meeting(before, after)
+        half_sine = math.sqrt(max((1 + cosine(before.direction, after.direction)) / 2, 0.09))
+        gap = length(corner - times(0.5, point[i] + point[i + 1]))
+        is_corner[i] = gap * half_sine < _BLUNTING + blur
+        if is_corner[i]:
+            chain.spare[i], previous = corner, i
+    for i in range(2, last - 2):
+        if is_corner[i]:
+            point[i] = chain.spare[i]
+            slack[i - 1], slack[i + 1] = slack[i - 1] + 0.15, slack[i + 1] + 0.3
+
+
+@kernel
+def smooth(chain: Chain, last: int, rounds: int) -> None:
+    """Even out noise and stairs between corners, by Taubin's filter, which shrinks nothing."""
+    point, is_corner = flat(chain.points), chain.is_corner
+    for sweep in range(2 * rounds):
+        pull = -0.27 if sweep % 2 else 0.27
+        previous = point[0]
+        for i in range(1, last):
+            here = point[i]
+            if not is_corner[i]:
+                point[i] = here + times(pull, previous + point[i + 1] - here - here)
+            previous = here

@@ -1,0 +1,243 @@
+"""Borders as few straight lines and cubic curves, which join smoothly but at true corners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Ints, Longs
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.bezier import fit_cubic, tangent_at
+from segmenter.core.tracing.borders import Borders, find_borders
+from segmenter.core.tracing.corners import (
+    mark_corners,
+    mark_square_corners,
+    sharpen_corners,
+    smooth,
+)
+from segmenter.core.tracing.plane import (
+    Chain,
+    Points,
+    Ray,
+    cosine,
+    distance_to,
+    foot_on,
+    length,
+    meeting,
+    straight_run,
+    unit,
+)
+from segmenter.core.tracing.subpixel import STAIR_SLACK, Evidence, Samples, sample_borders
+
+HANDLE_IN, POINT, HANDLE_OUT = range(3)
+_SEED = 6  # points from which a straight run is grown
+_LINE_PER_SLACK = 32  # the shortest line within a curve
+_VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
+_OVERLAP = 80  # points by which a loop is continued past its ends, at most
+_TASK_POINTS = 1 << 15
+
+
+class Curves(NamedTuple):
+    nodes: Points  # (n, 3): the handles are offsets from the point, and 0 beside a straight line
+    starts: Longs  # (borders + 1,): each border's first node
+    sides: Ints  # (borders, 2): the labels to its right and left
+    ends: Longs  # (borders, 2): numbers for the junctions at its start and end
+
+
+def trace(framed: Ints, evidence: Evidence, tolerance: float, pool: ThreadPool) -> Curves:
+    """The outlines of a framed label image, within about `tolerance` px of the picture's edges."""
+    borders = find_borders(framed, pool.part(0, 0.2))
+    samples = sample_borders(borders, evidence, tolerance, pool.part(0.2, 0.4))
+    count = len(borders.sides)
+    starts = np.zeros(count + 1, np.int64)
+    cuts = np.searchsorted(borders.starts, np.arange(0, len(borders.corners), _TASK_POINTS))
+    cuts = np.unique(np.append(cuts, count))
+
+    def fit(task: int) -> Points:
+        first, last = int(cuts[task]), int(cuts[task + 1])
+        sizes = np.diff(borders.starts[first : last + 1]) + 1
+        room = 2 * sizes.max() + 2 * _OVERLAP
+        points, spare = np.empty((2, room), np.complex128)
+        slack, along, scratch = np.empty((3, room))
+        chain = Chain(points, slack, np.empty(room, np.bool_), along, scratch, spare)
+        nodes = np.zeros((sizes.sum(), 3), np.complex128)
+        return nodes[: _fit(borders, samples, tolerance, first, last, chain, nodes, starts[1:])]
+
+    nodes = np.concatenate(pool.part(0.4, 1).map(fit, len(cuts) - 1))
+    corners = borders.corners[np.column_stack([borders.starts[:-1], borders.starts[1:] - 1])]
+    ends = corners @ np.array([1, framed.shape[1]])
+    ends[borders.first_loop :] = -1 - np.arange(count - borders.first_loop)[:, None]
+    return Curves(nodes, starts.cumsum(), borders.sides, ends)
+
+
+@kernel
+def _fit(
+    borders: Borders,
+    samples: Samples,
+    tolerance: float,
+    first: int,
+    last: int,
+    chain: Chain,
+    nodes: Points,
+    counts: Longs,
+) -> int:
+    """Fit these borders. Returns the number of their nodes."""
+    used = np.int64(0).item()
+    for border in range(first, last):
+        source = borders.starts[border] + border
+        size = borders.starts[border + 1] - borders.starts[border]
+        is_loop, is_rough = border >= borders.first_loop, samples.is_rough[border]
+        # A loop goes round twice and a bit, so that it can be fitted from any of its points.
+        sides, overlap = size - 1, min(_OVERLAP, 4 * size)
+        final = 2 * sides + 2 * overlap - 1 if is_loop else size
+        for i in range(final + 1):
+            at = source + (1 + i % sides if is_loop else i)
+            chain.points[i], chain.slack[i] = samples.points[at], samples.slack[at]
+        _prepare(chain, final, tolerance, is_rough)
+        low, high, opening = np.int64(0).item(), final, Ray(chain.points[0], 0j)
+        closing = Ray(chain.points[final], 0j)
+        if is_loop:
+            low, opening = _opening(chain, overlap, sides)
+            high, closing = low + sides, opening
+        before = used
+        nodes[used, POINT], start = opening.point, opening
+        used += 1
+        for i in range(low + 1, high + 1):
+            if i == high or chain.is_corner[i]:
+                end = closing if i == high else Ray(chain.points[i], 0j)
+                used = _fit_stretch(chain, low, i, start, end, nodes, used)
+                low, start = i, end
+        counts[border] = used - before
+    return used
+
+
+@kernel
+def _prepare(chain: Chain, last: int, tolerance: float, is_rough: bool) -> None:
+    blur = max(tolerance, STAIR_SLACK) if is_rough else tolerance
+    mark_corners(chain, last, int(3 + 3 * min(blur, 4.0)), is_rough)
+    if is_rough and tolerance < 1:
+        mark_square_corners(chain, last)
+    sharpen_corners(chain, last, 0.7 * blur)
+    smooth(chain, last, min(last // 5, 6 if is_rough else 2))
+    chain.along[0] = 0
+    for i in range(last):
+        chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])
+
+
+@inline
+def _opening(chain: Chain, first: int, size: int) -> tuple[int, Ray]:
+    """Where to open a loop: at a corner, or else where it bends most, so as to cut no line."""
+    point, reach = flat(chain.points), max(1, min(size // 12, 16))
+    best, straightest = first, 2.0
+    for i in range(first, first + size):
+        if chain.is_corner[i]:
+            return i, Ray(point[i], 0j)
+        straightness = cosine(point[i] - point[i - reach], point[i + reach] - point[i])
+        if straightness < straightest:
+            best, straightest = i, straightness
+    return best, tangent_at(chain, best, reach)
+
+
+@inline
+def _is_line(chain: Chain, first: int, last: int, start: complex, end: complex) -> bool:
+    line = Ray(start, unit(end - start))
+    for i in range(first + 1, last):
+        if distance_to(line, chain.points[i]) > chain.slack[i]:
+            return False
+    return start != end
+
+
+@kernel
+def _next_line(chain: Chain, low: int, high: int) -> tuple[int, int, Ray]:
+    """The first truly straight run from `low` on; one of no length at `high` if there is none."""
+    point, slack, seed = flat(chain.points), flat(chain.slack), low + 1
+    while seed + _SEED < high:
+        first, last, line = straight_run(chain, seed, seed + _SEED, low, high)
+        half, limit = (last - first) // 2, slack[(first + last) // 2]
+        seed = max(seed + _SEED, last - half // 2)
+        veers_before = distance_to(line, point[max(first - half, low)]) > _VEERING * limit
+        veers_after = distance_to(line, point[min(last + half, high)]) > _VEERING * limit
+        if (
+            last - first < _LINE_PER_SLACK * limit
+            or not (veers_before or first <= low + 1)
+            or not (veers_after or last >= high - 1)
+        ):
+            continue
+        # The run has crept into the curves at its ends, which get those points back.
+        inner_first, inner_last = first + half // 2, last - half // 2
+        while low + 1 < first < inner_first and distance_to(line, point[first]) > limit / 4:
+            first += 1
+        while inner_last < last < high - 1 and distance_to(line, point[last]) > limit / 4:
+            last -= 1
+        if _is_line(chain, first, last, foot_on(line, point[first]), foot_on(line, point[last])):
+            return first, last, line
+    return high, high, Ray(0j, 0j)
+
+
+@kernel
+def _fit_stretch(
+    chain: Chain, at: int, high: int, start: Ray, end: Ray, nodes: Points, used: int
+) -> int:
+    """Add the nodes from one corner to the next: its straight runs, and curves between them."""
+    point, is_after_line = flat(chain.points), False
+    while at < high:
+        if not is_after_line and _is_line(chain, at, high, start.point, end.point):
+            nodes[used, POINT] = end.point
+            return used + 1
+        first, last, line = _next_line(chain, at, high)
+        if first == high:
+            return _fit_curves(chain, at, high, start, end, nodes, used)
+        corner = meeting(start, line)
+        if is_after_line and first - at < 4 and length(corner - point[(at + first) // 2]) < 1:
+            nodes[used - 1, POINT] = corner
+        elif first > at + 1 or distance_to(line, start.point) > chain.slack[first]:
+            first = max(first, at + 1)
+            opening = Ray(foot_on(line, point[first]), line.direction)
+            used = _fit_curves(chain, at, first, start, opening, nodes, used)
+        if last >= high - 1 and distance_to(line, end.point) <= chain.slack[high - 1]:
+            at, start = high, end
+        else:
+            at = min(last, high - 1)
+            start = Ray(foot_on(line, point[at]), line.direction)
+        nodes[used, POINT], is_after_line = start.point, True
+        used += 1
+    return used
+
+
+@kernel
+def _try_curve(
+    chain: Chain, at: int, to: int, high: int, start: Ray, end: Ray
+) -> tuple[bool, Ray, complex, complex]:
+    """Whether one curve gets to the point `to`, with its end and its handles."""
+    if to < high:
+        end = tangent_at(chain, to, max(1, min((to - at) // 4 + 1, high - to, 24)))
+    fits, outward, inward = fit_cubic(chain, at, to, start, end)
+    return fits and start.point != end.point, end, outward, inward
+
+
+@kernel
+def _fit_curves(
+    chain: Chain, at: int, high: int, start: Ray, end: Ray, nodes: Points, used: int
+) -> int:
+    """Add curves, each as long as will fit, and the last few of even length."""
+    guess = 24
+    while at < high:
+        good, bad, size = 0, high - at + 1, min(guess, high - at)
+        best = False, end, 0j, 0j
+        while bad - good > 1 + good // 6 or (good and bad > high - at > good):
+            tried = _try_curve(chain, at, at + size, high, start, end)
+            if tried[0] or size == 1:
+                good, best = size, tried
+            else:
+                bad = size
+            size = min(2 * size, high - at) if bad > high - at else (good + bad) // 2
+        pieces = -(-(high - at) // good)
+        even = -(-(high - at) // pieces)
+        if pieces <= 4 and even < good:
+            tried = _try_curve(chain, at, at + even, high, start, end)
+            if tried[0]:
+                good, best = even, tried
+        _, start, nodes[used - 1, HANDLE_OUT], nodes[used, HANDLE_IN] = best
+        nodes[used, POINT] = start.point
+        at, used, guess = at + good, used + 1, max(good + good // 4, 8)
+    return used

@@ -1,0 +1,175 @@
+"""Where borders truly lie, read from the anti-aliasing of the picture.
+
+A pixel that an edge crosses mixes the colours on its two sides, by the area that each covers. So
+the shares in the two pixels beside a border say how far the edge is from the side between them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Doubles, Floats, Ints
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.borders import Borders
+from segmenter.core.tracing.mixing import Colour, colour_at, mix_of, row_of
+from segmenter.core.tracing.plane import Points
+
+STAIR_SLACK = 0.55  # px: a border without anti-aliasing is only known to within its stairs
+_LEAST_SLACK = 0.1
+_LEAST_CONTRAST = 40.0  # levels; a photograph's fainter edges are mostly noise
+_MOST_MISFIT = 0.25  # of the contrast: a pixel further than this from a mix isn't one
+_WIDTH_SHARE = 0.33  # of a thin region's width, that each of its outlines may stray
+_ARM = 5  # points from which a border's heading at a junction is judged
+
+
+class Evidence(NamedTuple):
+    """What the picture says about its borders."""
+
+    rgb: Bytes
+    alpha: Bytes  # with no rows if all is opaque
+    framed: Ints  # labels, in a frame one pixel wide
+    colours: Floats  # (labels, 4): what each label looks like in the picture, as `mixing` has it
+    chroma: float  # the weight of colour beside lightness
+    noise: float  # levels by which a pixel on an edge may be off
+    is_flat: bool  # whether every pixel is known to be one of these colours, or a mix
+
+
+class Samples(NamedTuple):
+    """Each border's two ends and, between them, a point for each pixel side."""
+
+    points: Points
+    slack: Doubles
+    is_rough: Bools  # for each border: whether it is made of plain stairs
+
+
+def sample_borders(
+    borders: Borders, evidence: Evidence, tolerance: float, pool: ThreadPool
+) -> Samples:
+    count = len(borders.sides)
+    total = len(borders.corners) + count
+    out = Samples(np.empty(total, np.complex128), np.empty(total), np.empty(count, np.bool_))
+    pool.spans(
+        lambda first, last: _sample(borders, evidence, tolerance, first, last, out), count, 512
+    )
+    _place_junctions(borders, out, evidence.rgb.shape[1], evidence.rgb.shape[0])
+    return out
+
+
+@inline
+def _label(evidence: Evidence, x: int, y: int) -> int:
+    height, stride = evidence.framed.shape
+    at = min(max(y + 1, 0), height - 1) * stride + min(max(x + 1, 0), stride - 1)
+    label: int = flat(evidence.framed)[at]
+    return label
+
+
+@inline
+def _spill(evidence: Evidence, x: int, y: int, own: Colour, other: Colour) -> tuple[float, float]:
+    """The share of `other` in a pixel of `own`, and the pixel's distance² from that mix."""
+    pixel = colour_at(evidence.rgb, evidence.alpha, x, y)
+    return mix_of(pixel, own, other, evidence.chroma)
+
+
+@kernel
+def _intrusion(evidence: Evidence, x: int, y: int, dx: int, dy: int) -> float:
+    """How far the region at (x - dx, y - dy) reaches into the pixel (x, y). NaN if unreadable."""
+    label, facing = _label(evidence, x, y), _label(evidence, x - dx, y - dy)
+    own, other = row_of(evidence.colours, label), row_of(evidence.colours, facing)
+    share, misfit = _spill(evidence, x, y, own, other)
+    behind = _label(evidence, x + dx, y + dy)
+    if not evidence.is_flat:
+        contrast = mix_of(other, own, own, evidence.chroma)[1]
+        if contrast < _LEAST_CONTRAST**2 or misfit > _MOST_MISFIT**2 * contrast:
+            return np.nan
+    if behind == label or behind < 0:
+        return share
+    # The region is one pixel wide here, and what it lacks may be missing on either side.
+    beyond = row_of(evidence.colours, behind)
+    if mix_of(beyond, other, other, evidence.chroma)[1] > 0:
+        return share if misfit < _spill(evidence, x, y, own, beyond)[1] else 0.0
+    ahead = _spill(evidence, x - dx, y - dy, other, own)[0]
+    back = _spill(evidence, x + dx, y + dy, other, own)[0]
+    return share * (back + 0.02) / (ahead + back + 0.04)
+
+
+@inline
+def _width(evidence: Evidence, x: int, y: int, dx: int, dy: int, most: int) -> int:
+    """The pixels, up to `most`, for which a region goes on in one direction."""
+    label, width = _label(evidence, x, y), 1
+    while width < most and _label(evidence, x + width * dx, y + width * dy) == label:
+        width += 1
+    return width
+
+
+@kernel
+def _sample(
+    borders: Borders, evidence: Evidence, tolerance: float, first: int, last: int, out: Samples
+) -> None:
+    corner, point, slack = flat(borders.corners), flat(out.points), flat(out.slack)
+    wide = int(min(tolerance, 8.0) / _WIDTH_SHARE) + 1
+    for border in range(first, last):
+        start, stop = borders.starts[border], borders.starts[border + 1]
+        is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
+        moved = unread = 0
+        for i in range(start + 1, stop):
+            # The side lies between the pixel (x, y) and the one before it, left of it or above.
+            x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
+            dx = int(corner[2 * i - 2] == corner[2 * i])
+            dy = 1 - dx
+            shift = 0.0
+            if not is_frame and 4 * unread <= stop - start:
+                shift = _intrusion(evidence, x, y, dx, dy)
+                shift -= _intrusion(evidence, x - dx, y - dy, -dx, -dy)
+                if np.isnan(shift):
+                    shift, unread = 0.0, unread + 1
+                moved += abs(shift) > 0.08
+            point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
+            width = min(
+                _width(evidence, x, y, dx, dy, wide),
+                _width(evidence, x - dx, y - dy, -dx, -dy, wide),
+            )
+            slack[i + border] = min(tolerance, _WIDTH_SHARE * width)
+            if evidence.noise and not is_frame:
+                own = row_of(evidence.colours, _label(evidence, x, y))
+                other = row_of(evidence.colours, _label(evidence, x - dx, y - dy))
+                doubt = evidence.noise / (1 + mix_of(other, own, own, evidence.chroma)[1]) ** 0.5
+                slack[i + border] = max(slack[i + border], min(doubt, 0.8))
+        is_rough = 4 * unread > stop - start or 16 * moved < stop - start
+        out.is_rough[border] = is_rough
+        # A short border has no stairs, and cutting across it could leave a pixel with no area.
+        least = min(STAIR_SLACK, 0.08 * (stop - start)) if is_rough else _LEAST_SLACK
+        for i in range(start + 1, stop):
+            slack[i + border] = max(slack[i + border], least)
+            if is_rough:
+                across, down = (
+                    corner[2 * i - 2] + corner[2 * i],
+                    corner[2 * i - 1] + corner[2 * i + 1],
+                )
+                point[i + border] = complex(across / 2, down / 2)
+        point[start + border] = complex(corner[2 * start], corner[2 * start + 1])
+        point[stop + border] = complex(corner[2 * stop - 2], corner[2 * stop - 1])
+        slack[start + border] = slack[stop + border] = 1.0
+
+
+def _place_junctions(borders: Borders, samples: Samples, width: int, height: int) -> None:
+    """Move each junction to where its anti-aliased borders point, by least squares."""
+    count, points = borders.first_loop, samples.points
+    starts = borders.starts[: count + 1] + np.arange(count + 1)
+    ends, inwards = np.append(starts[:-1], starts[1:] - 1), np.repeat([1, -1], count)
+    is_long = np.tile((np.diff(starts) > _ARM + 2) & ~samples.is_rough[:count], 2)
+    junctions, which = np.unique(points[ends], return_inverse=True)
+    near, far = (points[(ends + step * inwards)[is_long]] for step in (2, _ARM))
+    normals, which_long = 1j * (far - near) / (np.abs(far - near) + 1e-9), which[is_long]
+    offsets = ((near - junctions[which_long]) * normals.conj()).real
+
+    def total(values: Doubles) -> Doubles:
+        return np.bincount(which_long, values, len(junctions)).astype(np.float64)
+
+    # A weak pull to the pixel corner decides where the borders don't. The frame doesn't give way.
+    xx = total(normals.real**2) + np.where(junctions.real % width == 0, 1e12, 0.05)
+    yy = total(normals.imag**2) + np.where(junctions.imag % height == 0, 1e12, 0.05)
+    xy = total(normals.real * normals.imag)
+    x, y = total(normals.real * offsets), total(normals.imag * offsets)
+    shifts = (yy * x - xy * y + 1j * (xx * y - xy * x)) / (xx * yy - xy * xy)
+    points[ends] += (shifts / np.maximum(1, np.abs(shifts) / 1.5))[which]
