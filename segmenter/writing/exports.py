@@ -94,6 +94,10 @@ def png_bytes(
     """One of `settings.VIEWS` as a lossless PNG that records its settings.
 
     `colors` and `style` are as in `save`. The PNG is indexed whenever it can be.
+
+    Examples
+    --------
+    >>> size = len(png_bytes(segment("coffee.png"), colors=32))
     """
     pool, style = pool_for(threads, progress), style or Style()
     text = {"Software": MARK, "Segmenter settings": json.dumps(recipe(result, view, colors, style))}
@@ -122,8 +126,17 @@ def save_picture(
 ) -> int:
     """Write uint8 grey, RGB or RGBA pixels as the name says: PNG, TIFF, WebP or JPEG.
 
-    `source` is the picture that they were made from, whose file is never replaced. Its
-    resolution is kept, and in a TIFF its place on the map or its calibration.
+    Parameters
+    ----------
+    pixels : (H, W), (H, W, 3) or (H, W, 4) uint8
+    source : Picture, optional
+        What they were made from, whose file is never replaced. Its resolution is kept, and in a
+        TIFF of the same size its place on the map or its calibration.
+
+    Examples
+    --------
+    >>> picture = load("coffee.png")
+    >>> save_picture(255 - picture.rgb, "negative.png", source=picture)
     """
     kind = format_for(path, PICTURES)
     pixels = np.asarray(pixels)
@@ -148,7 +161,8 @@ def save_picture(
         elif kind is TIFF:
             from segmenter.writing.tiff import Grid, write_tiff
 
-            grid = Grid.of(source)
+            fits = source and source.rgb.shape[:2] == pixels.shape[:2]
+            grid = Grid.of(source) if fits else Grid(dpi=dpi)
             write_tiff(file, pixels, pixels.shape, pixels.dtype, grid, pool=pool)
         else:
             file.write(_by_pillow(pixels, kind, dpi))
@@ -180,7 +194,19 @@ def save_mask(
     source: Picture | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write an (H, W) mask in 8-bit grey: white where true, or uint8 levels as they are."""
+    """Write an (H, W) mask in 8-bit grey: white where true, or uint8 levels as they are.
+
+    Parameters
+    ----------
+    mask : (H, W) bool or uint8
+    path, source
+        As in `save_picture`.
+
+    Examples
+    --------
+    >>> save_mask(result.labels == 7, "mask.tif", source=result.picture)
+    """
+    mask = np.asarray(mask)
     if mask.ndim != 2:
         raise InputError(f"Can't write {path}: a mask has the shape (H, W), not {mask.shape}.")
     levels: Any = mask

@@ -57,6 +57,12 @@ def test_a_tiff_keeps_the_calibration_as_imagej_does(save, tmp_path):
         assert saved.asarray().shape[:2] == (30, 40)
 
 
+def test_pixels_of_another_size_do_not_take_their_sources_scale(tmp_path):
+    source = Picture(scene(), calibration=Calibration(2, 2))
+    segmenter.save_picture(scene()[::2, ::2], tmp_path / "a.tif", source=source)
+    assert segmenter.load(tmp_path / "a.tif").calibration is None
+
+
 def test_a_tiff_can_be_written_tile_by_tile(tmp_path):
     labels = blotches(40, 50).astype(np.int32)
     tiles = (labels[y : y + 16, x : x + 16] for y in range(0, 40, 16) for x in range(0, 50, 16))
