@@ -206,11 +206,10 @@ def save_mask(
     --------
     >>> save_mask(result.labels == 7, "mask.tif", source=result.picture)
     """
-    mask = np.asarray(mask)
-    if mask.ndim != 2:
-        raise InputError(f"Can't write {path}: a mask has the shape (H, W), not {mask.shape}.")
-    levels: Any = mask
-    if mask.dtype == np.bool_:
+    levels: Any = np.asarray(mask)
+    if levels.ndim != 2:
+        raise InputError(f"Can't write {path}: a mask has the shape (H, W), not {levels.shape}.")
+    if levels.dtype == np.bool_:
         levels = levels * np.uint8(255)
     return save_picture(levels, path, source=source, progress=progress)
 
