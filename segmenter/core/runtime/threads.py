@@ -78,8 +78,11 @@ class ThreadPool:
                 stop.cancel()
 
         helpers = _start(partial(drain, reports=False), min(self.threads, chunks) - 1)
-        drain(reports=True)
-        wait([helper for helper in helpers if not helper.cancel()])
+        try:
+            drain(reports=True)
+            wait([helper for helper in helpers if not helper.cancel()])
+        finally:
+            stop.cancel()  # Ctrl+C may have come during the wait
         if errors:
             del errors[1:]
             raise errors.pop()  # left in the list, it would keep its frames' arrays in a cycle
