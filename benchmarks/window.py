@@ -36,7 +36,7 @@ def opened_window() -> Iterator[Window]:
         try:
             yield window
         finally:
-            window.workspace.close()
+            window.finish()
 
 
 def run(shared: Path) -> None:

@@ -44,9 +44,7 @@ def run(picture: Path | None) -> None:
     application.exec()
     sys.excepthook = sys.__excepthook__
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window.workspace.abandon()
-    window.recovery.end(keep=window.keeper.is_work_at_stake)  # after a signal, nobody was asked
-    window.workspace.close()
+    window.finish(keep_work=True)  # after a signal, nobody was asked
 
 
 def _start_qt() -> QApplication:

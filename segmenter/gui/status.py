@@ -43,6 +43,7 @@ class StatusBar(QStatusBar):
         self._poll.timeout.connect(self._show_activity)
         self._forget = QTimer(self, interval=_NEWS_MILLISECONDS, singleShot=True)
         self._forget.timeout.connect(lambda: self.tell(""))
+        workspace.events.activity.connect(self._show_activity)
 
     def tell(self, news: str) -> None:
         """Say what has just happened, until the user points at another segment."""

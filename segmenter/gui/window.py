@@ -45,6 +45,7 @@ class Window(QMainWindow):
         self._preferences = preferences
         self._after_first_paint: Call | None = None
         self._expects_picture = self._closing = False
+        self._busy_with = False, False  # opening, and editing
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self.workspace = Workspace(self._posted.emit, JOBS[0].views[0])
         switches = (
@@ -84,11 +85,15 @@ class Window(QMainWindow):
         self.editor.inspected.connect(self._refresh_status)
         events = self.workspace.events
         events.failed.connect(self._fail)
+        self.navigator.moved.connect(self.editor.inspect)
         self.navigator.opened.connect(self._resume)
         self.navigator.changed.connect(self._show_title)
         events.activity.connect(self._follow_activity)
-        for event in (events.settings, events.parts, events.activity, events.frame):
+        for event in (events.settings, events.parts, self.navigator.moved):
             event.connect(self._enable_commands)
+        after_the_paint = QTimer(self, interval=0, singleShot=True)
+        after_the_paint.timeout.connect(self._enable_commands)
+        events.frame.connect(after_the_paint.start)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         if not self.restoreGeometry(preferences.geometry):
             self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, 30)))
@@ -110,15 +115,24 @@ class Window(QMainWindow):
         self._follow_activity()
         self.show()
 
+    def finish(self, *, keep_work: bool = False) -> None:
+        """Cancel all work and wait for it to end. The next start offers work that is kept."""
+        keep = keep_work and self.keeper.is_work_at_stake
+        self.workspace.abandon()
+        self.recovery.end(keep=keep)
+        self.workspace.close()
+
     def _enable_commands(self) -> None:
+        self.commands.enable(has_picture=self.workspace.document is not None)
+        for name, step in zip(("undo", "redo"), self._steps(), strict=True):
+            self.commands[name].setText(f"&{name.title()} {step or ''}".strip())
+
+    def _steps(self) -> tuple[str | None, str | None]:
+        """The names of what undo and redo would do."""
         document = self.workspace.document
-        history = document.history if document else None
-        undo, redo = (history.undo_name, history.redo_name) if history else (None, None)
-        self.commands.enable(has_picture=document is not None)
-        self.commands["undo"].setEnabled(bool(undo) or self.workspace.editing)
-        self.commands["redo"].setEnabled(bool(redo))
-        self.commands["undo"].setText(f"&Undo {undo or ''}".strip())
-        self.commands["redo"].setText(f"&Redo {redo or ''}".strip())
+        return (
+            (document.history.undo_name, document.history.redo_name) if document else (None, None)
+        )
 
     def _show_title(self) -> None:
         album = self.navigator.album
@@ -137,6 +151,9 @@ class Window(QMainWindow):
     def _follow_activity(self) -> None:
         workspace = self.workspace
         opening = bool(workspace.opener.live_tasks) or self._expects_picture
+        if self._busy_with != (opening, workspace.editing):
+            self._busy_with = opening, workspace.editing
+            self._enable_commands()
         self._show_page(opening or self.navigator.album is not None)
         if self._closing and not workspace.outputs.worker.live_tasks:
             self._closing = False
@@ -211,6 +228,8 @@ class Window(QMainWindow):
         commands.enable_if(
             "export", lambda: bool(workspace.document or workspace.opener.live_tasks)
         )
+        commands.enable_if("undo", lambda: bool(self._steps()[0]) or workspace.editing)
+        commands.enable_if("redo", lambda: bool(self._steps()[1]))
         commands.enable_if("previous", partial(self._can_step, -1))
         commands.enable_if("next", partial(self._can_step, 1))
         for name in ("save", "save as"):

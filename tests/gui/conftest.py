@@ -182,8 +182,7 @@ class User:
         return self.workspace.document.picture
 
     def leave(self):
-        self.window.recovery.end(keep=False)
-        self.workspace.close()
+        self.window.finish()
         self.window.hide()
         QApplication.processEvents()
         self.window.deleteLater()

@@ -73,8 +73,9 @@ class Editor(QWidget):
         events.parts.connect(self.canvas.update)
         for event in (events.frame, events.activity):
             event.connect(self._show_frame)
-        for event in (events.frame, events.parts, events.view, events.activity):
+        for event in (events.frame, events.parts, events.view):
             event.connect(self.inspect)
+        events.activity.connect(self._follow_edits)
 
     def show_job(self, job: Job) -> None:
         self._offered = job.views
@@ -88,6 +89,11 @@ class Editor(QWidget):
             self.canvas.setFocus()  # or it would go to Auto, which Space presses
         self.table.setVisible(shown)
         self.inspect()
+
+    def _follow_edits(self) -> None:
+        """The table's rows wait until the last edit is made."""
+        if not self.table.isHidden():
+            self.inspect()
 
     def _show_picture(self) -> None:
         document = self._workspace.snapshot().document

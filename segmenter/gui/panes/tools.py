@@ -57,7 +57,10 @@ class Pane(NamedTuple):
             kept = self.kept[tints] = selection, self.viewport, drawn
         image = image_over(kept[2])
         image.setColorTable([0, *tints])
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # a slower path
         self.painter.drawImage(0, 0, image)
+        self.painter.restore()
 
     def line(self, points: Sequence[Sequence[float]], radius: float, colour: str) -> None:
         """A round-ended line, whose points and radius are in the picture's pixels."""
