@@ -1,6 +1,7 @@
 """Knowing a picture again, finding it, and reading it as it was read."""
 
 import hashlib
+import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ from segmenter.progress import Progress
 from segmenter.reading.files import explained, load, stack_of
 from segmenter.reading.sources import as_picture
 
+# A larger file is only sampled, or one plane of a long stack would wait for all the others.
+_BLOCK, _MOST_BLOCKS = 1 << 16, 1 << 11
+
 
 @dataclass(frozen=True)
 class Fingerprint:
@@ -29,8 +33,11 @@ class Fingerprint:
         if picture.path is None:
             return cls(picture.width, picture.height)
         with explained(str(picture.path)), picture.path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            return cls(picture.width, picture.height, file.tell(), digest)
+            size, digest = file.seek(0, os.SEEK_END), hashlib.sha256()
+            for start in range(0, size, max(_BLOCK, math.ceil(size / _MOST_BLOCKS))):
+                file.seek(start)
+                digest.update(file.read(_BLOCK))
+            return cls(picture.width, picture.height, size, digest.hexdigest())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The project file, without the window."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -83,6 +84,12 @@ def test_damage_anywhere_is_named_or_harmless(project):
         else:
             assert entry.settings == good.settings
             assert np.array_equal(entry.labels.base.indices, good.labels.base.indices)
+
+
+def test_the_fingerprint_is_the_file_s_sha_256(samples):
+    path = samples / "coffee.png"
+    expected = hashlib.sha256(path.read_bytes()).hexdigest()
+    assert Fingerprint.of(segmenter.load(path)).sha256 == expected
 
 
 def test_a_newer_project_says_so(project):
