@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from segmenter.arrays import Bools
+from segmenter.arrays import Bools, Ints
 from segmenter.classes.counting import (
     NO_SETTINGS,
     Candidates,
@@ -19,7 +19,7 @@ from segmenter.classes.counting import (
 )
 from segmenter.classes.criteria import Criteria
 from segmenter.core.counting.filters import blurred
-from segmenter.core.counting.shapes import connected_parts, frame_of, is_largest, only_parts
+from segmenter.core.counting.shapes import is_largest, parts_of, patches_of
 from segmenter.core.regions import spans
 from segmenter.editing.selection import Selection
 from segmenter.errors import InputError
@@ -78,7 +78,7 @@ class Count:
             raise InputError("To add an object, click where none is counted yet.")
         new = Selection.at(self.candidates.result, *point) - counted or self._grown(point)
         new = _part_at(new - counted, point)
-        if not self.criteria.at_frame and frame_of(new.mask()).any():
+        if not self.criteria.at_frame and _along_frame(new.mask()):
             raise InputError("This object touches the frame, and those are left out.")
         return self.corrections.replacing(new, new)
 
@@ -98,11 +98,11 @@ class Count:
             angle = math.atan2(end_y - y, end_x - x)
         is_left = (rows + 0.5 - y) * math.cos(angle) > (columns + 0.5 - x) * math.sin(angle)
         # Of a bent object, the line's extension cuts off more. Only the largest piece is parted.
-        parts, sides = connected_parts(mask * (1 + is_left).astype(np.int32))
+        parts, sides = _parts(mask * (1 + is_left).astype(np.int32))
         sizes = np.bincount(parts.ravel()) * (sides > 0)
         if np.count_nonzero(sizes) < 2:
             raise InputError("This line doesn't cross the object.")
-        others, is_rest = connected_parts(mask & (parts != np.argsort(sizes)[-2]))
+        others, is_rest = _parts(mask & (parts != np.argsort(sizes)[-2]))
         rest = others == (np.bincount(others.ravel()) * is_rest).argmax()
         halves = (_placed(half, window, self._shape) for half in (rest, mask & ~rest))
         return self.corrections.replacing(whole, *halves)
@@ -117,7 +117,7 @@ class Count:
         else:
             raise InputError("To join objects, click between them or draw from one to the other.")
         old = new = Selection.of_segments(result, touched)
-        if connected_parts(_cropped(old)[0])[1].sum() > 1:
+        if _parts(_cropped(old)[0])[1].sum() > 1:
             bridge = Selection.of_path(self._shape, path, reach + 1)
             new = old | (bridge - Selection.of_segments(result, ~touched))
         return self.corrections.replacing(old, new)
@@ -142,9 +142,9 @@ class Count:
         smooth = np.dstack(
             [blurred(each.astype(np.float32, "C"), sigma) for each in values.transpose(2, 0, 1)]
         )
-        parts, _ = connected_parts(smooth @ smooth[at] >= smooth[at] @ smooth[at] / 2)
+        parts, _ = _parts(smooth @ smooth[at] >= smooth[at] @ smooth[at] / 2)
         mask = parts == parts[at]
-        if mask.sum() < self._radius**2 / 4 or np.count_nonzero(frame_of(mask)) > reach:
+        if mask.sum() < self._radius**2 / 4 or _along_frame(mask) > reach:
             return Selection.of_path(self._shape, [point], self._radius)
         return _placed(mask, window, self._shape)
 
@@ -156,10 +156,20 @@ def _with_drawn(result: Result, drawn: tuple[Selection, ...]) -> Result:
         selection.check_fits((len(labels), labels.shape[1]))
         mask, window = _cropped(selection)
         labels[window][mask] = label
-    parts, owners = connected_parts(labels)
-    labels = only_parts(parts, is_largest(np.bincount(parts.ravel()), owners))
+    parts, owners = parts_of(patches_of(labels))
+    labels = parts.only(is_largest(parts.areas(len(owners)), owners)).image()
     corrected = Result.from_labels(result.picture, labels, NO_SETTINGS)
     return replace(corrected, notes=result.notes)
+
+
+def _parts(image: Ints | Bools) -> tuple[Ints, Ints]:
+    """Each pixel's connected area of equal values, from 0, and the value of each area."""
+    parts, values = parts_of(patches_of(image))
+    return parts.image(), values
+
+
+def _along_frame(mask: Bools) -> int:
+    return int(patches_of(mask).along_frame(2)[1])
 
 
 def _cropped(selection: Selection) -> tuple[Bools, Window]:
@@ -179,7 +189,7 @@ def _placed(mask: Bools, window: Window, shape: tuple[int, int]) -> Selection:
 
 def _part_at(selection: Selection, point: Point) -> Selection:
     mask, window = _cropped(selection)
-    parts, _ = connected_parts(mask)
+    parts, _ = _parts(mask)
     at = int(point[1]) - window[0].start, int(point[0]) - window[1].start
     return _placed(parts == parts[at], window, selection.shape)
 

@@ -1,13 +1,18 @@
 """Reducing and smoothing one channel."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segmenter.arrays import Floats
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, Lanes, load, splat, store
+
+Block = tuple[Lanes, Lanes, Lanes, Lanes]  # four sums at once hide the time that each step takes
+_BLOCK = 4 * WIDTH
 
 
 def reduced(values: NDArray[Any], step: int) -> NDArray[Any]:
@@ -45,33 +50,59 @@ def despeckled(image: Floats) -> Floats:
     return out
 
 
+@inline
+def _added(sums: Block, weight: float, source: Floats, at: int) -> Block:
+    return (
+        sums[0] + load(source, at) * weight,
+        sums[1] + load(source, at + WIDTH) * weight,
+        sums[2] + load(source, at + 2 * WIDTH) * weight,
+        sums[3] + load(source, at + 3 * WIDTH) * weight,
+    )
+
+
+@inline
+def _store(target: Floats, at: int, sums: Block) -> None:
+    for i in range(4):
+        store(target, at + i * WIDTH, sums[i])
+
+
 @kernel
-def _convolve(image: Floats, taps: Floats, buffer: Floats, out: Floats) -> None:
+def _convolve(image: Floats, taps: Floats, line: Floats, out: Floats) -> None:
+    """A block that would pass the end of a row is moved back, so rows are at least one wide."""
     height, width = image.shape
-    reach = len(taps) // 2
-    line, middle = flat(buffer), flat(buffer[reach:])
+    reach, zero = len(taps) // 2, splat(0)
     for y in range(height):
-        row = flat(out[y])
-        for x in range(width):
-            middle[x] = row[x] = 0
-        for tap in range(len(taps)):
-            source, weight = flat(image[min(max(y + tap - reach, 0), height - 1)]), taps[tap]
-            for x in range(width):
-                middle[x] += weight * source[x]
+        for block in range(0, width, _BLOCK):
+            x = min(block, width - _BLOCK)
+            sums = zero, zero, zero, zero
+            for tap in range(len(taps)):
+                row = min(max(y + tap - reach, 0), height - 1)
+                sums = _added(sums, taps[tap], image, row * width + x)
+            _store(line, reach + x, sums)
         for x in range(reach):
-            line[x], middle[width + x] = middle[0], middle[width - 1]
-        for tap in range(len(taps)):
-            source, weight = flat(buffer[tap:]), taps[tap]
-            for x in range(width):
-                row[x] += weight * source[x]
+            line[x], line[reach + width + x] = line[reach], line[reach + width - 1]
+        for block in range(0, width, _BLOCK):
+            x = min(block, width - _BLOCK)
+            sums = zero, zero, zero, zero
+            for tap in range(len(taps)):
+                sums = _added(sums, taps[tap], line, x + tap)
+            _store(out, y * width + x, sums)
+
+
+@lru_cache(8)
+def _gaussian(sigma: float) -> Floats:
+    reach = math.ceil(2.5 * sigma)
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.asarray(taps / taps.sum(), np.float32)
 
 
 def blurred(image: Floats, sigma: float) -> Floats:
     """Smoothed by a Gaussian of `sigma` pixels, as if the outermost pixels went on for ever."""
-    reach = math.ceil(2.5 * sigma)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1, dtype=np.float32) / float(sigma)) ** 2)
+    width, taps = image.shape[1], _gaussian(sigma)
+    if width < _BLOCK:
+        return blurred(np.pad(image, ((0, 0), (0, _BLOCK)), "edge"), sigma)[:, :width].copy()
     out = np.empty(image.shape, np.float32)
-    _convolve(image, taps / taps.sum(), np.empty(image.shape[1] + 2 * reach, np.float32), out)
+    _convolve(image, taps, np.empty(width + len(taps), np.float32), out)
     return out
 
 

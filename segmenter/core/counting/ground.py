@@ -6,11 +6,11 @@ import numpy as np
 
 from segmenter.arrays import Bools, Floats
 from segmenter.core.counting.filters import blurred, despeckled, opened
-from segmenter.core.counting.light import knots_through, light_on, spread_over, surface
-from segmenter.core.counting.shapes import connected_parts, frame_of
+from segmenter.core.counting.light import knots_through, remove_light, spread_over, subtract_surface
+from segmenter.core.counting.shapes import parts_of, patches_of
 
 SMOOTHING = 1.0  # pixels
-_SAMPLES = 96  # along each side
+_SAMPLES = 72  # along each side
 _MORE_THAN_NOISE, _TWO_PHASES = 0.68, 0.72  # of the variance between phases; noise has 0.64
 _LEAST_GROUND = 0.2  # of the picture; less is a border or a shadow
 _GROUND_FITS = 4
@@ -51,8 +51,7 @@ def relief_of(
     for channel in channels:
         smooth = despeckled(channel)
         image = blurred(smooth, SMOOTHING)
-        light = light_on(image, valid)
-        image -= light
+        misfit = _LIGHT_MISFIT * remove_light(image, valid)
         image -= _median(image[grid][seen])
         if valid is not None:
             image *= valid
@@ -63,12 +62,11 @@ def relief_of(
             unit = max(float(np.abs(image).max()), 30 * spread)  # an empty channel stays low
             image /= unit
         flattened.append(image)
-        misfit = _LIGHT_MISFIT * float(np.ptp(light[grid][seen]))
         least_noise = max(least_noise, noise / unit, misfit / unit)
 
     heights = _away_from_ground(flattened, grid, seen, sign)
     knots, noise = _ground_under(np.ascontiguousarray(heights[grid]), seen, least_noise)
-    heights -= surface(knots, (height, width))
+    subtract_surface(heights, knots)
     if valid is not None:
         heights *= valid
     return Relief(heights, noise)
@@ -101,19 +99,18 @@ def _away_from_ground(
     if len(channels) > 1:
         axis = np.linalg.eigh(samples @ samples.T)[1][:, -1]
         main = sum((share * each for share, each in zip(axis, channels, strict=True)), 0 * main)
-    phases, ground = _phases(main[grid][seen]), np.zeros(len(channels), np.float32)
+    phases = _phases(main[grid][seen])
     if phases.explained > _TWO_PHASES and phases.smaller > _LEAST_GROUND:
         # Objects may cover most of the picture, but only the ground runs all along the frame.
-        parts, is_high = connected_parts(main > phases.cut)
-        on_ground = (main[grid][seen] > phases.cut) == is_high[
-            np.bincount(frame_of(parts)).argmax()
-        ]
-        ground[:] = [_median(each[on_ground]) for each in samples]
-    offsets = [channel - level for channel, level in zip(channels, ground, strict=True)]
-    if len(offsets) > 1:
-        return np.sqrt(sum((each * each for each in offsets[1:]), offsets[0] ** 2))
-    skew = np.einsum("ij,ij,ij->i", offsets[0], offsets[0], offsets[0]).sum()
-    return offsets[0] if skew >= 0 else -offsets[0]
+        parts, is_high = parts_of(patches_of(main > phases.cut))
+        ground_is_high = is_high[parts.along_frame(len(is_high)).argmax()]
+        on_ground = (main[grid][seen] > phases.cut) == ground_is_high
+        ground = [_median(each[on_ground]) for each in samples]
+        channels = [channel - level for channel, level in zip(channels, ground, strict=True)]
+    if len(channels) > 1:
+        return np.sqrt(sum((each * each for each in channels[1:]), channels[0] ** 2))
+    skew = np.einsum("ij,ij->", channels[0] ** 2, channels[0])
+    return channels[0] if skew >= 0 else -channels[0]
 
 
 def _ground_under(samples: Floats, seen: Bools, least_noise: float) -> tuple[Floats, float]:
@@ -131,7 +128,7 @@ def _ground_under(samples: Floats, seen: Bools, least_noise: float) -> tuple[Flo
         reach = max(3 * spread, _GROUND_REACH * phases.contrast)
         on_ground = seen & (residues <= middle + reach)
         knots = knots_through(samples, on_ground)
-        residues = samples - surface(knots, (len(samples), samples.shape[1]))
+        subtract_surface(residues := samples.copy(), knots)
     noise = 1.48 * _median(np.abs(residues[on_ground]))
     return knots, max(min(noise, most_noise), least_noise)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Floats, Ints
-from segmenter.core.counting.shapes import renamed
+from segmenter.arrays import Floats, Ints, Longs
+from segmenter.core.counting.shapes import Patches, patches_of
 from segmenter.core.runtime.jit import flat, kernel
 from segmenter.core.union_find import find, join, number_sets
 
@@ -21,53 +21,61 @@ class Passes(NamedTuple):
 
 
 @kernel
-def _climb(land: Floats, floor: float, uphill: Ints, labels: Ints, peaks: Floats) -> int:
-    """Label each pixel above the floor by the peak that it climbs to. Returns their number."""
-    rows, width = land.shape
-    height, step, label, count = flat(land), flat(uphill), flat(labels), 0
-    for y in range(rows):
-        for x in range(width):
-            at = best = y * width + x
-            label[at] = 0
-            if height[at] > floor:
+def _climb(land: Floats, area: Patches, labels: Ints, peaks: Floats) -> int:
+    """Label each pixel of the area by the peak that it climbs to. Returns their number."""
+    bound, height, label, width = flat(area.bounds), flat(land), flat(labels), area.width
+    count = 0
+    for run in range(len(area.labels)):
+        if area.labels[run]:
+            start, stop = np.int64(bound[run]), np.int64(bound[run + 1])
+            up, down = width if start >= width else 0, width if start + width < land.size else 0
+            for at in range(start, stop):
                 # On level ground the earlier pixel counts as higher, so no walk goes in circles.
-                for other in (at + width * (y < rows - 1), at + (x < width - 1)):
-                    best = other if height[other] > height[best] else best
-                for other in (at - (x > 0), at - width * (y > 0)):
-                    best = other if other != at and height[other] >= height[best] else best
-                step[at], label[at] = best, -1
+                best, top = at, height[at]
+                for other in (at + down, min(at + 1, stop - 1)):
+                    best, top = other if height[other] > top else best, max(top, height[other])
+                for other in (max(at - 1, start), at - up):
+                    is_higher = (other != at) & (height[other] >= top)
+                    best, top = other if is_higher else best, max(top, height[other])
+                label[at] = ~best  # negative: where to ask for the label
                 if best == at:
                     count += 1
-                    label[at], peaks[count] = count, height[at]
-    for start in range(land.size):
-        top = at = start
-        while label[top] < 0:
-            top = step[top]
-        while label[at] < 0:
-            label[at], at = label[top], step[at]
+                    label[at], peaks[count] = count, top
+    for run in range(len(area.labels)):
+        if area.labels[run]:
+            for at in range(bound[run], bound[run + 1]):
+                found = label[at]
+                while found < 0:
+                    found = label[~found]
+                while label[at] < 0:
+                    label[at], at = found, ~label[at]
     return count
 
 
 @kernel
-def _list_passes(land: Floats, labels: Ints, passes: Passes) -> int:
-    """Of the meetings of two slopes that come one after the other, only the highest is kept."""
-    rows, width = land.shape
-    height, label, pair, count = flat(land), flat(labels), flat(passes.pairs), 0
-    for y in range(rows):
-        for x in range(width):
-            at = y * width + x
-            if label[at] == 0:
-                continue
-            for other in (at - (x > 0), at - width * (y > 0)):
-                if label[other] != 0 and label[other] != label[at]:
-                    low, high = min(label[at], label[other]), max(label[at], label[other])
-                    level = min(height[at], height[other])
-                    if count and pair[2 * count - 2] == low and pair[2 * count - 1] == high:
-                        passes.heights[count - 1] = max(passes.heights[count - 1], level)
-                    else:
-                        pair[2 * count], pair[2 * count + 1] = low, high
-                        passes.heights[count] = level
-                        count += 1
+def _list_passes(land: Floats, slopes: Patches, passes: Passes) -> int:
+    """Where each run meets the one before it, and the highest place along each one above it."""
+    bound, label, height, width = flat(slopes.bounds), flat(slopes.labels), flat(land), slopes.width
+    count = above = 0
+    for run in range(len(slopes.labels)):
+        start, stop = bound[run], bound[run + 1]
+        if label[run] and start % width and label[run - 1]:
+            passes.pairs[count, 0], passes.pairs[count, 1] = label[run], label[run - 1]
+            passes.heights[count] = min(height[start], height[start - 1])
+            count += 1
+        while bound[above] + width < stop:
+            if label[run] and label[above] and label[above] != label[run]:
+                highest = np.float32(0)
+                for at in range(
+                    max(start, bound[above] + width), min(stop, bound[above + 1] + width)
+                ):
+                    highest = max(highest, min(height[at], height[at - width]))
+                passes.pairs[count, 0], passes.pairs[count, 1] = label[run], label[above]
+                passes.heights[count] = highest
+                count += 1
+            if bound[above + 1] + width > stop:
+                break
+            above += 1
     return count
 
 
@@ -81,68 +89,28 @@ def _join_slopes(passes: Passes, peaks: Floats, share: float, slack: float, pare
             peaks[one] = peaks[other] = max(peaks[one], peaks[other])
 
 
-def hills(land: Floats, *, floor: float, share: float, slack: float) -> tuple[Ints, Floats]:
-    """The labels of the hills above `floor`, and each label's peak.
+def hills(land: Floats, *, floor: float, share: float, slack: float) -> tuple[Patches, Floats]:
+    """The hills above `floor`, and each label's peak.
 
     Two hills are one if the pass between them reaches `share` of the lower peak, or comes within
     `slack` of it.
     """
-    labels, peaks = np.empty(land.shape, np.int32), np.zeros(land.size + 1, np.float32)
-    peaks = peaks[: 1 + _climb(land, float(floor), np.empty_like(labels), labels, peaks)]
-    passes = Passes(np.empty((2 * land.size, 2), np.int32), np.empty(2 * land.size, np.float32))
-    order = np.argsort(-passes.heights[: _list_passes(land, labels, passes)], stable=True)
-    highest_first = Passes(passes.pairs.take(order, axis=0), passes.heights[order])
+    area, labels = patches_of(land > np.float32(floor)), np.zeros(land.shape, np.int32)
+    peaks = np.zeros(area.areas(2)[1] + 1, np.float32)
+    peaks = peaks[: 1 + _climb(land, area, labels, peaks)]
+    slopes = patches_of(labels)
+    most = 3 * len(slopes.labels)
+    passes = Passes(np.empty((most, 2), np.int32), np.empty(most, np.float32))
+    order = _highest_first(passes.heights[: _list_passes(land, slopes, passes)])
+    passes = Passes(passes.pairs.take(order, axis=0), passes.heights[order])
     parents = np.arange(len(peaks), dtype=np.int32)
-    _join_slopes(highest_first, peaks, float(share), float(slack), parents)
+    _join_slopes(passes, peaks, float(share), float(slack), parents)
     tops = np.zeros(number_sets(parents), np.float32)
     np.maximum.at(tops, parents, peaks)
-    return renamed(labels, parents), tops
+    return slopes.renamed(parents), tops
 
 
-@kernel
-def _add_above(labels: Ints, land: Floats, cuts: Doubles, areas: Doubles, sums: Doubles) -> None:
-    label, height, cut = flat(labels), flat(land), flat(cuts)
-    for at in range(labels.size):
-        if label[at] and height[at] > cut[label[at]]:
-            flat(areas)[label[at]] += 1
-            flat(sums)[label[at]] += height[at]
-
-
-def above(labels: Ints, land: Floats, cuts: Doubles) -> tuple[Doubles, Doubles]:
-    """For each label, the area that is higher than its cut, and the mean height there."""
-    areas, sums = np.zeros(len(cuts)), np.zeros(len(cuts))
-    _add_above(labels, land, cuts, areas, sums)
-    return areas, sums / np.maximum(areas, 1)
-
-
-@kernel
-def _subtract_cuts(labels: Ints, land: Floats, cuts: Doubles, out: Floats) -> None:
-    label, height, cut, excess = flat(labels), flat(land), flat(cuts), flat(out)
-    for at in range(labels.size):
-        excess[at] = height[at] - cut[label[at]]
-
-
-def over_cuts(labels: Ints, land: Floats, cuts: Doubles) -> Floats:
-    """How far each pixel is above its label's cut."""
-    out = np.empty(land.shape, np.float32)
-    _subtract_cuts(labels, land, cuts, out)
-    return out
-
-
-@kernel
-def _note_slopes(labels: Ints, land: Floats, slopes: Floats) -> None:
-    width = labels.shape[1]
-    label, height, slope = flat(labels), flat(land), flat(slopes)
-    for y in range(labels.shape[0]):
-        for at in range(y * width, (y + 1) * width):
-            if label[at]:
-                across = abs(height[at] - height[at - (at > y * width)])
-                down = abs(height[at] - height[at - width * (y > 0)])
-                slope[label[at]] = max(slope[label[at]], across, down)
-
-
-def steepest(labels: Ints, land: Floats, count: int) -> Floats:
-    """For each of `count` labels, the greatest step from one pixel to the next."""
-    slopes = np.zeros(count, np.float32)
-    _note_slopes(labels, land, slopes)
-    return slopes
+def _highest_first(heights: Floats) -> Longs:
+    """A stable argsort, several times quicker: positive floats are in the order of their bits."""
+    keys = heights.view(np.int32).astype(np.int64) << 32 | np.arange(len(heights))
+    return np.sort(keys)[::-1] & 0xFFFFFFFF

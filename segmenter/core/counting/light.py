@@ -6,12 +6,12 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from segmenter.arrays import Bools, Doubles, Floats
-
-Shape = tuple[int, int]
+from segmenter.core.runtime.jit import flat, kernel
 
 _DEGREE = 6  # enough for a ramp, a vignette or a lamp's pool
 _LIGHT_SAMPLES = 40  # along each side
-_REWEIGHTINGS = 6
+_REWEIGHTINGS = 5
+_NEGLIGIBLE = 1e-5
 _KNOTS = 24  # of the ground, along each side
 
 
@@ -24,45 +24,69 @@ def spread_over(length: int, most: int) -> slice:
 @lru_cache(16)
 def _polynomials(length: int) -> Floats:
     degree = min(_DEGREE, length // 16)  # a short side has no room for both light and objects
-    return legvander(np.linspace(-1, 1, length), degree).astype(np.float32)
+    return legvander(np.linspace(-1, 1, length), degree).astype(np.float32, "C")
 
 
-def _differences(grid: Floats) -> Floats:
-    """Between neighbours in a (rows, columns, n) grid, as (pairs, n)."""
-    return np.concatenate([np.diff(grid, axis=axis).reshape(-1, grid.shape[2]) for axis in (0, 1)])
+@kernel
+def _subtract_product(image: Floats, down: Floats, across: Floats) -> None:
+    """image -= down @ across. BLAS would wake threads that then spin for longer than all this."""
+    for y in range(len(image)):
+        row = flat(image[y])
+        for term in range(len(across)):
+            weight, values = down[y, term], flat(across[term])
+            if abs(weight) > _NEGLIGIBLE:
+                for x in range(image.shape[1]):
+                    row[x] -= weight * values[x]
 
 
-@lru_cache(4)
-def _terms(shape: Shape) -> tuple[Bools, Floats]:
-    """Which products of two polynomials are used, and their differences between samples."""
-    down, across = (_polynomials(side)[spread_over(side, _LIGHT_SAMPLES)] for side in shape)
-    used = np.add.outer(np.arange(down.shape[1]), np.arange(across.shape[1])) <= _DEGREE
-    return used, _differences(np.einsum("yi,xj->yxij", down, across)[:, :, used])
+def _with_steps(values: Doubles, axis: int) -> Doubles:
+    """The differences between neighbours along an axis. The last, which has none, gets 0."""
+    return np.diff(values, axis=axis, append=values.take([-1], axis=axis))
 
 
-def light_on(image: Floats, valid: Bools | None) -> Floats:
-    """The slow changes of brightness, up to a constant.
+@lru_cache(16)
+def _terms(length: int) -> tuple[Doubles, Doubles]:
+    """The polynomials' steps and values at a side's samples, and the products of their pairs."""
+    values = _polynomials(length)[spread_over(length, _LIGHT_SAMPLES)].astype(np.float64)
+    terms = np.stack([_with_steps(values, 0), values])
+    return terms, (terms[..., None] * terms[..., None, :]).reshape(2, len(values), -1)
 
-    A polynomial is fitted to the differences between neighbouring samples, and those across an
-    edge are outliers. So it doesn't matter what is ground, nor how much of it is covered.
+
+def remove_light(image: Floats, valid: Bools | None) -> float:
+    """Take the slow changes of brightness out of an image, and return their range.
+
+    A polynomial is fitted to the steps between neighbouring samples, and those across an edge are
+    outliers. So it doesn't matter what is ground, nor how much of it is covered.
     """
     height, width = image.shape
     grid = spread_over(height, _LIGHT_SAMPLES), spread_over(width, _LIGHT_SAMPLES)
-    used, terms = _terms((height, width))
-    samples = image[grid] if valid is None else np.where(valid[grid], image[grid], np.nan)
-    steps = _differences(samples[:, :, None])[:, 0]
+    samples = image[grid].astype(np.float64)
     if valid is not None:
-        terms, steps = terms[np.isfinite(steps)], steps[np.isfinite(steps)]
-    factors, misfits = np.zeros(used.shape, np.float32), np.abs(steps)
-    for _ in range(_REWEIGHTINGS if misfits.any() else 0):
-        usual = np.partition(misfits, len(misfits) // 3)[len(misfits) // 3]
-        scale = 4 * usual + 1e-3 * misfits.max() + np.finfo(np.float32).tiny
-        weighted = terms.T / (1 + (misfits / scale) ** 2)
-        ridge = 1e-4 * np.eye(len(weighted))
-        factors[used] = np.linalg.solve(weighted @ terms + ridge, weighted @ steps)
-        misfits = np.abs(steps - terms @ factors[used])
-    light: Floats = _polynomials(height) @ factors @ _polynomials(width).T
-    return light
+        samples[~valid[grid]] = np.nan
+    steps = np.stack([_with_steps(samples, 0), _with_steps(samples, 1)])  # down, and across
+    is_known, steps = np.isfinite(steps), np.nan_to_num(steps)
+    if not steps.any():
+        return 0
+    (down, down_pairs), (across, across_pairs) = _terms(height), _terms(width)
+    across, across_pairs = across[::-1], across_pairs[::-1]
+    rows, columns = down.shape[2], across.shape[2]
+    i, j = np.nonzero(np.add.outer(np.arange(rows), np.arange(columns)) <= _DEGREE)
+    pairs = np.add.outer(i * rows, i) * columns**2 + np.add.outer(j * columns, j)
+    factors, misfits, ridge = np.zeros((rows, columns)), steps, 1e-4 * np.eye(len(i))
+    least_scale = 1e-3 * np.abs(steps).max()
+    for _ in range(_REWEIGHTINGS):
+        sizes = np.sort(np.abs(misfits[is_known]))
+        weights = is_known / (1 + (misfits / (4 * sizes[len(sizes) // 3] + least_scale)) ** 2)
+        # The normal equations, summed one axis at a time.
+        matrix = (down_pairs.mT @ weights @ across_pairs).sum(axis=0).take(pairs)
+        targets = (down.mT @ (weights * steps) @ across).sum(axis=0)[i, j]
+        factors[i, j] = np.linalg.solve(matrix + ridge, targets)
+        misfits = steps - down @ factors @ across.mT
+    _subtract_product(
+        image, _polynomials(height), (factors @ _polynomials(width).T).astype(np.float32)
+    )
+    light = down[1] @ factors @ across[0].T
+    return float(np.ptp(light[np.isfinite(samples)]))
 
 
 @lru_cache(32)
@@ -85,6 +109,9 @@ def knots_through(samples: Floats, known: Bools) -> Floats:
     return knots
 
 
-def surface(knots: Floats, shape: Shape) -> Floats:
-    """The smooth surface that the knots describe, at any size."""
-    return _bells(shape[0], 0.6) @ knots @ _bells(shape[1], 0.6).T
+def subtract_surface(image: Floats, knots: Floats) -> None:
+    """Take away the smooth surface that the knots describe, whatever the image's size."""
+    height, width = image.shape
+    across = np.zeros((_KNOTS, width), np.float32)
+    _subtract_product(across, -knots, np.ascontiguousarray(_bells(width, 0.6).T))
+    _subtract_product(image, _bells(height, 0.6), across)

@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bools, Doubles, Floats, Ints
+from segmenter.arrays import Bools, Doubles, Floats
 from segmenter.core.counting.filters import blurred
 from segmenter.core.counting.ground import Relief, levelled
-from segmenter.core.counting.hills import above, hills, over_cuts, steepest
+from segmenter.core.counting.hills import hills
+from segmenter.core.counting.levels import above, labels_above, plateaus, steepest
 from segmenter.core.counting.shapes import (
-    connected_parts,
+    Patches,
     distances,
     ellipse_likeness,
-    frame_of,
     is_largest,
-    only_parts,
-    renamed,
+    parts_of,
+    patches_of,
 )
+from segmenter.core.runtime.jit import flat, kernel
 
 _FOOT, _LEAST_PEAK = 2, 7  # in standard deviations of the ground
 _DIMMEST = 1 / 6  # of the typical object's height
@@ -31,7 +32,7 @@ _ROUGHNESS = 0.4  # pixels by which the grid alone makes a width vary
 
 
 class Objects(NamedTuple):
-    labels: Ints
+    patches: Patches
     levels: Doubles  # each label's height; its outline lies at half of that
     heights: Floats
     radius: float  # half a typical object's width; 0 if there is none
@@ -41,29 +42,28 @@ class Objects(NamedTuple):
 def objects_in(relief: Relief, step: int, *, is_level: bool = False) -> Objects:
     """The objects in a copy of a picture that is `step` times smaller."""
     heights, noise = relief
-    labels, peaks = hills(heights, floor=_FOOT * noise, share=_SAME_HILL, slack=3 * noise)
-    areas, levels = _plateaus(labels, heights, np.zeros(len(peaks)))
-    real = (peaks > _LEAST_PEAK * noise) & ~_is_light(labels, heights, areas, peaks, step)
+    mounds, peaks = hills(heights, floor=_FOOT * noise, share=_SAME_HILL, slack=3 * noise)
+    real = peaks > _LEAST_PEAK * noise
+    mounds, peaks = mounds.only(real), np.append(np.float32(0), peaks[real])
+    areas, levels = plateaus(mounds, heights, len(peaks))
+    real = (areas > 0) & ~_is_light(mounds, heights, areas, peaks, step)
     if not real.any():
-        return Objects(np.zeros_like(labels), np.zeros(1), heights, 0, 0)
+        return Objects(mounds.only(real), np.zeros(1), heights, 0, 0)
     level = typical(levels[real], areas[real], levels[real])
     real &= levels > _DIMMEST * level
     # No cut is above the typical one yet, so that a bright object doesn't hide a dim neighbour.
-    cuts = np.where(real, np.minimum(levels, level) / 2, np.inf)
-    clumps, whole = _clumps(labels, heights, cuts)
-    depths = distances(clumps)
-    areas, mean_depths = above(clumps, depths, np.zeros(len(whole)))
-    _, levels = above(clumps, heights, np.zeros(len(whole)))
+    clumps, is_whole = _clumps(mounds, heights, np.where(real, levels.clip(0, level) / 2, np.inf))
+    depths, no_cuts = distances(clumps), np.zeros(len(is_whole))
+    (areas, mean_depths), (_, levels) = (above(clumps, each, no_cuts) for each in (depths, heights))
     radius = typical(3 * mean_depths - 1, areas, levels)  # a cone's mean is a third of its height
-    if not is_level and (mean_depths[frame_of(clumps)] > _SHADOW * radius).any():
+    is_shadow = (mean_depths > _SHADOW * radius) & (clumps.along_frame(len(areas)) > 0)
+    if is_shadow.any() and not is_level:
         return objects_in(levelled(relief, round(_WIDEST * radius) + 2), step, is_level=True)
 
-    land = blurred(depths, 1) * (clumps > 0)
-    if not whole[areas > 0].all():
-        land *= np.maximum(_seams(heights, clumps, radius), renamed(clumps, whole))
-    labels, peaks = hills(land, floor=0, share=_NECK, slack=_ROUGHNESS)
-    labels, levels = _trimmed(labels, len(peaks), heights, depths, radius, level)
-    return Objects(labels, levels, heights, radius, level / noise)
+    land = _bodies(clumps, is_whole, depths, heights, radius)
+    bodies, peaks = hills(land, floor=0, share=_NECK, slack=_ROUGHNESS)
+    bodies, levels = _trimmed(bodies, len(peaks), heights, depths, radius, level)
+    return Objects(bodies, levels, heights, radius, level / noise)
 
 
 def typical(values: Doubles, areas: Doubles, levels: Doubles) -> float:
@@ -76,68 +76,90 @@ def typical(values: Doubles, areas: Doubles, levels: Doubles) -> float:
     return float(values[order[np.searchsorted(weights, weights[-1] / 2)]])
 
 
-def _plateaus(labels: Ints, heights: Floats, levels: Doubles) -> tuple[Doubles, Doubles]:
-    """Each label's area and mean height above half that mean (Ridler and Calvard's iteration).
-
-    Starting from below keeps a bright spot from standing for the object that it lies in.
-    """
-    for _ in range(4):
-        areas, levels = above(labels, heights, levels / 2)
-    return areas, levels
-
-
-def _is_light(labels: Ints, heights: Floats, areas: Doubles, peaks: Floats, step: int) -> Bools:
+def _is_light(mounds: Patches, heights: Floats, areas: Doubles, peaks: Floats, step: int) -> Bools:
     """Which hills are pools of light: wide for the picture, and without an edge."""
-    widths = np.full(len(peaks), max(max(labels.shape) / 16, _SOFTEST_EDGE / step))
-    widths[labels[[0, 0, -1, -1], [0, -1, 0, -1]]] /= 2  # a corner shows a quarter of its hill
-    is_light: Bools = (areas > widths**2) & (steepest(labels, heights, len(peaks)) * widths < peaks)
+    height, width = heights.shape
+    corners = np.searchsorted(mounds.bounds, [1, width, (height - 1) * width + 1, height * width])
+    widths = np.full(len(peaks), max(max(height, width) / 16, _SOFTEST_EDGE / step))
+    widths[mounds.labels[corners - 1]] /= 2  # a corner shows a quarter of its hill
+    is_wide = areas > widths**2
+    slopes = steepest(
+        mounds._replace(labels=mounds.labels * is_wide[mounds.labels]), heights, len(peaks)
+    )
+    is_light: Bools = is_wide & (slopes * widths < peaks)
     return is_light
 
 
-def _clumps(labels: Ints, heights: Floats, cuts: Doubles) -> tuple[Ints, Ints]:
+def _clumps(mounds: Patches, heights: Floats, cuts: Doubles) -> tuple[Patches, Bools]:
     """The connected areas above the cuts, and whether each is a whole object by its outline.
 
     A hole is a marking on an object if that is an ellipse, or if the hole stays well above the
     ground. Otherwise it is a gap between objects that touch.
     """
-    parts, is_solid = connected_parts(over_cuts(labels, heights, cuts) > 0)
-    is_enclosed = np.bincount(frame_of(parts), minlength=len(is_solid)) == 0
-    is_hole = is_enclosed & (is_solid == 0)
-    filled, is_clump = parts, is_solid
-    if is_hole.any():
-        filled, is_clump = connected_parts(renamed(parts, is_hole | (is_solid > 0)))
-    clumps = only_parts(filled, is_clump > 0)
-    whole = ellipse_likeness(clumps, int(is_clump.sum())) > _ELLIPSE
-    if is_hole.any():
-        at = np.flatnonzero(renamed(parts, is_hole))
-        holes, owners = parts.ravel()[at], clumps.ravel()[at]
-        is_low = heights.ravel()[at] < cuts[labels.ravel()[at]] / 2
-        is_gap = np.bincount(holes, is_low & ~whole[owners]) > 0
-        clumps.ravel()[at[is_gap[holes]]] = 0
-    return clumps, whole.astype(np.int32)
+    parts, is_solid = parts_of(patches_of(labels_above(mounds, (heights, cuts)) > 0))
+    is_hole = (parts.along_frame(len(is_solid)) == 0) & (is_solid == 0)
+    filled, is_clump = parts_of(parts.renamed(is_hole | (is_solid > 0)))
+    clumps = filled.only(is_clump > 0)
+    is_whole = ellipse_likeness(clumps, int(is_clump.sum()) + 1) > _ELLIPSE
+    if (in_doubt := is_hole[parts.labels] & ~is_whole[clumps.labels]).any():
+        is_high = labels_above(mounds, (heights, cuts / 2)).ravel() > 0
+        is_low = ~np.logical_and.reduceat(is_high, parts.bounds[:-1])
+        is_gap = np.bincount(parts.labels, is_low & in_doubt) > 0
+        clumps.labels[is_gap[parts.labels]] = 0
+    return clumps, is_whole
 
 
-def _seams(heights: Floats, clumps: Ints, radius: float) -> Floats:
-    """Under 1 along the dim lines where objects meet: each pixel's height over that around it."""
-    inside = (clumps > 0).astype(np.float32)
-    lit = np.maximum(heights, 0) * inside
+@kernel
+def _mask(clumps: Patches, heights: Floats, inside: Floats, lit: Floats) -> None:
+    for run in range(len(clumps.labels)):
+        if clumps.labels[run]:
+            for at in range(clumps.bounds[run], clumps.bounds[run + 1]):
+                flat(inside)[at], flat(lit)[at] = 1, max(flat(heights)[at], np.float32(0))
+
+
+@kernel
+def _weigh(
+    clumps: Patches, is_whole: Bools, depths: Floats, blurs: tuple[Floats, ...], out: Floats
+) -> None:
+    lit_near, inside_near = flat(blurs[0]), flat(blurs[1])
+    lit_far, inside_far = flat(blurs[2]), flat(blurs[3])
+    for run in range(len(clumps.labels)):
+        label = clumps.labels[run]
+        if label:
+            least = np.float32(1 if is_whole[label] else 0.01)
+            for at in range(clumps.bounds[run], clumps.bounds[run + 1]):
+                near, far = lit_near[at] * inside_far[at], lit_far[at] * inside_near[at]
+                share = near / far if near < far else np.float32(1)
+                flat(out)[at] = flat(depths)[at] * max(share, least)
+
+
+def _bodies(
+    clumps: Patches, is_whole: Bools, depths: Floats, heights: Floats, radius: float
+) -> Floats:
+    """A landscape with a hill for each object: the depth in its clump, lowered along seams.
+
+    A seam is where the mean height nearby is less than the mean further round.
+    """
+    inside, lit, land = (np.zeros_like(heights) for _ in range(3))
+    _mask(clumps, heights, inside, lit)
     near, far = max(0.5, radius / 6), max(1.5, radius / 2)
-    ratios = blurred(lit, near) * blurred(inside, far)
-    ratios /= blurred(lit, far) * blurred(inside, near) + np.finfo(np.float32).tiny
-    return ratios.clip(0.01, 1, out=ratios)
+    blurs = tuple(blurred(each, sigma) for sigma in (near, far) for each in (lit, inside))
+    _weigh(clumps, is_whole, blurred(depths, 1), blurs, land)
+    return land
 
 
 def _trimmed(
-    labels: Ints, count: int, heights: Floats, depths: Floats, radius: float, level: float
-) -> tuple[Ints, Doubles]:
+    bodies: Patches, count: int, heights: Floats, depths: Floats, radius: float, level: float
+) -> tuple[Patches, Doubles]:
     """Each object cut at half its own height and in one piece, and that height."""
-    _, levels = _plateaus(labels, heights, np.zeros(count))
-    _, levels = above(labels, heights, 0.75 * levels)  # without the slopes
+    _, levels = plateaus(bodies, heights, count)
+    _, levels = above(bodies, heights, 0.75 * levels)  # without the slopes
     # Only the rim may go, or the glow round a bright object: dark markings further in stay.
-    rims = np.where(levels > 1.5 * level, max(2, radius / 4), 1)
-    is_core = (over_cuts(labels, heights, levels / 2) > 0) | (over_cuts(labels, depths, rims) > 0)
-    parts, owners = connected_parts(labels * is_core)
-    sizes, shares = np.bincount(parts.ravel()), levels[owners] / level
-    is_smudge = (shares < 0.5) & (sizes * shares < _SMUDGE * np.pi * radius**2)
-    kept = is_largest(sizes, owners) & ~is_smudge
-    return only_parts(parts, kept), np.append(0, levels[owners[kept]])
+    rims = np.where(levels > 1.5 * level, max(2, radius / 4), 1.0)
+    parts, owners = parts_of(
+        patches_of(labels_above(bodies, (heights, levels / 2), (depths, rims)))
+    )
+    areas, shares = parts.areas(len(owners)), levels[owners] / level
+    is_smudge = (shares < 0.5) & (areas * shares < _SMUDGE * np.pi * radius**2)
+    kept = is_largest(areas, owners) & ~is_smudge
+    return parts.only(kept), np.append(0, levels[owners[kept]])

@@ -123,8 +123,13 @@ def _enlarge_rows(
 
 def enlarged(found: Objects, step: int, shape: tuple[int, int], pool: ThreadPool) -> Ints:
     """The labels at full size. Outlines pass between the copy's pixels where the heights say."""
+    labels = found.patches.image()
     if step == 1:
-        return found.labels
+        return labels
     out = np.empty(shape, np.int32)
-    pool.spans(lambda top, bottom: _enlarge_rows(*found[:3], step, top, bottom, out), shape[0], 128)
+    pool.spans(
+        lambda top, bottom: _enlarge_rows(labels, *found[1:3], step, top, bottom, out),
+        shape[0],
+        128,
+    )
     return out
