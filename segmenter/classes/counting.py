@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segmenter.arrays import Bools
 from segmenter.classes.criteria import SHADES, Criteria, Shade
@@ -106,13 +108,15 @@ def subject_of(picture: Picture, criteria: Criteria) -> Subject:
         values = measured.values if is_all else measured.values[:, :, list(measured.chosen)]
     else:
         values = picture.rgb if picture.deep_rgb is None else picture.deep_rgb
-        # A glance at every 16th row spares a colour photograph the full comparison.
-        if all(
-            (part[..., 0] == part[..., i]).all() for part in (values[::16], values) for i in (1, 2)
-        ):
-            values = values[:, :, :1]
+        values = values[:, :, :1] if _is_grey(values[::16]) and _is_grey(values) else values
     valid = None if picture.alpha is None else picture.alpha > 0
     return Subject(values, valid, SHADES[criteria.shade], alike=not measured)
+
+
+def _is_grey(rgb: NDArray[Any]) -> bool:
+    rows = rgb.reshape(len(rgb), -1)  # along which NumPy compares quickly
+    within_pixel = np.arange(1, rows.shape[1]) % 3 > 0
+    return not ((rows[:, 1:] != rows[:, :-1]) & within_pixel).any()
 
 
 def touching_frame(result: Result) -> Bools:

@@ -5,28 +5,34 @@ import numpy as np
 from segmenter.arrays import Doubles, Floats, Ints
 from segmenter.core.counting.shapes import Patches
 from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.lanes import WIDTH, first, load, splat, total, where
 
 
 @kernel
 def _add_above(
     patches: Patches, land: Floats, cuts: Doubles, areas: Doubles, sums: Doubles
 ) -> None:
-    bound, height = flat(patches.bounds), flat(land)
+    bound = flat(patches.bounds)
     for run in range(len(patches.labels)):
         label = patches.labels[run]
         if label:
-            cut, area, total = np.float32(cuts[label]), 0, np.float32(0)
-            for at in range(bound[run], bound[run + 1]):
-                area += height[at] > cut
-                total += height[at] if height[at] > cut else np.float32(0)
-            areas[label] += area
-            sums[label] += total
+            area = height = splat(0)
+            for start in range(bound[run], bound[run + 1], WIDTH):
+                at = min(start, land.size - WIDTH)  # no load passes the picture's end
+                heights = load(land, at)
+                is_in = where(first(start - at), 0, where(first(bound[run + 1] - at), 1, 0))
+                is_above = where(splat(cuts[label]) < heights, is_in, 0)
+                area, height = area + is_above, height + heights * is_above
+            areas[label] += total(area)
+            sums[label] += total(height)
 
 
 def above(patches: Patches, land: Floats, cuts: Doubles) -> tuple[Doubles, Doubles]:
     """For each label, the area that is higher than its cut, and the mean height there."""
     areas, sums = np.zeros(len(cuts)), np.zeros(len(cuts))
-    _add_above(patches, land, cuts, areas, sums)
+    _add_above(
+        patches, land if land.size >= WIDTH else np.resize(land, (1, WIDTH)), cuts, areas, sums
+    )
     return areas, sums / np.maximum(areas, 1)
 
 

@@ -9,7 +9,7 @@ from segmenter.arrays import Bools, Doubles, Floats
 from segmenter.core.runtime.jit import flat, kernel
 
 _DEGREE = 6  # enough for a ramp, a vignette or a lamp's pool
-_LIGHT_SAMPLES = 40  # along each side
+_LIGHT_SAMPLES = 36  # along each side
 _REWEIGHTINGS = 5
 _NEGLIGIBLE = 1e-5
 _KNOTS = 24  # of the ground, along each side

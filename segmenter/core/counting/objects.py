@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Floats
-from segmenter.core.counting.filters import blurred
+from segmenter.core.counting.bodies import bodies_in
 from segmenter.core.counting.ground import Relief, levelled
 from segmenter.core.counting.hills import hills
 from segmenter.core.counting.levels import above, labels_above, plateaus, steepest
@@ -17,7 +17,6 @@ from segmenter.core.counting.shapes import (
     parts_of,
     patches_of,
 )
-from segmenter.core.runtime.jit import flat, kernel
 
 _FOOT, _LEAST_PEAK = 2, 7  # in standard deviations of the ground
 _DIMMEST = 1 / 6  # of the typical object's height
@@ -60,7 +59,7 @@ def objects_in(relief: Relief, step: int, *, is_level: bool = False) -> Objects:
     if is_shadow.any() and not is_level:
         return objects_in(levelled(relief, round(_WIDEST * radius) + 2), step, is_level=True)
 
-    land = _bodies(clumps, is_whole, depths, heights, radius)
+    land = bodies_in(clumps, is_whole, depths, heights, radius)
     bodies, peaks = hills(land, floor=0, share=_NECK, slack=_ROUGHNESS)
     bodies, levels = _trimmed(bodies, len(peaks), heights, depths, radius, level)
     return Objects(bodies, levels, heights, radius, level / noise)
@@ -107,45 +106,6 @@ def _clumps(mounds: Patches, heights: Floats, cuts: Doubles) -> tuple[Patches, B
         is_gap = np.bincount(parts.labels, is_low & in_doubt) > 0
         clumps.labels[is_gap[parts.labels]] = 0
     return clumps, is_whole
-
-
-@kernel
-def _mask(clumps: Patches, heights: Floats, inside: Floats, lit: Floats) -> None:
-    for run in range(len(clumps.labels)):
-        if clumps.labels[run]:
-            for at in range(clumps.bounds[run], clumps.bounds[run + 1]):
-                flat(inside)[at], flat(lit)[at] = 1, max(flat(heights)[at], np.float32(0))
-
-
-@kernel
-def _weigh(
-    clumps: Patches, is_whole: Bools, depths: Floats, blurs: tuple[Floats, ...], out: Floats
-) -> None:
-    lit_near, inside_near = flat(blurs[0]), flat(blurs[1])
-    lit_far, inside_far = flat(blurs[2]), flat(blurs[3])
-    for run in range(len(clumps.labels)):
-        label = clumps.labels[run]
-        if label:
-            least = np.float32(1 if is_whole[label] else 0.01)
-            for at in range(clumps.bounds[run], clumps.bounds[run + 1]):
-                near, far = lit_near[at] * inside_far[at], lit_far[at] * inside_near[at]
-                share = near / far if near < far else np.float32(1)
-                flat(out)[at] = flat(depths)[at] * max(share, least)
-
-
-def _bodies(
-    clumps: Patches, is_whole: Bools, depths: Floats, heights: Floats, radius: float
-) -> Floats:
-    """A landscape with a hill for each object: the depth in its clump, lowered along seams.
-
-    A seam is where the mean height nearby is less than the mean further round.
-    """
-    inside, lit, land = (np.zeros_like(heights) for _ in range(3))
-    _mask(clumps, heights, inside, lit)
-    near, far = max(0.5, radius / 6), max(1.5, radius / 2)
-    blurs = tuple(blurred(each, sigma) for sigma in (near, far) for each in (lit, inside))
-    _weigh(clumps, is_whole, blurred(depths, 1), blurs, land)
-    return land
 
 
 def _trimmed(
