@@ -19,6 +19,7 @@ from .errors import SegmenterError as SegmenterError
 from .picture import Picture as Picture
 from .progress import Cancelled as Cancelled
 from .progress import Progress as Progress
+from .projects.classes import read_classes as read_classes
 from .reading.files import load as load
 from .reading.files import stack_of as stack_of
 from .segmentation.measurements import measure as measure

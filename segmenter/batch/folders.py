@@ -78,3 +78,10 @@ def output_stems(
         next(stem for stem in candidates(picture) if claim(stem, own_endings))
         for picture, own_endings in zip(pictures, endings, strict=True)
     ]
+
+
+def file_names(pictures: Iterable[Path]) -> dict[Path, str]:
+    """What each is called in a file about them all: its name, or its path if names repeat."""
+    paths = set(pictures)
+    names_differ = len({path.name for path in paths}) == len(paths)
+    return {path: path.name if names_differ else path.as_posix() for path in paths}

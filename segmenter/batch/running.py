@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.atomic import check_outputs
+from segmenter.batch.folders import file_names
 from segmenter.batch.planning import Task
 from segmenter.batch.saving import Saver
 from segmenter.errors import SegmenterError
@@ -55,6 +56,16 @@ class Batch:
     def run(
         self, tasks: list[Task], progress: Progress, on_outcome: Listener | None = None
     ) -> list[Outcome]:
+        sources, saver = {task.source for task in tasks}, self.saver
+        guard_outputs([saver.summary], sources, force=self.force, also_own=saver.also_own)
+        outcomes = self._tabulated(tasks, progress, on_outcome)
+        if saver.summary and (done := [outcome for outcome in outcomes if not outcome.error]):
+            saver.finish(done, progress.part(1, 1))
+        return outcomes
+
+    def _tabulated(
+        self, tasks: list[Task], progress: Progress, on_outcome: Listener | None
+    ) -> list[Outcome]:
         if self.combined_table is None:
             return self._overlapped(tasks, progress, on_outcome, None)
         from segmenter.writing.tables import CombinedTable
@@ -62,12 +73,11 @@ class Batch:
         path, sources = self.combined_table, {task.source for task in tasks}
         format_for(path, TABLES)
         guard_outputs([path], sources, force=self.force, also_own=self.saver.also_own)
-        names_differ = len({source.name for source in sources}) == len(sources)
+        names = file_names(sources)
         with closing(CombinedTable(path)) as table:
 
             def collect(task: Task, columns: "Columns") -> None:
-                name = task.source.name if names_differ else task.source.as_posix()
-                table.add(name, task.plane, columns)
+                table.add(names[task.source], task.plane, columns)
 
             outcomes = self._overlapped(tasks, progress.part(0, 0.98), on_outcome, collect)
             if not all(outcome.error for outcome in outcomes):
@@ -135,13 +145,15 @@ class Batch:
     def _read(self, task: Task, progress: Progress) -> Picture:
         paths = list(task.outputs.named().values())
         self.saver.check(task.outputs)
-        check_outputs([*paths, self.combined_table], [task.source])
+        check_outputs([*paths, self.combined_table, self.saver.summary], [task.source])
         guard_outputs(paths, [], force=self.force, also_own=self.saver.also_own)
         with progress.heeded():
             return load(task.source, bands=self.bands, plane=task.plane, progress=progress)
 
     def _main_output(self, task: Task) -> Path:
-        return next(filter(None, [*task.outputs.named().values(), self.combined_table]))
+        return next(
+            filter(None, [*task.outputs.named().values(), self.combined_table]), task.source
+        )
 
     def _success(self, task: Task, result: "Result") -> Outcome:
         output = self._main_output(task)

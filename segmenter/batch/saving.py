@@ -1,8 +1,9 @@
 """Writing one result's files in a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from segmenter.batch.planning import FORMATS, Outputs
 from segmenter.colouring.coloring import Coloring
@@ -13,6 +14,7 @@ from segmenter.settings import check_view
 from segmenter.writing.formats import FLAT_VIEWS, SVG, format_for, result_format
 
 if TYPE_CHECKING:
+    from segmenter.batch.running import Outcome
     from segmenter.segmentation.measurements import Columns
     from segmenter.segmentation.result import Result
 
@@ -25,6 +27,10 @@ class Saver:
     colors: int | Coloring | None = None
     threads: int | None = None
     style: Style = field(default_factory=Style)
+    summary: Path | None = None  # one more file for the whole batch, which `finish` writes
+
+    needs_output: ClassVar[bool] = True  # False if the reported counts are of use by themselves
+    compresses: ClassVar[bool] = True  # whether a picture's size beside its original's is news
 
     def __post_init__(self) -> None:
         check_view(self.view)
@@ -46,6 +52,9 @@ class Saver:
     def also_own(self, path: Path) -> bool:
         """Whether this is a table of ours that `guard_outputs` doesn't know."""
         return False
+
+    def finish(self, done: "Sequence[Outcome]", progress: Progress) -> None:
+        """Write the `summary` of the pictures that succeeded."""
 
     def columns(self, result: "Result", progress: Progress) -> "Columns":
         from segmenter.segmentation.measurements import measure

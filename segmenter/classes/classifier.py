@@ -70,11 +70,13 @@ class Classifier:
 
         On a picture that it has learned from, every mark stays as it was given.
         """
-        return self.classify(result, progress=progress).numbers()
-
-    def classify(self, result: Result, *, progress: Progress | None = None) -> ClassMap:
-        """As `predict`, but with each segment's class too, in `by_label`."""
         marked, _ = self._taught.get(_checked(result).picture, ({}, None))
+        return self.classify(result, marked, progress=progress).numbers()
+
+    def classify(
+        self, result: Result, marked: Marked, *, progress: Progress | None = None
+    ) -> ClassMap:
+        """Each segment's class, with these marks over them."""
         return ClassMap.predicted(result, self._fitted(), marked, pool_for(None, progress))
 
     def predict_columns(self, columns: Columns, *, progress: Progress | None = None) -> Longs:
@@ -115,7 +117,7 @@ def _as_marked(marks: ArrayLike, result: Result) -> Marked:
     given, shape = np.asarray(marks), (result.picture.height, result.picture.width)
     if given.shape != shape or given.dtype.kind not in "biu":
         raise InputError(
-            f"Marks must be whole numbers of shape {shape}, not {given.dtype} of shape {given.shape}."
+            f"Marks must be whole numbers of shape {shape}, not {given.dtype} of {given.shape}."
         )
     rows, columns = np.divmod(np.flatnonzero(given != 0), shape[1])
     classes = given[rows, columns].astype(np.int64)

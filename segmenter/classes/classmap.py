@@ -1,6 +1,6 @@
 """A picture's classes: one for each segment, and the marks over them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,23 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.segmentation.result import Result
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Regions(Result):
+    """A result whose segments are the connected areas of one class, in order of class."""
+
+    classes: Longs  # of each
+    indexed: Bytes  # each pixel's class
+
+
 @dataclass(frozen=True, eq=False)
 class ClassMap:
     result: Result
     by_label: Longs  # each segment's class; 0 in row 0, and where none is predicted
     marked: Marked
+
+    def __post_init__(self) -> None:
+        for selection in self.marked.values():
+            selection.check_fits((self.result.picture.height, self.result.picture.width))
 
     @classmethod
     def predicted(
@@ -47,7 +59,7 @@ class ClassMap:
     @cached_property
     def indexed(self) -> Bytes:
         """`numbers`, for classes of up to 255."""
-        image = self.result.paint(self.by_label[:, None])[:, :, 0]
+        image = self.result.paint(self.by_label[:, None].astype(np.uint8))[:, :, 0]
         for number, selection in self.marked.items():
             spans.fill(selection.spans, number, image)
         alpha = self.result.picture.alpha
@@ -60,13 +72,13 @@ class ClassMap:
         areas[list(self.marked)] += covered.sum(axis=1)
         return areas.astype(np.float64)
 
-    @cached_property
-    def regions(self) -> tuple[Result, Longs]:
-        """The connected areas of one class, as segments in order of class, and their classes."""
-        result = self.result
-        regions = Result.from_labels(result.picture, self.indexed, result.settings)
-        runs = regions.segments.runs
+    def regions(self) -> Regions:
+        result, image = self.result, self.indexed
+        parts = Result.from_labels(result.picture, image, result.settings)
+        runs = parts.segments.runs
         rows, lefts, _ = spans.rows_of(spans.of_runs(runs), result.picture.width)
-        classes = np.zeros(regions.count + 1, np.int64)
-        classes[runs.indices + 1] = self.indexed[rows, lefts]
-        return replace(regions, notes=result.notes), classes[1:]
+        classes = np.zeros(parts.count + 1, np.int64)
+        classes[runs.indices + 1] = image[rows, lefts]
+        own = {each.name: getattr(parts, each.name) for each in fields(parts)}
+        own["notes"] = result.notes
+        return Regions(**own, classes=classes[1:], indexed=image)

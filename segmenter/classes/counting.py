@@ -89,7 +89,10 @@ def candidates_in(picture: Picture, criteria: Criteria, pool: ThreadPool) -> Can
     labels = enlarged(found, step, (picture.height, picture.width), pool.part(0.6, 0.8))
     if subject.valid is not None:
         labels *= subject.valid
-    areas, levels = found.patches.areas(len(found.levels))[1:] * float(step**2), found.levels[1:]
+    areas, levels = (
+        found.patches.areas(len(found.levels))[1:] * np.float64(step**2),
+        found.levels[1:],
+    )
     result = Result.from_labels(picture, labels, NO_SETTINGS)
     if picture.measured and subject.values.shape[2] > 1:
         names = ", ".join(picture.band_names[band] for band in picture.measured.chosen)

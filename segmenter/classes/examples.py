@@ -1,6 +1,6 @@
 """What marks teach: the features of the segments under them. A project stores these."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from segmenter.arrays import Doubles, Longs
 from segmenter.classes.features import features_of
+from segmenter.core.regions import spans
 from segmenter.editing.selection import Selection
 from segmenter.segmentation.result import Result
 
@@ -27,6 +28,12 @@ class Examples:
     classes: Longs
     weights: Doubles  # up to 1
 
+    def of_classes(self, numbers: Collection[int]) -> "Examples | None":
+        """Without those of other classes, such as deleted ones."""
+        kept = np.isin(self.classes, list(numbers))
+        rows = self.values[kept], self.classes[kept], self.weights[kept]
+        return Examples(self.names, self.spreads, *rows) if kept.any() else None
+
     def to_record(self) -> dict[str, Any]:
         return {**vars(self), "names": list(self.names)}
 
@@ -42,6 +49,29 @@ class Examples:
         if not (fits and values.size and np.isfinite(values + spreads).all() and all(weights > 0)):
             raise ValueError("the examples of the classes don't fit together")
         return cls(names, spreads, values, classes, weights)
+
+
+def marked_record(marked: Marked) -> dict[str, Any]:
+    """The picture's size, and a row (number, y, left, right) for each stretch of pixels."""
+    shape, stretches = (0, 0), [np.empty((0, 4), np.int64)]
+    for number, selection in marked.items():
+        shape, count = selection.shape, len(selection.spans)
+        stretches.append(
+            np.column_stack([[number] * count, *spans.rows_of(selection.spans, shape[1])])
+        )
+    return {"shape": list(shape), "stretches": np.vstack(stretches).astype(np.int32)}
+
+
+def marked_from(record: Mapping[str, Any]) -> dict[int, Selection]:
+    height, width = map(int, record["shape"])
+    stretches = np.array(record["stretches"], np.int64).reshape(-1, 4)
+    marked = {}
+    for number in np.unique(stretches[:, 0]).tolist():
+        rows, lefts, rights = stretches[stretches[:, 0] == number, 1:].T
+        marked[number] = Selection(
+            (height, width), spans.in_rows(rows, lefts, rights, (height, width))
+        )
+    return {number: selection for number, selection in marked.items() if selection}
 
 
 def marked_areas(result: Result, marked: Marked) -> Doubles:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from segmenter.arrays import Doubles
 from segmenter.classes import appearance
 from segmenter.errors import InputError
+from segmenter.picture import Picture
 from segmenter.segmentation.column_names import band_titles
 from segmenter.segmentation.measurements import measure
 from segmenter.segmentation.result import Result
@@ -78,6 +79,15 @@ def values_of(result: Result, names: Sequence[str]) -> Doubles:
             raise InputError(f"The classes use the feature {name!r}, which this release lacks.")
         columns.append(_columns(result, source)[column])
     return np.column_stack(columns).astype(np.float64)
+
+
+def with_bands_of(picture: Picture, names: Sequence[str]) -> Picture:
+    """The picture with the bands of these features chosen, if it has them."""
+    titles = band_titles(picture.band_names)
+    bands = _matched(_bands_in(names), titles)
+    if not bands or (not picture.measured and not bands.keys() <= set(titles)):
+        return picture
+    return picture.choosing([picture.band_names[titles.index(band)] for band in bands.values()])
 
 
 def values_in(columns: Columns, names: Sequence[str], what: str) -> Doubles:

@@ -1,7 +1,7 @@
 """The classes' names and colours."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from segmenter.arrays import Bytes
 from segmenter.errors import SettingError
 
+LEGEND_KEY, MARKS_KEY = "classes", "class_marks"  # their parts in a project
 MOST_CLASSES = 255  # an indexed picture has one more entry, for no class
 LONGEST_NAME = 100
 _COLOURS = (
@@ -36,6 +37,7 @@ class Category:
 
 
 Legend = tuple[Category, ...]
+FIRST_LEGEND = Category(1, "Class 1", _COLOURS[0]), Category(2, "Class 2", _COLOURS[1])
 
 
 def new_category(legend: Legend, number: int) -> Category:
@@ -46,7 +48,8 @@ def new_category(legend: Legend, number: int) -> Category:
     return Category(number, name, unused[0] if unused else _COLOURS[number % len(_COLOURS)])
 
 
-def legend_from(records: Iterable[Mapping[str, Any]]) -> Legend:
+def legend_from(record: Mapping[str, Any]) -> Legend:
+    records = record["classes"]
     return tuple(Category(int(r["number"]), str(r["name"]), str(r["colour"])) for r in records)
 
 

@@ -77,7 +77,7 @@ class Model:
     def _placed(self, values: Doubles) -> Floats:
         # Far beyond all examples, every likeness would round to 0.
         limit = 40 / np.sqrt(len(self.names))
-        return ((values - self._origin) * self._scales).clip(-limit, limit).astype(np.float32)
+        return np.asarray(((values - self._origin) * self._scales).clip(-limit, limit), np.float32)
 
 
 def _pooled(taught: Sequence[Examples]) -> tuple[tuple[str, ...], Doubles, Doubles]:

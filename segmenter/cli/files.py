@@ -58,7 +58,9 @@ class Files:
         batch = Batch(segment, saver, self.bands, combined or None, self.force)
         several = counted(len(tasks), "plane" if self.plane == "all" else "picture")
         with progress_bar(several if len(tasks) > 1 else tasks[0].source.name) as progress:
-            outcomes = batch.run(tasks, progress, lambda outcome: self._report(outcome, noun))
+            outcomes = batch.run(
+                tasks, progress, lambda outcome: self._report(outcome, noun, saver)
+            )
         done = [outcome for outcome in outcomes if outcome.error is None]
         if combined and done and not self.quiet:
             total = counted(sum(outcome.count for outcome in done), noun)
@@ -75,7 +77,8 @@ class Files:
         typed = {kind: getattr(self, kind) for kind in _NAMES_IN_A_FOLDER}
         if self.combined_table and is_folder(self.combined_table):
             raise OutputError(f"Can't write {self.combined_table}: name a file, such as all.csv.")
-        if not any((self.output, self.combined_table, *typed.values())):
+        named = self.output, self.combined_table, saver.summary, *typed.values()
+        if saver.needs_output and not any(named):
             raise OutputError(
                 f"Name an output for {self.pictures[0]}: -o, --labels, --table, --polygons or "
                 "--combined-table."
@@ -108,7 +111,7 @@ class Files:
         [task] = plan(found, into_folder, suffix, Outputs(**in_folders), plane)
         return [Task(task.source, replace(Outputs(**names), **task.outputs.named()), task.plane)]
 
-    def _report(self, outcome: "Outcome", noun: str) -> None:
+    def _report(self, outcome: "Outcome", noun: str, saver: "Saver") -> None:
         if outcome.error:
             tell(f"Error: {outcome.error}", err=True)
             return
@@ -122,7 +125,7 @@ class Files:
         line = f"{outcome.output if outcome.size else source}: {counted(outcome.count, noun)}"
         if outcome.size:
             line += f", {size_text(outcome.size)}"
-        if self.output and not outcome.plane:
+        if self.output and saver.compresses and not outcome.plane:
             with suppress(OSError):
                 line += f" (the original has {size_text(outcome.picture.stat().st_size)})"
         tell(line)

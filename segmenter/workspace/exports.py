@@ -17,7 +17,7 @@ from segmenter.workspace.state.state import Part, State
 from segmenter.workspace.tasks import engine
 from segmenter.writing import formats
 
-FORMATS = {suffix: each.name for suffix, each in formats.BY_SUFFIX.items()} | {".json": "JSON"}
+FORMATS = {suffix: each.name for suffix, each in formats.BY_SUFFIX.items()}
 
 
 def usual_suffixes(group: tuple[formats.Format, ...]) -> tuple[str, ...]:

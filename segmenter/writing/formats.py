@@ -34,16 +34,20 @@ CSV = Format("CSV", (".csv", ".txt"), marked=False)
 TSV = Format("TSV", (".tsv",), marked=False)
 GEOPACKAGE = Format("GeoPackage", (".gpkg",), extra="geo", modules=("pyogrio", "shapely"))
 GEOJSON = Format("GeoJSON", (".geojson",))
+COCO = Format("COCO JSON", (".json",))
 
 # What each kind of output may be. The first is the format of a name without a suffix.
 PICTURES = (PNG, TIFF, WEBP, JPEG)
 RESULTS = (*PICTURES, SVG)
 LABELS = (TIFF, NPY, PNG)
+CLASS_PICTURES = (PNG, TIFF)
 TABLES = (CSV, TSV)
 POLYGONS = (GEOPACKAGE, GEOJSON)
 
 BY_SUFFIX = {
-    suffix: each for each in (*RESULTS, *LABELS, *TABLES, *POLYGONS) for suffix in each.suffixes
+    suffix: each
+    for each in (*RESULTS, *LABELS, *TABLES, *POLYGONS, COCO)
+    for suffix in each.suffixes
 }
 
 

@@ -44,10 +44,13 @@ def write_tiff(
     grid: Grid,
     *,
     labels: bool = False,
+    palette: NDArray[np.uint8] | None = None,
     tile: int | None = None,
     pool: ThreadPool | None = None,
 ) -> None:
     """Write grey, RGB or RGBA pixels, or labels, whose 0 is declared as no-data.
+
+    With a (256, 3) `palette`, uint8 pixels are indices into it.
 
     Without `tile`, `pixels` is the whole array, and is stored in strips, which ImageJ needs. With
     that side, a multiple of 16, it may yield the tiles row by row, as arrays or `packed`.
@@ -66,7 +69,8 @@ def write_tiff(
         shape=shape,
         dtype=dtype,
         bigtiff=int(np.prod(shape)) * np.dtype(dtype).itemsize > _CLASSIC_BYTES,
-        photometric="rgb" if is_colour else "minisblack",
+        photometric="rgb" if is_colour else "minisblack" if palette is None else "palette",
+        colormap=None if palette is None else palette.T * np.uint16(257),
         extrasamples=["unassalpha"] if shape[2:] == (4,) else None,
         iccprofile=srgb_profile() if is_colour else None,
         tile=(tile, tile) if tile else None,

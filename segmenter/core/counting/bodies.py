@@ -39,7 +39,8 @@ def _means(clumps: Patches, heights: Floats, sigma: float, shift: int) -> _Means
     shape = [((side - 1) >> shift) + 1 for side in heights.shape]
     cells = _Means(np.zeros(shape, np.float32), np.zeros(shape, np.float32), shift)
     _gather(clumps, heights, cells)
-    return _Means(*(blurred(each, sigma / 2**shift) for each in cells[:2]), shift)
+    sums, pixels = (blurred(each, sigma / 2**shift) for each in cells[:2])
+    return _Means(sums, pixels, shift)
 
 
 @kernel

@@ -55,7 +55,9 @@ def relief_of(
         image -= _median(image[grid][seen])
         if valid is not None:
             image *= valid
-        noise = _pixel_noise(channel[grid][seen], smooth[grid][seen], np.ptp(smooth), quantum)
+        noise = _pixel_noise(
+            channel[grid][seen], smooth[grid][seen], float(np.ptp(smooth)), quantum
+        )
         unit = 1.0
         if not alike and len(channels) > 1 and noise:
             spread = max(_median(np.abs(image[grid][seen])), noise)

@@ -27,7 +27,7 @@ def _climb(land: Floats, area: Patches, labels: Ints, peaks: Floats) -> int:
     count = 0
     for run in range(len(area.labels)):
         if area.labels[run]:
-            start, stop = np.int64(bound[run]), np.int64(bound[run + 1])
+            start, stop = int(bound[run]), int(bound[run + 1])
             up, down = width if start >= width else 0, width if start + width < land.size else 0
             for at in range(start, stop):
                 # On level ground the earlier pixel counts as higher, so no walk goes in circles.

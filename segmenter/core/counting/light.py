@@ -1,9 +1,11 @@
 """Smooth surfaces through a grid of samples: the light on a picture, and its ground."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
+from numpy.typing import NDArray
 
 from segmenter.arrays import Bools, Doubles, Floats
 from segmenter.core.runtime.jit import flat, kernel
@@ -94,14 +96,16 @@ def _bells(length: int, width: float) -> Floats:
     """(length, knots): how much each place has to do with each knot, `width` knots being near."""
     apart = np.subtract.outer(np.linspace(0, _KNOTS - 1, length), np.arange(_KNOTS))
     bells: Doubles = np.exp(-0.5 * (apart / width) ** 2) + 1e-9
-    return (bells / bells.sum(axis=1, keepdims=True)).astype(np.float32)
+    return np.asarray(bells / bells.sum(axis=1, keepdims=True), np.float32)
 
 
 def knots_through(samples: Floats, known: Bools) -> Floats:
     """Local means of the known samples. Where there are none nearby, wider means fill in."""
     weights = known.astype(np.float32)
     values = samples * weights
-    knots = np.full((_KNOTS, _KNOTS), values.sum() / max(weights.sum(), 1), np.float32)
+    knots: NDArray[Any] = np.full(
+        (_KNOTS, _KNOTS), values.sum() / max(weights.sum(), 1), np.float32
+    )
     trust = 0.05 * known.size / _KNOTS**2  # in the wider mean, as a number of samples
     for width in 3, 0.7:
         down, across = (_bells(side, width) for side in known.shape)
