@@ -105,7 +105,7 @@ def _solid_inks(sheet: Sheet, medium: _Medium) -> Bytes | None:
     is_first[:, ::8] = is_flat[:, ::8]
     rgba = rgba_at(sheet, np.flatnonzero(is_first))
     _, first, counts = np.unique(_words(rgba), return_index=True, return_counts=True)
-    inks: list[Bytes] = []
+    inks: list[Doubles] = []
     colours, impure, members = rgba[first], [], []
     while counts.any():
         offsets = premultiplied(colours) - premultiplied(colours[counts.argmax()])

@@ -93,7 +93,7 @@ def _fit(
         for i in range(final + 1):
             at = source + (1 + i % sides if is_loop else i)
             chain.points[i], chain.slack[i] = samples.points[at], samples.slack[at]
-        _prepare(chain, final, tolerance, is_rough)
+        _prepare(chain, final, sides, tolerance, is_rough)
         low, high, opening = np.int64(0).item(), final, Ray(chain.points[0], 0j)
         closing = Ray(chain.points[final], 0j)
         if is_loop:
@@ -112,13 +112,13 @@ def _fit(
 
 
 @kernel
-def _prepare(chain: Chain, last: int, tolerance: float, is_rough: bool) -> None:
+def _prepare(chain: Chain, last: int, sides: int, tolerance: float, is_rough: bool) -> None:
     blur = max(tolerance, STAIR_SLACK) if is_rough else tolerance
     mark_corners(chain, last, int(3 + 3 * min(blur, 4.0)), is_rough)
     if is_rough and tolerance < 1:
         mark_square_corners(chain, last)
     sharpen_corners(chain, last, 0.7 * blur)
-    smooth(chain, last, min(last // 5, 6 if is_rough else 2))
+    smooth(chain, last, min(sides // 6, 6 if is_rough else 2))  # a speck would shrink
     chain.along[0] = 0
     for i in range(last):
         chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])
