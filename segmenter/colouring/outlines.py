@@ -96,7 +96,7 @@ def styled_image(poster: Poster, style: Style, pool: ThreadPool) -> Bytes:
         )
         if found.is_soft:
             image[:, :, 3] = np.minimum(image[:, :, 3], alpha_of(picture))
-        return image[:, :, :3] if picture.alpha is None and style.background else image
+        return image[:, :, :3].copy() if picture.alpha is None and style.background else image
     table = np.column_stack([poster.colors, np.full(len(poster.colors), 255, np.uint8)])
     table[is_background(poster)] = 0
     image = poster.paint(table)

@@ -1,6 +1,6 @@
 """How an export draws its outlines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from segmenter.errors import SettingError
 from segmenter.settings import Number
@@ -65,6 +65,14 @@ class Style:
         for name in ("antialias", "layers", "background"):
             if (value := getattr(self, name)) not in (True, False):
                 raise SettingError(f"{name.capitalize()} must be True or False, not {value!r}.")
+
+    def for_format(self, *, is_svg: bool) -> "Style":
+        """Without what doesn't bear on an SVG, or on the other formats."""
+        if is_svg:
+            return replace(self, antialias=False)
+        return Style(
+            self.antialias, self.tolerance if self.antialias else None, False, self.background
+        )
 
     @property
     def keeps_pixels(self) -> bool:

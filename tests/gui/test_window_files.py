@@ -28,8 +28,8 @@ from PySide6.QtWidgets import (
 import segmenter
 from segmenter.gui.files import clipboard
 from segmenter.phrases import size_text
+from segmenter.workspace.jobs.colours import Colours
 from segmenter.workspace.jobs.measuring import DataExport
-from segmenter.workspace.jobs.segment import Colours
 
 
 def drop(user, *paths):

@@ -26,14 +26,18 @@ from PySide6.QtWidgets import (
 
 from segmenter.api.options import Options
 from segmenter.batch.folders import pictures_in
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.style import Style
 from segmenter.errors import OutputError
 from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_folder
 from segmenter.gui.files.names import local_paths, path_from
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.widgets.labels import Label, confirmed, readable
+from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.phrases import counted, size_text
-from segmenter.settings import VIEWS
+from segmenter.settings import COLORS, VIEWS
 from segmenter.workspace.exports import FORMATS
+from segmenter.workspace.jobs.colours import Colours, Outlining, Recolouring
 from segmenter.workspace.jobs.segment import PAINTINGS
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.worker import Task
@@ -88,6 +92,7 @@ class BatchDialog(QDialog):
     def offer(self, paths: list[Path]) -> None:
         self._add(paths)
         self.settings.setEnabled(self._workspace.document is not None)
+        self._colours.show_value(self._workspace.part(Colours).count or 0, COLORS.high)
         self.open()
 
     def done(self, result: int) -> None:
@@ -123,6 +128,10 @@ class BatchDialog(QDialog):
         self._views.addItems(list(VIEWS.values()))
         self._formats = QComboBox()
         self._formats.setAccessibleName("Format")
+        self._colours = NumberBox(COLORS)
+        self._colours.setMinimum(0)
+        self._colours.setSpecialValueText("All")
+        self._colours.show_value(0, COLORS.high)
         self._views.currentIndexChanged.connect(self._list_formats)
         self._list_formats()
         form = QWidget()
@@ -144,6 +153,7 @@ class BatchDialog(QDialog):
                 ("Save in", self.folder),
                 ("Settings", self.settings),
                 ("View", self._views),
+                ("Colours", self._colours),
                 ("Format", self._formats),
             ),
             start=4,
@@ -197,6 +207,16 @@ class BatchDialog(QDialog):
         level = asdict(document.state.level) if document.state.level else {}
         return Options(**level, **(asdict(document.state.settings) if choice == 2 else {}))
 
+    def _look(self, view: str, suffix: str) -> tuple[Coloring, Style]:
+        """With the window's exact settings come its locked colours and its outlines."""
+        self._colours.interpretText()
+        count = round(self._colours.value()) or None
+        if self.settings.currentIndex() < 2 or view != "colors":
+            return Coloring(count), Style()
+        locks = self._workspace.part(Recolouring).coloring.locks
+        style = self._workspace.part(Outlining).style
+        return Coloring(count, locks), style.for_format(is_svg=suffix == ".svg")
+
     def _start_or_stop(self) -> None:
         if self._worker.live_tasks:
             for task in self._worker.tasks:
@@ -208,6 +228,7 @@ class BatchDialog(QDialog):
         folder = path_from(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111
         options = self._options()
         view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
+        colours, style = self._look(view, suffix)
 
         def plan(task: Task) -> "tuple[list[planning.Task], list[Path]]":
             engine.load()
@@ -233,7 +254,7 @@ class BatchDialog(QDialog):
             def report(outcome: batch.Outcome) -> None:
                 task.send(partial(self._report, outcome))
 
-            chosen = batch.Batch(options.segment, Saver(view))
+            chosen = batch.Batch(options.segment, Saver(view, colours, style=style))
             return chosen.run(files, task.progress, report)
 
         def start(planned: "tuple[list[planning.Task], list[Path]]") -> None:

@@ -1,61 +1,75 @@
 """The main job: open, two sliders, export."""
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
+from segmenter.colouring.coloring import RGB
 from segmenter.gui.commands import Command
 from segmenter.gui.jobs import selecting
-from segmenter.gui.jobs.job import Job
+from segmenter.gui.jobs.job import Job, Shell
+from segmenter.gui.jobs.outlining import OutlineOptions
+from segmenter.gui.jobs.palette import PalettePanel, ask_for_colour, show_colours
 from segmenter.gui.panes.tools import Pane, Tool
-from segmenter.gui.widgets.column import Column
-from segmenter.gui.widgets.sliders import NumberBox
-from segmenter.settings import COLORS
 from segmenter.workspace.exports import Export
-from segmenter.workspace.jobs import measuring, segment
-from segmenter.workspace.jobs.segment import Colours
-from segmenter.workspace.workspace import Workspace
-
-_DEFAULT_COLORS = 32
+from segmenter.workspace.jobs import segment
+from segmenter.workspace.jobs.colours import Recolouring, painting_selection
+from segmenter.workspace.jobs.selection import Marks
 
 
 class Segment(Job):
     name, title, sliders = "segment", "Segment", "open"
     views = segment.VIEWS
-    exports = (*segment.EXPORTS, *measuring.EXPORTS)
+    exports = segment.EXPORTS
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._last_colour: RGB = (255, 255, 255)
 
     def tools(self) -> list[Tool]:
         return selecting.tools(self.workspace)
 
     def commands(self) -> list[Command]:
-        return selecting.commands(self.workspace)
+        workspace = self.workspace
+
+        def has_selection() -> bool:
+            return bool(workspace.part(Marks).selection)
+
+        return [
+            *selecting.commands(workspace),
+            Command(
+                "recolour",
+                "&Recolour Selection…",
+                ("Ctrl+K",),
+                run=self._recolour,
+                enabled=has_selection,
+            ),
+            Command(
+                "join",
+                "&Join Selected Segments",
+                ("Ctrl+J",),
+                run=lambda: workspace.edit(painting_selection(None)),
+                enabled=has_selection,
+            ),
+            Command(
+                "reset colours",
+                "Reset C&olours and Joins",
+                run=lambda: workspace.change("Reset Colours", Recolouring()),
+                enabled=lambda: workspace.part(Recolouring) != Recolouring(),
+            ),
+        ]
 
     def panel(self) -> QWidget:
-        return Column()
+        return PalettePanel(self.shell)
 
     def export_options(self, export: Export) -> QWidget | None:
-        return _ColourCount(self.workspace) if export in segment.EXPORTS else None
+        if export in (segment.PAINTINGS["colors"], segment.DRAWING):
+            return OutlineOptions(self.workspace, is_drawing=export == segment.DRAWING)
+        return None
 
     def draw(self, pane: Pane) -> None:
         selecting.draw(self.workspace, pane)
 
-
-class _ColourCount(Column):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace = workspace
-        self._reduce, self._count = QCheckBox("&Reduce colours to"), NumberBox(COLORS)
-        self._count.show_value(_DEFAULT_COLORS, COLORS.high)
-        self.add(self._reduce, self._count, None)
-        self._reduce.toggled.connect(self._change)
-        self._count.valueChanged.connect(self._change)
-        workspace.watch(Colours, self._show)
-
-    def _change(self) -> None:
-        count = round(self._count.value()) if self._reduce.isChecked() else None
-        self._workspace.change(COLORS.label, Colours(count))
-
-    def _show(self, colours: Colours) -> None:
-        with QSignalBlocker(self._reduce):
-            self._reduce.setChecked(colours.count is not None)
-        self._count.setEnabled(colours.count is not None)
-        self._count.show_value(colours.count or self._count.value(), COLORS.high)
+    def _recolour(self) -> None:
+        if colour := ask_for_colour(self.shell, self._last_colour):
+            self._last_colour = colour
+            self.workspace.edit(painting_selection(colour))
+            show_colours(self.workspace)

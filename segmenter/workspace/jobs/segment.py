@@ -1,44 +1,67 @@
 """The main job: the segments as a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from segmenter.arrays import Bytes
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.style import Style
 from segmenter.progress import Progress
-from segmenter.settings import COLORS
 from segmenter.settings import VIEWS as TITLES
 from segmenter.workspace.display.rendering import Drawing, Rendering, Subject
 from segmenter.workspace.document import Snapshot
 from segmenter.workspace.exports import PICTURE_SUFFIXES, Export
-from segmenter.workspace.state.state import Part, Record
+from segmenter.workspace.jobs import measuring
+from segmenter.workspace.jobs.colours import Outlining, Recolouring, coloring_of
+from segmenter.workspace.state.state import State
 from segmenter.workspace.views import View
 
+if TYPE_CHECKING:
+    from segmenter.colouring.poster import Swatch
+    from segmenter.segmentation.result import Result
 
-@dataclass(frozen=True)
-class Colours(Part):
-    key = "colours"
-    shared = True
-    precious = False
 
-    count: int | None = None
+class Palette(NamedTuple):
+    """What the panel shows of a drawing's colours."""
 
-    def to_record(self) -> Record:
-        return {"count": self.count}
-
-    @classmethod
-    def from_record(cls, record: Record) -> Self:
-        return cls(int(COLORS.check(record["count"])))
+    swatches: "tuple[Swatch, ...]"
+    is_artwork: bool
 
 
 @dataclass(frozen=True)
 class Painting(Rendering):
     view: str
+    coloring: Coloring
+    style: Style
+
+    @classmethod
+    def of(cls, view: str, state: State) -> "Painting":
+        """Colours and outlines belong to the main view. The others show only the joins."""
+        coloring = coloring_of(state)
+        if view == "colors":
+            return cls(view, coloring, state[Outlining].style)
+        return cls(view, Coloring(edits=tuple(x for x in coloring.edits if not x.color)), Style())
 
     def draw(self, subject: Subject) -> Drawing:
+        return self.drawn(subject.result, subject.progress)
+
+    def drawn(self, result: "Result", progress: Progress) -> Drawing:
+        from segmenter.colouring.poster import joined, paint
         from segmenter.segmentation.views import render
 
-        return Drawing(render(subject.result, self.view))
+        if self.view != "colors":
+            whole = joined(result, self.coloring)
+            return Drawing(render(whole, self.view), None if whole is result else whole)
+        poster = paint(result, self.coloring, progress=progress.part(0, 0.5))
+        pixels = poster.image() if self.style.keeps_pixels else None
+        if pixels is None:
+            from segmenter.colouring.outlines import styled_image
+            from segmenter.core.runtime.threads import pool_for
+
+            pixels = styled_image(poster, self.style, pool_for(None, progress.part(0.5, 1)))
+        palette = Palette(poster.palette, bool(poster.artwork)) if self.coloring.count else None
+        return Drawing(pixels, None if poster.result is result else poster.result, palette)
 
 
 @dataclass(frozen=True)
@@ -48,27 +71,50 @@ class PaintingExport(Export):
     def write(self, snapshot: Snapshot, path: Path, progress: Progress) -> int:
         from segmenter.writing.exports import save
 
-        result, colors = snapshot.result(progress.part(0, 0.6)), snapshot.state[Colours].count
-        return save(result, path, view=self.view, colors=colors, progress=progress.part(0.6, 1))
+        result, saving = snapshot.result(progress.part(0, 0.6)), progress.part(0.6, 1)
+        colors, style = self._choices(snapshot, path)
+        return save(result, path, view=self.view, colors=colors, style=style, progress=saving)
 
     def pixels(self, snapshot: Snapshot, progress: Progress) -> Bytes:
-        from segmenter.segmentation.views import render
-
-        return render(snapshot.result(progress), self.view)
+        painting = Painting.of(self.view, snapshot.state)
+        if self.suffixes == (".svg",):
+            painting = replace(painting, style=replace(painting.style, antialias=True))
+        result = snapshot.result(progress.part(0, 0.6))
+        pixels = painting.drawn(result, progress.part(0.6, 1)).pixels
+        assert pixels is not None
+        return pixels
 
     def command_line(self, snapshot: Snapshot, target: Path, progress: Progress) -> str:
         from segmenter.writing.recipe import command_line
 
-        colors = snapshot.state[Colours].count
-        return command_line(snapshot.result(progress), target, view=self.view, colors=colors)
+        colors, style = self._choices(snapshot, target)
+        result = snapshot.result(progress)
+        return command_line(result, target, view=self.view, colors=colors, style=style)
+
+    def _choices(self, snapshot: Snapshot, path: Path) -> tuple[Coloring, Style]:
+        painting = Painting.of(self.view, snapshot.state)
+        return painting.coloring, painting.style.for_format(is_svg=path.suffix.lower() == ".svg")
+
+
+@dataclass(frozen=True)
+class _ColoursExport(PaintingExport):
+    holds = (Recolouring,)
+
+
+@dataclass(frozen=True)
+class _JoinedData(measuring.DataExport):
+    def result(self, snapshot: Snapshot, progress: Progress) -> "Result":
+        from segmenter.colouring.poster import joined
+
+        return joined(snapshot.result(progress), coloring_of(snapshot.state))
 
 
 PAINTINGS = {
-    "colors": PaintingExport(
+    "colors": _ColoursExport(
         "Segmented picture",
         "segmented",
         (*PICTURE_SUFFIXES, ".svg"),
-        "Each segment in its centroid's colour. Fewer colours make a smaller file.",
+        "Each segment in one flat colour. Fewer colours make a smaller file.",
     ),
     "boundaries": PaintingExport(
         TITLES["boundaries"],
@@ -92,14 +138,22 @@ PAINTINGS = {
         "filtered",
     ),
 }
-DRAWING = PaintingExport(
-    "Vector drawing", "segmented", (".svg",), "Smooth outlines with no gaps, at any size."
+DRAWING = _ColoursExport(
+    "Vector drawing",
+    "segmented",
+    (".svg",),
+    "True curves with no gaps, to print or cut at any size.",
 )
-EXPORTS = (*PAINTINGS.values(), DRAWING)
+EXPORTS = (
+    PAINTINGS["colors"],
+    DRAWING,
+    *(PAINTINGS[view] for view in TITLES if view != "colors"),
+    *(_JoinedData(**vars(export)) for export in measuring.EXPORTS),
+)
 
 
 def _view(name: str) -> View:
-    return View(name, TITLES[name], lambda _: Painting(name), PAINTINGS[name])
+    return View(name, TITLES[name], lambda at: Painting.of(name, at.state), PAINTINGS[name])
 
 
 VIEWS = tuple(map(_view, TITLES))
