@@ -14,6 +14,7 @@ from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QSlider
 
 import segmenter
+from benchmarks.reading import write_scene
 from benchmarks.timing import report, seconds
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.window import Window
@@ -40,8 +41,9 @@ def opened_window() -> Iterator[Window]:
 
 
 def run(shared: Path) -> None:
-    with opened_window() as window:
-        _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg")
+    with opened_window() as window, TemporaryDirectory() as folder:
+        scene = write_scene(shared, Path(folder) / "scene.tif", (3648, 5472), 10)
+        _measure(window, shared / "pictures" / "large" / "landscape_pier.jpg", scene)
     with opened_window() as window, TemporaryDirectory() as folder:
         _measure_folder(window, Path(folder), shared / "pictures" / "large" / "landscape_pier.jpg")
 
@@ -76,7 +78,7 @@ def _measure_folder(window: Window, folder: Path, large: Path) -> None:
     report("20 MP: the next picture ÷ opening it", turning / one, f"{_ms(turning)}; {_ms(one)}")
 
 
-def _measure(window: Window, large: Path) -> None:
+def _measure(window: Window, large: Path, scene: Path) -> None:
     workspace, canvas = window.workspace, window.editor.canvas
     sliders = {slider.accessibleName(): slider for slider in window.findChildren(QSlider)}
 
@@ -130,6 +132,16 @@ def _measure(window: Window, large: Path) -> None:
 
     slowest = max(seconds(partial(zoom_and_paint, 1.1), repeats=3) for _ in range(16))
     report("20 MP: slowest zoom step with a selection ÷ a frame", slowest / _FRAME, _ms(slowest))
+
+    window.transfers.open(scene)
+    settle()
+    bands = latency("Range bandwidth", _RANGES[::4])
+    report(
+        "20 MP, 10 bands: slider to first paint ÷ a photograph's",
+        bands / first,
+        _ms(bands),
+        at_most=3,
+    )
 
 
 def wait(condition: Callable[[], object]) -> None:

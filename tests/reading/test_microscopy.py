@@ -58,17 +58,51 @@ def test_a_stack_needs_a_plane_that_it_has(read, tmp_path):
             read(data, plane=wrong)
 
 
-@pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.parametrize(
+    ("kind", "options"), [("imagej", {}), ("imagej", {"truncate": True}), ("ome", {})]
+)
 @pytest.mark.parametrize("axes", ["ZYX", "CYX"])
 @pytest.mark.parametrize("lost", [300, 24_000])
-def test_a_stack_that_is_cut_short_is_not_taken_for_one_page(read, kind, axes, lost):
-    data = micrograph(noise(5, 60, 80), axes, kind)
+def test_a_stack_that_is_cut_short_is_not_taken_for_one_page(read, kind, options, axes, lost):
+    data = micrograph(noise(5, 60, 80), axes, kind, **options)
     try:
         picture = read(data[:-lost], plane="max")
     except SegmenterError as error:
         assert "cut short" in str(error)
     else:  # ImageJ needs none of the directories that follow the pixels
         assert np.array_equal(picture.bands, read(data, plane="max").bands)
+
+
+def test_a_plane_that_still_carries_its_stacks_description_opens(read):
+    stale = "ImageJ=1.54f\nimages=17\nslices=17\nunit=um\n"
+    picture = read(tiff(noise(20, 30), description=stale, metadata=None))
+    assert np.array_equal(picture.bands[..., 0], noise(20, 30))
+
+
+def test_an_ome_series_may_have_a_file_for_each_channel(tmp_path):
+    values = noise(2, 20, 30)
+    size = 'SizeX="30" SizeY="20" SizeC="2" SizeZ="1" SizeT="1" DimensionOrder="XYCZT"'
+    files = "".join(
+        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="1">'
+        f'<UUID FileName="{c}.ome.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in range(2)
+    )
+    for c in range(2):
+        text = (
+            f'<?xml version="1.0"?><OME UUID="urn:uuid:{c}"><Image><Pixels Type="uint16" {size}>'
+            f'<Channel Name="DAPI"/><Channel Name="GFP"/>{files}</Pixels></Image></OME>'
+        )
+        tifffile.imwrite(tmp_path / f"{c}.ome.tif", values[c], description=text, metadata=None)
+    assert np.array_equal(segmenter.load(tmp_path / "1.ome.tif").bands, np.dstack(values))
+    (tmp_path / "0.ome.tif").unlink()
+    with pytest.raises(SegmenterError, match="a plane that it lists is missing"):
+        segmenter.load(tmp_path / "1.ome.tif")
+
+
+def test_a_volume_in_one_page_is_a_stack(read):
+    volume = noise(5, 20, 30)
+    data = tiff(volume, volumetric=True, tile=(2, 16, 16), metadata=None)
+    assert np.array_equal(read(data, plane=4).bands[..., 0], volume[3])
 
 
 def test_plain_pages_give_the_first_unless_another_is_named(read, tmp_path):

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from segmenter.core.runtime.threads import core_count
 from segmenter.errors import MissingExtraError
 from segmenter.reading.formats.boxes import boxes, first_box
 from segmenter.reading.formats.pillow import contents, described, from_pillow, open_header
@@ -24,7 +25,7 @@ def decode_avif(file: BinaryIO) -> Raster:
     if bits > 8:  # Pillow keeps only 8
         from imagecodecs import avif_decode
 
-        raster = described(Raster.of(avif_decode(data, 0)), image)
+        raster = described(Raster.of(avif_decode(data, 0, numthreads=core_count())), image)
         raster.description.span = (0, 2**bits - 1)
     else:
         raster = from_pillow(image)

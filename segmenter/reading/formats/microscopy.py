@@ -8,11 +8,11 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import TiffPage
+from tifffile import TiffFile, TiffPage
 
 from segmenter.arrays import Bytes
 from segmenter.picture import Calibration
-from segmenter.reading.raster import Description
+from segmenter.reading.raster import Description, Refusal
 
 # Inches are left out: ImageJ makes them up from a printing resolution.
 _MICROMETRES = {
@@ -37,6 +37,15 @@ def describe(description: Description, page: TiffPage) -> None:
             _from_imagej(description, tiff.imagej_metadata, page)
     if description.calibration:
         description.dpi = None
+
+
+def check_companions(tiff: TiffFile) -> None:
+    """An OME series may go on in other files. On Windows, a name could lead to another computer."""
+    if "FileName" in (text := tiff.ome_metadata or ""):
+        with suppress(ElementTree.ParseError):
+            for element in ElementTree.fromstring(text).iter():
+                if re.match(r"[/\\][/\\?]", name := element.get("FileName", "")):
+                    raise Refusal(f"its part {name} is not a local file")
 
 
 def resolution(page: TiffPage) -> tuple[float, float] | None:

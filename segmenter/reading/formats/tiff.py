@@ -48,7 +48,10 @@ def open_reader(file: BinaryIO, path: Path | None) -> Iterator[Reader]:
     if file.read(11)[8:] == b"CR\x02":
         raise _raw_file()
     file.seek(0)
-    with TiffFile(file, name=path.name if path else "picture") as tiff:
+    # tifffile looks for an OME series' other files beside this one, if it has a name.
+    name = None if isinstance(getattr(file, "name", None), str) else "picture"
+    with TiffFile(file, name=name) as tiff:
+        microscopy.check_companions(tiff)
         planes, notes = planes_of(tiff)
         page = planes.keyframe
         if page.is_dng or (page.is_reduced and page.subifds):

@@ -140,7 +140,7 @@ def planes_of(tiff: TiffFile) -> tuple[Planes, list[str]]:
         return Pages(tiff), []
     series, notes = tiff.series[0], []
     axes = series.axes.replace("I", "Z") if series.kind == "imagej" else series.axes
-    _check_declared_size(tiff, series)
+    _check_contiguous_stack(tiff, series)
     if series.kind == "shaped" and axes.endswith("QYX") and _has_bands_last(series.shape):
         axes = axes[:-3] + "YXC"
         notes.append(f"The file names no axes; the last was taken for {series.shape[-1]} bands.")
@@ -157,11 +157,23 @@ def _has_bands_last(shape: tuple[int, ...]) -> bool:
     return shape[-1] < min(shape[-3], shape[-2], _MOST_BANDS_LAST + 1)
 
 
-def _check_declared_size(tiff: TiffFile, series: TiffPageSeries) -> None:
-    """tifffile takes a stack that has lost planes for plain pages."""
+def _check_contiguous_stack(tiff: TiffFile, series: TiffPageSeries) -> None:
+    """ImageJ's large stacks list one page, and tifffile takes one that is cut short for that page.
+
+    A plane that another program saved may still carry its stack's description, but ends there.
+    """
     declared: Any = (tiff.imagej_metadata or {}).get("images", 1)
-    if series.kind != "ome" and series.size < declared * math.prod(series.keyframe.shaped[2:4]):
-        raise ValueError("planes are missing")
+    page = series.keyframe
+    if (
+        series.kind != "imagej"
+        and declared > 1
+        and series.size == page.size
+        and page.is_final
+        and len(tiff.pages) == 1
+    ):
+        spare = tiff.filehandle.size - page.dataoffsets[0] - page.nbytes
+        if spare >= page.nbytes:
+            raise ValueError("planes are missing")
 
 
 def _check_ending(tiff: TiffFile) -> None:
