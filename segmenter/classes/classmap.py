@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from PIL import Image
 
 from segmenter.arrays import Bytes, Doubles, Ints, Longs
 from segmenter.classes.examples import Marked, marked_areas
@@ -64,6 +65,18 @@ class ClassMap:
             spans.fill(selection.spans, number, image)
         alpha = self.result.picture.alpha
         return image if alpha is None else image * (alpha > 0)
+
+    def painted(self, palette: Bytes, *, over_picture: bool) -> Bytes:
+        """In a (256, 3) palette's colours. Where there is no class, the picture shows."""
+        picture, indexed = self.result.picture, Image.fromarray(self.indexed)
+        indexed.putpalette(palette.tobytes())
+        image, original = indexed.convert("RGB"), Image.fromarray(picture.rgb)
+        image = Image.blend(original, image, 0.45) if over_picture else image
+        if not self.indexed.all():
+            image.paste(original, mask=Image.fromarray(self.indexed == 0))
+        if picture.alpha is not None:
+            image.putalpha(Image.fromarray(picture.alpha))
+        return np.asarray(image)
 
     def areas(self) -> Doubles:
         """The number of pixels in each class, by its number, for classes of up to 255."""

@@ -1,8 +1,10 @@
 """What marks teach: the features of the segments under them. A project stores these."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 
@@ -27,6 +29,10 @@ class Examples:
     values: Doubles  # (examples, features)
     classes: Longs
     weights: Doubles  # up to 1
+
+    @cached_property
+    def digest(self) -> int:
+        return crc32(b"".join(each.tobytes() for each in (self.values, self.classes, self.weights)))
 
     def of_classes(self, numbers: Collection[int]) -> "Examples | None":
         """Without those of other classes, such as deleted ones."""
@@ -97,6 +103,10 @@ def examples_of(result: Result, marked: Marked) -> Examples | None:
     classes = np.repeat(np.array(list(marked), np.int64), list(map(len, segments)))
     values = features.values[np.concatenate(segments)]
     return Examples(features.names, features.spreads, values, classes, np.concatenate(weights))
+
+
+def count_classes(taught: Iterable[Examples]) -> int:
+    return len({number for each in taught for number in np.unique(each.classes).tolist()})
 
 
 def thinned(indices: Longs, most: int) -> Longs:

@@ -40,6 +40,7 @@ class Model:
     """Fitted to the features that all the examples have."""
 
     def __init__(self, taught: Sequence[Examples]) -> None:
+        taught = sorted(taught, key=lambda each: each.digest)  # whichever picture came first
         self.names, values, spreads = _pooled(taught)
         classes = np.concatenate([each.classes for each in taught])
         weights = np.concatenate([each.weights for each in taught])

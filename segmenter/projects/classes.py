@@ -7,7 +7,7 @@ from segmenter.api.segmenting import segment
 from segmenter.atomic import FilePath
 from segmenter.classes.classifier import Classifier
 from segmenter.classes.classmap import ClassMap
-from segmenter.classes.examples import Examples, Marked, marked_from
+from segmenter.classes.examples import Examples, Marked, count_classes, marked_from
 from segmenter.classes.features import with_bands_of
 from segmenter.classes.legend import FIRST_LEGEND, LEGEND_KEY, MARKS_KEY, Legend, legend_from
 from segmenter.errors import InputError
@@ -93,9 +93,10 @@ def read_classes(path: FilePath) -> ProjectClasses:
                 }
                 if part["examples"]:
                     examples.append(Examples.from_record(part["examples"]).of_classes(numbers))
-    if not any(examples):
+    taught = [each for each in examples if each]
+    if count_classes(taught) < 2:
         raise InputError(
-            f"Can't classify with {path}: no class is marked in it. "
+            f"Can't classify with {path}: it needs marks in two classes or more. "
             "Open it in the window, choose Classify, and draw on a picture."
         )
-    return ProjectClasses(legend, Classifier(filter(None, examples)), project, marked)
+    return ProjectClasses(legend, Classifier(taught), project, marked)

@@ -51,7 +51,8 @@ def objects_in(relief: Relief, step: int, *, is_level: bool = False) -> Objects:
     level = typical(levels[real], areas[real], levels[real])
     real &= levels > _DIMMEST * level
     # No cut is above the typical one yet, so that a bright object doesn't hide a dim neighbour.
-    clumps, is_whole = _clumps(mounds, heights, np.where(real, levels.clip(0, level) / 2, np.inf))
+    cuts = np.minimum(_edge_levels(mounds, heights, levels, noise), level / 2)
+    clumps, is_whole = _clumps(mounds, heights, np.where(real, cuts, np.inf))
     depths, no_cuts = distances(clumps), np.zeros(len(is_whole))
     (areas, mean_depths), (_, levels) = (above(clumps, each, no_cuts) for each in (depths, heights))
     radius = typical(3 * mean_depths - 1, areas, levels)  # a cone's mean is a third of its height
@@ -87,6 +88,13 @@ def _is_light(mounds: Patches, heights: Floats, areas: Doubles, peaks: Floats, s
     )
     is_light: Bools = is_wide & (slopes * widths < peaks)
     return is_light
+
+
+def _edge_levels(mounds: Patches, heights: Floats, levels: Doubles, noise: float) -> Doubles:
+    """Half of each level; a quarter where the slope is steeper there, as round a dim part."""
+    areas = [above(mounds, heights, levels * twelfths / 12)[0] for twelfths in (2, 4, 5, 7)]
+    is_lower = (areas[0] - areas[1] < areas[2] - areas[3]) & (levels / 6 > 2 * _FOOT * noise)
+    return np.where(is_lower, levels / 4, levels / 2)
 
 
 def _clumps(mounds: Patches, heights: Floats, cuts: Doubles) -> tuple[Patches, Bools]:

@@ -18,8 +18,8 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
 _FIRST_LOOK = 1 << 19  # pixels
-_SMALL, _HANDY, _LARGE = 8, 16, 32  # radii in the copy's pixels
-_FAINT = 8  # standard deviations of the ground
+_SPARE, _SMALL, _HANDY, _LARGE = 6, 8, 16, 32  # radii in the copy's pixels
+_FAINT, _CLEAR = 8, 12  # standard deviations of the ground
 _LEAST_SIDE = 48
 
 
@@ -68,7 +68,8 @@ def find_objects(subject: Subject, pool: ThreadPool) -> tuple[Objects, int]:
             break
         found, step = closer, finer
     coarser = step
-    while found.radius > _LARGE or found.clarity < _FAINT:
+    # Faint objects need the averaging. Nearly clear ones get it too, if they have pixels to spare.
+    while found.radius > _LARGE or found.clarity < (_CLEAR if found.radius > _SPARE else _FAINT):
         coarser = max(2 * coarser, round(step * found.radius / _HANDY))
         if min(height, width) < coarser * _LEAST_SIDE:
             break
