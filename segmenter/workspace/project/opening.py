@@ -1,7 +1,6 @@
 """Making a document of a picture, with its work or with what the last picture hands on."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -98,26 +97,17 @@ def open_picture(
     return Opened(document, fingerprint, stamp)
 
 
-def each_picture(snapshot: Snapshot, progress: Progress) -> Iterator[tuple[Snapshot, Progress]]:
-    """Every picture of the folder as the window would show it, each with its share of `progress`.
-
-    Runs on a worker. Without a folder, it gives just `snapshot`.
-    """
-    folder, carried = snapshot.folder, Carried.of(snapshot.document, snapshot.state)
-    if not folder.paths:
-        yield snapshot, progress
-        return
-    works = dict(folder.works)
-    if here := snapshot.picture.path:
+def picture_at(path: Path, snapshot: Snapshot, progress: Progress) -> Snapshot:
+    """A picture of the snapshot's folder, as the window would show it. Runs on a worker."""
+    here, works = snapshot.picture.path, dict(snapshot.folder.works)
+    if path == here:
+        return snapshot
+    if here:
         works[here] = Work(here, Fingerprint(0, 0), Reading(), snapshot.state.own)
-    for path, share in zip(folder.paths, progress.stages(*[1] * len(folder.paths)), strict=True):
-        if path == here:
-            yield snapshot, share
-            continue
-        opening, rest = share.stages(1, 3)
-        document = open_picture(path, works.get(path), carried, opening).document
-        others = replace(folder, works={key: each for key, each in works.items() if key != path})
-        yield Snapshot(document, carried.state_for(document, works.get(path)), others), rest
+    work, carried = works.pop(path, None), Carried.of(snapshot.document, snapshot.state)
+    document = open_picture(path, work, carried, progress).document
+    others = replace(snapshot.folder, works=works)
+    return Snapshot(document, carried.state_for(document, work), others)
 
 
 def _refuse_another(picture: Picture, known: Fingerprint, *, even_if_changed: bool) -> None:
