@@ -1,6 +1,7 @@
 """How to segment any picture: the settings that were chosen, with the rest left automatic."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from segmenter.progress import Progress
@@ -9,11 +10,18 @@ from segmenter.settings import THREADS, Kernel, Level, Settings
 if TYPE_CHECKING:
     from segmenter.reading.sources import Source
     from segmenter.segmentation.result import Result
+    from segmenter.segmentation.survey import Survey, Units
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of `segment`, and `count` or `detail` of `merged`. Every instance is valid."""
+    """The arguments of `segment`, and `count` or `detail` of `merged`. Every instance is valid.
+
+    Examples
+    --------
+    >>> Options(range_bandwidth=10, count=12).segment("coffee.png").count
+    12
+    """
 
     spatial_bandwidth: float | None = None
     range_bandwidth: float | None = None
@@ -23,11 +31,11 @@ class Options:
     threads: int | None = None
     count: int | None = None
     detail: float | None = None
+    smoothing: float | None = field(default=None, kw_only=True)
+    value_bandwidth: float | Sequence[float] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        numbers = (self.spatial_bandwidth, self.range_bandwidth, self.min_size)
-        spatial, colour, size = (1 if number is None else number for number in numbers)
-        Settings(spatial, colour, size, self.kernel, self.exact)  # type: ignore[arg-type]
+        self._over(Settings(1, 1, 1))
         if self.threads is not None:
             THREADS.check(self.threads)
         if self._merges:
@@ -37,21 +45,30 @@ class Options:
     def _merges(self) -> bool:
         return self.count is not None or self.detail is not None
 
-    def segment(self, picture: "Source", progress: Progress | None = None) -> "Result":
-        from segmenter.api.segmenting import segment
+    def _over(self, automatic: Settings) -> Settings:
+        numbers = {
+            name: value
+            for name in ("spatial_bandwidth", "range_bandwidth", "min_size", "value_bandwidth")
+            if (value := getattr(self, name)) is not None
+        }
+        chosen = automatic.changed(**numbers)
+        return replace(chosen, kernel=self.kernel, exact=self.exact, smoothing=self.smoothing)
 
-        progress = progress or Progress()
-        share = 0.6 if self._merges else 1
-        result = segment(
-            picture,
-            self.spatial_bandwidth,
-            self.range_bandwidth,
-            self.min_size,
-            self.kernel,
-            self.exact,
-            self.threads,
-            progress=progress.part(0, share),
-        )
-        if not self._merges:
-            return result
-        return result.merged(self.count, self.detail, progress=progress.part(share, 1))
+    def settings_for(self, units: "Units", survey: "Callable[[], Survey]") -> Settings:
+        """With what was left out picked from a picture's survey, which is made only then."""
+        from segmenter.segmentation.automatic import settings_from
+
+        has_range = self.range_bandwidth is not None or self.value_bandwidth is not None
+        is_complete = has_range and None not in (self.spatial_bandwidth, self.min_size)
+        automatic = Settings(1, 1, 1) if is_complete else settings_from(survey(), self.kernel)
+        return units.stated(self._over(automatic))
+
+    def segment(self, picture: "Source", progress: Progress | None = None) -> "Result":
+        from segmenter.reading.sources import as_picture
+        from segmenter.segmentation.pipeline import Stages
+
+        segmenting, merging = (progress or Progress()).stages(3, 2 * self._merges)
+        stages = Stages(as_picture(picture))
+        settings = self.settings_for(stages.units, lambda: stages.survey)
+        result = stages.run(settings, threads=self.threads, progress=segmenting)
+        return result.merged(self.count, self.detail, progress=merging) if self._merges else result

@@ -1,13 +1,13 @@
 """`segment` and `find_modes`."""
 
-import numpy as np
+from collections.abc import Sequence
 
+from segmenter.api.options import Options
 from segmenter.arrays import Floats
-from segmenter.core.meanshift.modes import spread_to_pixels
 from segmenter.core.runtime.threads import pool_for
 from segmenter.progress import Progress
 from segmenter.reading.sources import Source, as_picture
-from segmenter.segmentation.pipeline import Stages, _climb, _settings
+from segmenter.segmentation.pipeline import Stages
 from segmenter.segmentation.result import Result
 from segmenter.settings import Kernel
 
@@ -21,17 +21,52 @@ def segment(
     exact: bool = False,
     threads: int | None = None,
     *,
+    smoothing: float | None = None,
+    value_bandwidth: float | Sequence[float] | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Segment a `Picture`, path, PIL image or array by mean shift.
+    """Segment a picture by mean shift. A setting that is left out is picked from the picture.
 
-    `spatial_bandwidth` is in pixels, `range_bandwidth` in 8-bit levels and `min_size` in pixels of
-    area; each is picked from the picture if left out. `exact` climbs every pixel by itself to
-    convergence. The result never depends on `threads`. `progress` hears reports and can cancel.
+    Parameters
+    ----------
+    picture : Picture, path, PIL image or array
+        It is never modified, and changing it later does not change the result.
+    spatial_bandwidth : float, optional
+        How far a pixel looks, in pixels.
+    range_bandwidth : float, optional
+        How far features can differ and still blend, in levels: 1/255 of a band's shown range.
+    min_size : int, optional
+        A segment with fewer pixels joins its closest neighbour.
+    kernel : "flat" or "gaussian"
+        How the pixels in a window are weighed.
+    exact : bool
+        Climb every pixel by itself to convergence.
+    threads : int, optional
+        All cores by default. The result never depends on it.
+    smoothing : float, optional
+        The scale, in pixels, at which borders of low contrast are smoothed. 0 keeps the modes' own.
+    value_bandwidth : float or sequence of float, optional
+        The range bandwidth in the file's own units: one number, or one for each band. It rules
+        over `range_bandwidth`.
+    progress : Progress, optional
+        Hears reports, and can cancel.
+
+    References
+    ----------
+    D. Comaniciu and P. Meer, "Mean shift: a robust approach toward feature space analysis", IEEE
+    Transactions on Pattern Analysis and Machine Intelligence 24(5), 2002.
+
+    Examples
+    --------
+    >>> halves = np.repeat([[0, 200]], 30, axis=1).repeat(40, axis=0).astype(np.uint8)
+    >>> segment(halves).sizes
+    array([   0, 1200, 1200])
     """
-    picture = as_picture(picture)
-    settings = _settings(picture, spatial_bandwidth, range_bandwidth, min_size, kernel, exact)
-    return Stages(picture).run(settings, threads=threads, progress=progress)
+    numbers = spatial_bandwidth, range_bandwidth, min_size
+    options = Options(
+        *numbers, kernel, exact, threads, smoothing=smoothing, value_bandwidth=value_bandwidth
+    )
+    return options.segment(picture, progress)
 
 
 def find_modes(
@@ -42,12 +77,27 @@ def find_modes(
     exact: bool = False,
     threads: int | None = None,
     *,
+    value_bandwidth: float | Sequence[float] | None = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """The (H, W, 5) modes (x, y, Y, U, V) that `segment` groups; NaN where alpha is 0."""
-    picture = as_picture(picture)
-    settings = _settings(picture, spatial_bandwidth, range_bandwidth, 1, kernel, exact)
-    pool = pool_for(threads, progress)
-    modes = _climb(picture, settings, pool.part(0, 0.9))
-    values = np.vstack([modes.modes, np.full((1, 5), np.nan, np.float32)])
-    return spread_to_pixels(modes.summary, values, pool.part(0.9, 1))
+    """The modes that `segment` groups, which also describes the parameters.
+
+    Returns
+    -------
+    (H, W, 2 + features) float32
+        x and y, then Y, U and V or the chosen bands' values. NaN where alpha is 0.
+
+    Examples
+    --------
+    >>> find_modes(np.zeros((40, 60, 3), np.uint8)).shape
+    (40, 60, 5)
+    """
+    options = Options(
+        spatial_bandwidth, range_bandwidth, 1, kernel, exact, value_bandwidth=value_bandwidth
+    )
+    stages, (climbing, spreading) = (
+        Stages(as_picture(picture)),
+        pool_for(threads, progress).stages(9, 1),
+    )
+    settings = options.settings_for(stages.units, lambda: stages.survey)
+    return stages.modes(settings, climbing).points(spreading)

@@ -92,6 +92,6 @@ def _averaged(result: Result, maps: Iterable[tuple[str, Floats]]) -> Columns:
     scale = columns / result.picture.width, rows / result.picture.height
     x, y = (middles(result) * scale).astype(np.int64).T
     cells = np.append(np.arange(rows * columns), y * columns + x)
-    owners = np.append(sample_labels(result.segments.runs, rows, columns), np.arange(result.count))
+    owners = np.append(sample_labels(result.runs, rows, columns), np.arange(result.count))
     counts = np.bincount(owners + 1)[1:]
     return {name: np.bincount(owners + 1, image.take(cells))[1:] / counts for name, image in maps}

@@ -88,7 +88,7 @@ class ClassMap:
     def regions(self) -> Regions:
         result, image = self.result, self.indexed
         parts = Result.from_labels(result.picture, image, result.settings)
-        runs = parts.segments.runs
+        runs = parts.runs
         rows, lefts, _ = spans.rows_of(spans.of_runs(runs), result.picture.width)
         classes = np.zeros(parts.count + 1, np.int64)
         classes[runs.indices + 1] = image[rows, lefts]

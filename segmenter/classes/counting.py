@@ -12,7 +12,6 @@ from segmenter.classes.criteria import SHADES, Criteria, Shade
 from segmenter.core.counting.objects import typical
 from segmenter.core.counting.scale import Subject, enlarged, find_objects
 from segmenter.core.regions.runs import relabelled
-from segmenter.core.regions.segments import Segments
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -124,13 +123,12 @@ def _is_grey(rgb: NDArray[Any]) -> bool:
 
 def touching_frame(result: Result) -> Bools:
     """For each segment, whether it has a pixel in the picture's outermost rows or columns."""
-    _, indices, rows = result.segments.runs
+    _, indices, rows = result.runs
     outermost = indices[: rows[1]], indices[rows[-2] :], indices[rows[:-1]], indices[rows[1:] - 1]
     return np.bincount(np.concatenate(outermost) + 1, minlength=result.count + 1)[1:] > 0
 
 
 def only(result: Result, kept: Bools) -> Result:
     """The result with just these segments, numbered from 1 again."""
-    runs, totals = result.segments
     indices = np.cumsum(kept, dtype=np.int32) * kept - np.int32(1)
-    return replace(result, segments=Segments(relabelled(runs, indices), totals[kept]))
+    return result.with_runs(relabelled(result.runs, indices), int(kept.sum()))

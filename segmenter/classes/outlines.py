@@ -20,7 +20,7 @@ _LEAST_LETTERS = 9  # pixels high
 
 def outlined(result: Result, colour: tuple[int, int, int] = OUTLINE) -> Bytes:
     """The picture with a line round each segment, also where it meets no other."""
-    picture, runs = result.picture, result.segments.runs
+    picture, runs = result.picture, result.runs
     image = picture.rgb.copy() if picture.alpha is None else picture.pixels()
     thickness = max(1, round(max(picture.width, picture.height) / _PIXELS_PER_LINE_WIDTH))
     with_ground = runs._replace(indices=runs.indices + np.int32(1))
@@ -30,7 +30,7 @@ def outlined(result: Result, colour: tuple[int, int, int] = OUTLINE) -> Bytes:
 
 def middles(result: Result) -> Doubles:
     """(count, 2): each segment's centroid (x, y), from the picture's top left corner."""
-    runs = result.segments.runs
+    runs = result.runs
     rows, lefts, rights = spans.rows_of(spans.of_runs(runs), result.picture.width)
     sums = [
         np.bincount(runs.indices + 1, (rights - lefts) * place, result.count + 1)[1:]

@@ -19,8 +19,10 @@ from segmenter.settings import (
     MIN_SIZE,
     RANGE,
     SEGMENTS,
+    SMOOTHING,
     SPATIAL,
     THREADS,
+    VALUE,
     Number,
 )
 
@@ -29,12 +31,17 @@ Command = Callable[..., None]
 _IS_WINDOWS = os.name == "nt"
 
 
-def number_option(number: Number, metavar: str, default: str = "") -> Callable[[Command], Command]:
+def number_option(
+    number: Number, metavar: str, default: str = "", *, several: bool = False
+) -> Callable[[Command], Command]:
     """A flag whose value is checked as in the library. `default` is only shown."""
 
-    def checked(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    def checked(_: click.Context, __: click.Parameter, text: str | None) -> object:
         if text is None:
             return None
+        return tuple(map(read, text.split(","))) if several else read(text)
+
+    def read(text: str) -> float:
         try:
             value: object = float(text)
         except ValueError:
@@ -103,6 +110,8 @@ def engine_options(command: Command) -> Command:
     kernels = click.Choice(KERNELS, case_sensitive=False)
     flags = [
         *AUTOMATIC_FLAGS,
+        number_option(SMOOTHING, "PX", "automatic"),
+        number_option(VALUE, "V[,V...]", several=True),
         click.option("--kernel", type=kernels, default="flat", show_default=True, help=KERNEL_HELP),
         click.option("--exact", is_flag=True, help=EXACT_HELP),
         number_option(SEGMENTS, "N"),

@@ -1,6 +1,6 @@
 """A result in the colours that the user chose."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -115,7 +115,7 @@ def paint(
     whole = joined(result, coloring)
     if distinct:
         result, coloring = whole, Coloring(coloring.count)
-    runs, sources, is_clear = result.segments.runs, _opaque(result.colors[1:]), None
+    runs, sources, is_clear = result.runs, _opaque(result.colors[1:]), None
     artwork = None if distinct or coloring.count is None else artwork_of(result.picture, pool)
     is_redrawn = artwork is not None and result.count == result.base.count
     if artwork and is_redrawn:
@@ -138,7 +138,7 @@ def paint(
     if whole is not result and not is_redrawn:
         largest, order = np.empty(whole.count, np.int64), sizes.argsort()
         largest[_join_numbers(result, coloring)[order]] = order
-        runs, table, sources = whole.segments.runs, table[largest], sources[largest]
+        runs, table, sources = whole.runs, table[largest], sources[largest]
     table, sources = (np.pad(each, ((1, 0), (0, 0))) for each in (table, sources))
     if distinct and coloring.count is None:
         table = distinct_colors(len(table))
@@ -156,16 +156,11 @@ def joined(result: Result, coloring: Coloring) -> Result:
     """The result with the joins made, as labels and tables have it."""
     if all(edit.color for edit in coloring.edits):
         return result
-    numbers, segments = _join_numbers(result, coloring), result.segments
-    totals = np.column_stack([np.bincount(numbers, column) for column in segments.totals.T])
-    segments = segments._replace(
-        runs=regions.relabelled(segments.runs, numbers), totals=totals.astype(np.float64)
-    )
-    return replace(result, segments=segments, _base=result.base)
+    return result.joined(_join_numbers(result, coloring))
 
 
 def _join_numbers(result: Result, coloring: Coloring) -> Ints:
-    runs, kinds = result.segments.runs, np.arange(result.count, dtype=np.int32)
+    runs, kinds = result.runs, np.arange(result.count, dtype=np.int32)
     for area, colour in coloring.edits:
         if colour is None and (inside := area.regions_in(runs)).any():
             kinds[np.isin(kinds, kinds[inside])] = kinds[inside][0]

@@ -4,15 +4,9 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats
 from segmenter.core.runtime.jit import inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
+from segmenter.core.scale import yuv_of
 
-U_LIMIT, V_LIMIT = 112, 157  # |U| and |V| stay under these
-
-
-@inline
-def to_yuv(red: float, green: float, blue: float) -> tuple[float, float, float]:
-    luma = 0.299 * red + 0.587 * green + 0.114 * blue
-    return luma, 0.492 * (blue - luma), 0.877 * (red - luma)
+to_yuv = inline(yuv_of)
 
 
 @inline
@@ -55,20 +49,3 @@ def mean_features(totals: Doubles) -> Doubles:
 def centroid_colours(totals: Doubles) -> Bytes:
     """The centroids of regions, converted back to RGB."""
     return to_rgb(mean_features(totals))
-
-
-@inline
-def nearest(palette: Floats, count: int, luma: float, u: float, v: float) -> tuple[int, float]:
-    """The closest of the first `count` columns of a padded (3, n) palette, and its distance²."""
-    stride = palette.shape[1]
-    best, best_index = splat(np.inf), splat(0)
-    for start in range(0, count, WIDTH):
-        d_luma = load(palette, start) - luma
-        d_u = load(palette, stride + start) - u
-        d_v = load(palette, 2 * stride + start) - v
-        distance = d_luma * d_luma + d_u * d_u + d_v * d_v
-        closer = first(count - start) & (distance < best)
-        best = where(closer, distance, best)
-        best_index = where(closer, counting(start), best_index)
-    smallest = least(best)
-    return int(least(where(smallest < best, np.inf, best_index))), smallest

@@ -27,7 +27,8 @@ def _places() -> Doubles:
 def sample_places(height: int, width: int) -> tuple[Longs, Longs]:
     """Rows and columns that broadcast to (PATCHES, PATCH_SIDE, PATCH_SIDE)."""
     top, left = (_places() * [[height], [width]]).astype(np.int64)[:, :, None, None]
-    steps = np.arange(PATCH_SIDE)
+    # Pixels of a patch are two apart, since cameras and JPEG blur noise between neighbours.
+    steps = 2 * np.arange(PATCH_SIDE)
     return np.minimum(top + steps[:, None], height - 1), np.minimum(left + steps, width - 1)
 
 

@@ -21,7 +21,7 @@ class LabelRuns(NamedTuple):
 
     @classmethod
     def of(cls, result: "Result") -> Self:
-        return cls(result.segments.runs.ends, result.segments.runs.indices)
+        return cls(result.runs.ends, result.runs.indices)
 
     @classmethod
     def from_record(cls, record: dict[str, Any], width: int, height: int) -> Self:
@@ -66,4 +66,4 @@ class SavedLabels:
     def at_level(self, base: "Result") -> "Result":
         assert self.merged
         merged = self.merged.result(base.picture, self.settings)
-        return replace(base, segments=merged.segments, level=self.level, _base=base)
+        return replace(base.with_runs(merged.runs, merged.count), level=self.level)

@@ -1,55 +1,84 @@
 """Settings picked from a picture's size, contrast and noise."""
 
 import math
-from functools import cache
 
 import numpy as np
 
 from segmenter.arrays import Doubles
+from segmenter.core.scale import BLUE, GREEN, RED
 from segmenter.picture import Picture
+from segmenter.segmentation.survey import Survey
 from segmenter.settings import Kernel, Settings
 
-_PATCHES = 600
 _WINDOWS_ACROSS = 50  # spatial bandwidths in the side of a square of the picture's area
 _SMALLEST_SHARE = 1 / 8000  # of the pixels, for a segment
+_LARGEST_MEASURED = 1600**2  # pixels; a larger scene has more things in it, not larger ones
 _PER_CONTRAST, _PER_NOISE = 0.2, 1.8
-_MOST_CONTRAST = 70  # a stark picture has faint details too
-_LEAST_RANGE = 3  # any less, and the steps between 8-bit levels become edges
-_TO_YUV = np.array([[0.299, -0.147, 0.615], [0.587, -0.289, -0.515], [0.114, 0.436, -0.100]])
+_MOST_CONTRAST = 70  # levels: a stark picture has faint details too
+_LEAST_RANGE = 3  # steps of the picture's type; any less, and those steps become edges
 
 
 def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
-    """Whole numbers, so that the window and the command line can show them exactly."""
-    area = picture.width * picture.height
-    contrast, noise = _contrast_and_noise(picture)
-    contrast = min(contrast, _MOST_CONTRAST)
-    spatial = max(2, math.sqrt(area) / _WINDOWS_ACROSS)
-    colour = max(_LEAST_RANGE, math.hypot(_PER_CONTRAST * contrast, _PER_NOISE * noise))
+    return settings_from(Survey.of(picture), kernel)
+
+
+def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
+    """Short numbers, so that they can be shown exactly; but value bandwidths follow any gain."""
+    area = survey.width * survey.height
     narrowing = 2 if kernel == "gaussian" else 1  # a Gaussian smooths like a disc twice as wide
+    patches, values = _whole_patches(survey), None
+    if survey.units.is_colour:
+        patches = np.einsum("bc,b...->c...", np.array([RED, GREEN, BLUE]), patches)
+        widths = np.full(3, _colour_bandwidth(patches, survey))
+        levels = widths[0] / narrowing
+        levels = round(levels) if widths[0] >= _LEAST_RANGE else float(f"{levels:.2g}")
+    else:
+        area, levels = min(area, _LARGEST_MEASURED), 1
+        widths = _band_bandwidths(patches, survey)
+        values = tuple((widths / narrowing).tolist())
+    spatial = round(max(2, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
     min_size = max(1, round(area * _SMALLEST_SHARE))
-    return Settings(round(spatial / narrowing), round(colour / narrowing), min_size, kernel)
+    return survey.units.stated(Settings(spatial, levels, min_size, kernel, value_bandwidth=values))
 
 
-@cache
-def _places() -> Doubles:
-    """Points spread evenly over a unit square, on no grid (Roberts' R2 sequence)."""
-    places: Doubles = (0.5 + np.arange(_PATCHES) * 1.3247179572 ** -np.array([[1.0], [2.0]])) % 1
-    return places
+def _whole_patches(survey: Survey) -> Doubles:
+    """(chosen bands, patches, side, side), without those that are partly transparent."""
+    patches = survey.patches if survey.valid is None else survey.patches[survey.valid.all((1, 2))]
+    return survey.chosen_of(patches)
 
 
-def _contrast_and_noise(picture: Picture) -> tuple[float, float]:
-    """How far colours are from their mean, and from a plane through their neighbours, in levels."""
-    width, height = picture.width, picture.height
-    y, x = (_places() * [[height], [width]]).astype(np.int64)[:, None, None]
-    # Pixels of a patch are two apart, since cameras and JPEG blur noise between neighbours.
-    steps = np.arange(0, 8, 2)[:, None]
-    patches = np.minimum(y + steps[:, None], height - 1) * width + np.minimum(x + steps, width - 1)
-    if picture.alpha is not None:
-        patches = patches[:, :, picture.alpha[np.divmod(patches, width)].all(axis=(0, 1))]
-    if patches.size == 0:
-        return 64, 0  # too little is visible to tell, so assume an ordinary photograph
-    yuv = picture.rgb.reshape(-1, 3).take(patches, axis=0) @ _TO_YUV
-    twists = (yuv[::2, ::2] - yuv[::2, 1::2] - yuv[1::2, ::2] + yuv[1::2, 1::2]) / 2
-    # Noise is everywhere and texture is not, so the calmer patches tell the noise.
-    energies = np.sort(np.einsum("ijpc,ijpc->p", twists, twists)) / 4
-    return math.sqrt(yuv[0, 0].var(axis=0).sum()), math.sqrt(energies[len(energies) // 5])
+def _twist_energies(patches: Doubles) -> Doubles:
+    """(bands, patches): how far pixels are from a plane through their neighbours, squared."""
+    even, odd = patches[:, :, ::2], patches[:, :, 1::2]
+    twists = (even[..., ::2] - even[..., 1::2] - odd[..., ::2] + odd[..., 1::2]) / 2
+    energies: Doubles = np.einsum("bpij,bpij->bp", twists, twists) / twists[0, 0].size
+    return energies
+
+
+def _calm(energies: Doubles) -> Doubles:
+    """Noise is everywhere and texture is not, so the calmer patches tell the noise."""
+    noise: Doubles = np.sqrt(np.sort(energies)[..., energies.shape[-1] // 5])
+    return noise
+
+
+def _colour_bandwidth(yuv: Doubles, survey: Survey) -> float:
+    if not yuv.size:
+        return 13  # too little is visible to tell, so assume an ordinary photograph
+    contrast = min(math.sqrt(yuv[:, :, 0, 0].var(axis=1).sum()), _MOST_CONTRAST)
+    noise = float(_calm(_twist_energies(yuv).sum(axis=0)))
+    least = _LEAST_RANGE if survey.patches.dtype == np.uint8 else _LEAST_RANGE / 257
+    return max(least, math.hypot(_PER_CONTRAST * contrast, _PER_NOISE * noise))
+
+
+def _band_bandwidths(patches: Doubles, survey: Survey) -> Doubles:
+    """As for colour, with each band's own spread and noise, and √B because B distances add up."""
+    low, _, high = survey.quantiles[:, :, None]
+    count, values = len(patches), survey.values
+    spreads = noises = np.zeros(count)
+    if values.size:
+        spreads = np.where(high > low, values.clip(low, high), values).std(axis=1)
+    if patches.size:
+        noises = _calm(_twist_energies(patches))
+    # Distances scatter more in few dimensions, so noise needs more room there.
+    widths = np.hypot(_PER_CONTRAST * spreads, (_PER_NOISE + 1 / count) * noises) * math.sqrt(count)
+    return np.where(widths > 0, widths, np.multiply(survey.units.levels, 13))

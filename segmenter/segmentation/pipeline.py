@@ -1,62 +1,55 @@
 """From a picture to its modes and segments."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from segmenter.arrays import Ints
-from segmenter.core.meanshift.grouping import group_modes
-from segmenter.core.meanshift.modes import Modes, find_point_modes
-from segmenter.core.regions.segments import find_segments
-from segmenter.core.runtime.jit import frozen
+from segmenter.arrays import Doubles
+from segmenter.core.engine import Plan, climb_picture, segment_picture
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.segmentation.automatic import automatic_settings
+from segmenter.segmentation.features import origins_of, pixels_of, scale_for
+from segmenter.segmentation.modes import PixelModes
 from segmenter.segmentation.result import Result
-from segmenter.settings import Kernel, Settings
+from segmenter.segmentation.survey import Survey, Units
+from segmenter.settings import Settings
 
 
 class Stages:
     """Segments one picture again and again, running only the stages that a change affects."""
 
     def __init__(self, picture: Picture) -> None:
-        self.picture = picture
-        self._grouped: tuple[Settings, Modes, Ints] | None = None
+        self.picture, self.units = picture, Units.of(picture)
+        self._climbed: tuple[Settings, PixelModes] | None = None
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey.of(self.picture)
+
+    @property
+    def _origins(self) -> Doubles:
+        return np.zeros(3) if self.units.is_colour else origins_of(self.survey)
+
+    def modes(self, settings: Settings, pool: ThreadPool) -> PixelModes:
+        climbing, climbed = replace(settings, min_size=1, smoothing=0), self._climbed
+        if climbed is None or climbed[0] != climbing:
+            climbed = self._climbed = None  # frees the old modes first
+            scale = scale_for(self.units, self._origins, settings)
+            found = climb_picture(pixels_of(self.picture, scale), self._plan(settings), pool)
+            climbed = self._climbed = climbing, PixelModes(found, scale, self.units)
+        return climbed[1]
 
     def run(
         self, settings: Settings, *, threads: int | None = None, progress: Progress | None = None
     ) -> Result:
-        pool = pool_for(threads, progress)
-        climbing = replace(settings, min_size=1)
-        grouped = self._grouped
-        if grouped is None or grouped[0] != climbing:
-            grouped = self._grouped = None  # frees the old modes first
-            modes = _climb(self.picture, settings, pool.part(0, 0.8))
-            groups = group_modes(modes, pool.part(0.8, 0.9))
-            grouped = self._grouped = climbing, modes, groups
-        _, modes, groups = grouped
-        rgb = frozen(self.picture.rgb)
-        segments = find_segments(rgb, modes.summary, groups, settings.min_size, pool.part(0.9, 1))
-        return Result(self.picture, settings, segments, modes, pool.threads)
+        climbing, segmenting = pool_for(threads, progress).stages(2, 1)
+        modes, picture = self.modes(settings, climbing), self.picture
+        pixels = pixels_of(picture, modes.scale)
+        found = segment_picture(pixels, modes.climbed, self._plan(settings), segmenting)
+        count, threads = len(found.segments), climbing.threads
+        return Result(picture, settings, found.runs, count, modes, threads, notes=picture.notes)
 
-
-def _climb(picture: Picture, settings: Settings, pool: ThreadPool) -> Modes:
-    alpha = np.empty((0, picture.width), np.uint8) if picture.alpha is None else picture.alpha
-    return find_point_modes(frozen(picture.rgb), frozen(alpha), settings, pool)
-
-
-def _settings(
-    picture: Picture,
-    spatial: float | None,
-    colour: float | None,
-    min_size: int | None,
-    kernel: Kernel,
-    exact: bool,
-) -> Settings:
-    if spatial is None or colour is None or min_size is None:
-        automatic = automatic_settings(picture, kernel)
-        spatial = automatic.spatial_bandwidth if spatial is None else spatial
-        colour = automatic.range_bandwidth if colour is None else colour
-        min_size = automatic.min_size if min_size is None else min_size
-    return Settings(spatial, colour, min_size, kernel, exact)
+    def _plan(self, settings: Settings) -> Plan:
+        return Plan.of(self.picture.height, self.picture.width, settings)

@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segmenter.arrays import Bytes, Ints, Longs
-from segmenter.core.colour import centroid_colours, to_rgb
-from segmenter.core.meanshift.modes import Modes, spread_to_pixels
-from segmenter.core.regions.labelling import segments_of
-from segmenter.core.regions.runs import paint
-from segmenter.core.regions.segments import Segments
+from segmenter.arrays import Bytes, Doubles, Ints, Longs
+from segmenter.core.colour import centroid_colours
+from segmenter.core.engine import Plan, path_to_mode
+from segmenter.core.regions.labelling import connected_runs
+from segmenter.core.regions.runs import Runs, paint, relabelled, run_lengths
+from segmenter.core.regions.segments import Segments, band_sums, joined_totals, segments_with_totals
 from segmenter.core.runtime.threads import ThreadPool, core_count
 from segmenter.errors import InputError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
+from segmenter.segmentation.features import in_own_units, origins_of, pixels_of, scale_for
+from segmenter.segmentation.guide import guide_of
+from segmenter.segmentation.modes import PixelModes
+from segmenter.segmentation.survey import Survey
 from segmenter.settings import Level, Settings
 
 if TYPE_CHECKING:
@@ -26,16 +30,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """A picture's segments. `level` is None unless they were merged."""
+    """A picture's segments.
+
+    Attributes
+    ----------
+    picture : Picture
+    settings : Settings
+        The values used, automatic ones included.
+    count : int
+        Labels run from 1 to this.
+    level : Level or None
+        How far the segments were merged, if they were.
+    notes : tuple of str
+        What the user should be told about how the picture was read, and about the level.
+
+    Examples
+    --------
+    >>> result = segment("coffee.png").merged(count=12)
+    >>> result.labels.max(), result.colors.shape
+    (12, (13, 3))
+    """
 
     picture: Picture
     settings: Settings
-    segments: Segments
-    _modes: Modes | None = None
+    runs: Runs
+    count: int
+    _modes: PixelModes | None = None
     _threads: int = field(default_factory=core_count)
     level: Level | None = None
-    notes: tuple[str, ...] = ()  # what the user should be told about the level
+    notes: tuple[str, ...] = ()
     _base: "Result | None" = None
+    _numbers: Ints | None = None  # the index here of each of `_base`'s segments
     _trees: "list[Tree]" = field(default_factory=list)  # at most one, which all levels share
 
     @classmethod
@@ -48,12 +73,7 @@ class Result:
         given, shape = np.asarray(labels), (picture.height, picture.width)
         if given.shape != shape or given.dtype.kind not in "biu" or (given >> 31).any():
             raise InputError(f"Labels must be whole numbers from 0 up, of shape {shape}.")
-        return cls(picture, settings, segments_of(given.astype(np.int32), picture.rgb))
-
-    @property
-    def guide(self) -> Bytes:
-        """The (H, W, 3) colours that merging and strokes look at, and `segments.totals` sums."""
-        return self.picture.rgb
+        return cls(picture, settings, *connected_runs(given.astype(np.int32)), notes=picture.notes)
 
     def merged(
         self,
@@ -62,29 +82,46 @@ class Result:
         *,
         progress: Progress | None = None,
     ) -> "Result":
-        """Similar neighbours joined into `count` segments, or to a `detail` from 0 to 1.
+        """Join similar neighbours. Levels are nested, and count from the unmerged segments.
 
-        Levels are nested, and always count from the unmerged segments. The first call builds the
-        merge tree. A count that the picture can't give becomes the nearest, as `notes` then says.
+        Parameters
+        ----------
+        count : int, optional
+            How many segments to leave. One that the picture can't give becomes the nearest, as
+            `notes` then says.
+        detail : float, optional
+            In place of `count`: from 1, which keeps all, to 0, which joins all.
+        progress : Progress, optional
+            Of the first call, which builds the merge tree.
         """
         from segmenter.core.merging.tree import cut, merges_at
 
-        level, base, notes = Level(count, detail), self.base, []
+        level, base = Level(count, detail), self.base
         if level.detail == 1:
-            return replace(base, level=level, _base=base)
-        tree = self._tree(progress)
+            return replace(base.joined(np.arange(base.count, dtype=np.int32)), level=level)
+        tree, notes = self._tree(progress), base.notes
         if level.count is None:
             merges = merges_at(tree, level.detail or 0)
         else:
             merges = min(max(base.count - level.count, 0), len(tree.pairs))
             if (given := base.count - merges) != level.count:
                 limit = "separate opaque areas" if given > level.count else "segments at most"
-                notes.append(
+                notes += (
                     f"Asked for {level.count:,} segments, but gave {given:,}: "
-                    f"at these settings the picture has {given:,} {limit}."
+                    f"at these settings the picture has {given:,} {limit}.",
                 )
-        segments = cut(tree, base.segments, merges)
-        return replace(base, segments=segments, level=level, notes=tuple(notes), _base=base)
+        return replace(base.joined(cut(tree, base.count, merges)), level=level, notes=notes)
+
+    def joined(self, numbers: Ints) -> "Result":
+        """With the touching segments that get the same number, from 0 with no gap, made one."""
+        is_known = self._base is None or self._numbers is not None
+        from_base = numbers if self._numbers is None else numbers[self._numbers]
+        result = self.with_runs(relabelled(self.runs, numbers), int(numbers.max(initial=-1)) + 1)
+        return replace(result, _numbers=from_base if is_known else None)
+
+    def with_runs(self, runs: Runs, count: int) -> "Result":
+        """Other connected segments, made from the same unmerged ones."""
+        return replace(self, runs=runs, count=count, _base=self.base, _numbers=None)
 
     @property
     def base(self) -> "Result":
@@ -109,24 +146,43 @@ class Result:
 
         if not self._trees:
             pool = ThreadPool(self._threads, progress or Progress())
-            picture = self.picture
-            self._trees[:] = [build_tree(picture.rgb, picture.alpha, self.base.segments, pool)]
+            self._trees[:] = [build_tree(self.guide, self.picture.alpha, self.base.segments, pool)]
         return self._trees[0]
 
-    @property
-    def count(self) -> int:
-        return len(self.segments.totals)
+    @cached_property
+    def guide(self) -> Bytes:
+        """The (H, W, 3) colours that merging and strokes look at."""
+        return self._base.guide if self._base else guide_of(self.picture, self._pool)
+
+    @cached_property
+    def segments(self) -> Segments:
+        """The runs, with each segment's size and sums of `guide`."""
+        if self._numbers is not None:
+            return Segments(self.runs, joined_totals(self.base.segments.totals, self._numbers))
+        return segments_with_totals(self.runs, self.count, self.guide, self._pool)
 
     @cached_property
     def sizes(self) -> Longs:
         """Each label's number of pixels. Row 0 counts those in no segment."""
-        sizes = self.segments.totals[:, 0].astype(np.int64)
-        return np.append(self.picture.width * self.picture.height - sizes.sum(), sizes)
+        return np.bincount(self.runs.indices + 1, run_lengths(self.runs), self.count + 1).astype(
+            np.int64
+        )
 
     @cached_property
     def colors(self) -> Bytes:
         """Each label's centroid, as RGB. Row 0, for no segment, is black."""
-        return np.pad(centroid_colours(self.segments.totals), ((1, 0), (0, 0)))
+        picture, colors = self.picture, np.zeros((self.count + 1, 3), np.uint8)
+        if bands := picture.measured:
+            means = np.zeros((self.count, len(bands.names)))
+            sums = band_sums(self.runs, self.count, bands.values, bands.shown, self._pool)
+            means[:, bands.shown] = sums / self.sizes[1:, None]
+            colors[1:] = bands.levels(means)
+        elif self.guide is picture.rgb:
+            colors[1:] = centroid_colours(self.segments.totals)
+        else:
+            shown = segments_with_totals(self.runs, self.count, picture.rgb, self._pool)
+            colors[1:] = centroid_colours(shown.totals)
+        return colors
 
     @cached_property
     def labels(self) -> Ints:
@@ -136,7 +192,7 @@ class Result:
 
     def paint(self, table: Bytes) -> Bytes:
         """Give each pixel its label's row of a uint8 table with 1, 3 or 4 columns."""
-        return paint(self.segments.runs, self._checked(table, (1, 3, 4)), self._pool)
+        return paint(self.runs, self._checked(table, (1, 3, 4)), self._pool)
 
     def image(self, colors: Bytes | None = None) -> Bytes:
         """Segments in their centroids' colours, or in these; RGBA if the picture has alpha."""
@@ -154,12 +210,37 @@ class Result:
         return table.astype(np.uint8, copy=False)
 
     def filtered(self) -> Bytes:
-        """Each pixel in its mode's colour; RGBA if the picture has alpha."""
-        if self._modes is None:
+        """Each pixel in its mode's colour; RGBA if the picture has alpha.
+
+        Where a shown band is not segmented, it has no modes, and this is `image()`.
+        """
+        bands = self.picture.measured
+        if self._modes is None or (bands and not {*bands.shown} <= {*self._modes.units.chosen}):
             return self.image()
-        colors = to_rgb(self._modes.modes[:, 2:])
-        table = self._with_room_for_alpha(np.vstack([colors, np.zeros((1, 3), np.uint8)]))
-        return self._with_alpha(spread_to_pixels(self._modes.summary, table, self._pool))
+        channels = 3 if self.picture.alpha is None else 4
+        return self._with_alpha(self._modes.colours(self.picture, channels, self._pool))
+
+    def path(self, x: float, y: float) -> Doubles:
+        """The steps of one pixel's own climb, from the pixel to its mode.
+
+        Parameters
+        ----------
+        x, y : float
+            A place in the picture.
+
+        Returns
+        -------
+        (steps + 1, 2 + features) float
+            Rows as in `find_modes`; none outside the picture or where alpha is 0.
+        """
+        picture, survey = self.picture, Survey.of(self.picture)
+        is_inside = 0 <= x < picture.width and 0 <= y < picture.height
+        if not is_inside or (picture.alpha is not None and not picture.alpha[int(y), int(x)]):
+            return np.empty((0, 2 + len(survey.units.chosen)))
+        scale = scale_for(survey.units, origins_of(survey), self.settings)
+        plan = Plan.of(picture.height, picture.width, self.settings)
+        places, features = path_to_mode(pixels_of(picture, scale), int(x), int(y), plan)
+        return np.hstack([places, in_own_units(features, scale)])
 
     @property
     def _pool(self) -> ThreadPool:

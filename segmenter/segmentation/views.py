@@ -38,5 +38,5 @@ def _boundaries(result: Result) -> Bytes:
     image = picture.rgb.copy() if picture.alpha is None else picture.pixels()
     thickness = max(1, round(max(picture.width, picture.height) / _PIXELS_PER_LINE_WIDTH))
     colour = frozen(np.array(_BOUNDARY_COLOUR, np.uint8))
-    draw_boundaries(result.segments.runs, colour, thickness, image, ThreadPool())
+    draw_boundaries(result.runs, colour, thickness, image, ThreadPool())
     return image

@@ -45,7 +45,7 @@ def label_at(result: "Result", x: float, y: float) -> int:
     """0 outside the picture and where it is transparent. Quick enough for any thread."""
     if not (0 <= x < result.picture.width and 0 <= y < result.picture.height):
         return 0
-    runs = result.segments.runs
+    runs = result.runs
     row = slice(*runs.row_starts[int(y) : int(y) + 2])
     return int(runs.indices[row][np.searchsorted(runs.ends[row], int(x), "right")]) + 1
 

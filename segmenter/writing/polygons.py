@@ -72,7 +72,7 @@ def save_polygons(
 
 
 def save_with_columns(result: Result, columns: Columns, path: FilePath, progress: Progress) -> int:
-    rings, picture = rings_of(result.segments.runs, np.ones(result.count, bool)), result.picture
+    rings, picture = rings_of(result.runs, np.ones(result.count, bool)), result.picture
     progress.report(0.1)
     return write_polygons(path, [(rings, columns)], picture.georeference, picture, progress)
 

@@ -65,7 +65,7 @@ def test_a_new_minimum_size_does_not_climb_again(samples, monkeypatch):
     expected = segmenter.segment(picture, 8, 16, 300).labels
     stages, settings = pipeline.Stages(picture), segmenter.Settings(8, 16, 20)
     stages.run(settings)
-    monkeypatch.delattr(pipeline, "find_point_modes")
+    monkeypatch.delattr(pipeline, "climb_picture")
     assert np.array_equal(stages.run(replace(settings, min_size=300)).labels, expected)
 
 

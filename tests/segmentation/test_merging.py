@@ -19,7 +19,7 @@ def is_nested(fine, coarse):
 @given(pictures(), options, st.floats(0, 1), st.floats(0, 1))
 def test_levels_are_nested_and_counts_exact(pixels, settings, share, detail):
     result = segmenter.segment(pixels, **settings)
-    islands = connected_pieces(np.minimum(result.labels, 0))
+    islands = connected_pieces(np.minimum(result.labels, 1))
     wanted = 1 + int(share * (result.count + 2))
     counted = result.merged(count=wanted)
     assert counted.count == min(max(wanted, islands), result.count)

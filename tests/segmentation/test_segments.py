@@ -30,7 +30,7 @@ def test_exact_results_hold_them_too(pixels, settings):
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("name", ["astronaut.png", "rocket.jpg"])
 def test_segments_group_the_modes_that_find_modes_returns(samples, name, exact):
-    result = segmenter.segment(samples / name, 8, 16, 1, exact=exact)
+    result = segmenter.segment(samples / name, 8, 16, 1, exact=exact, smoothing=0)
     check(result)
     modes = neighbours(segmenter.find_modes(samples / name, 8, 16, exact=exact))
     together = np.equal(*neighbours(result.labels))

@@ -1,5 +1,7 @@
 """Segmenting, merging and the views."""
 
+import numpy as np
+
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, photograph, segmented
 
@@ -21,7 +23,22 @@ def views() -> None:
         segmenter.png_bytes(segmented(), view=view)
 
 
+@exercise(Need.SOON)
+def bands() -> None:
+    for kind, count in (np.uint16, 1), (np.uint8, 4), (np.float32, 6), (np.int16, 1):
+        segmenter.segment(_measured(kind, count), 4, smoothing=2).image()
+
+
+def _measured(kind: type, count: int) -> segmenter.Picture:
+    return segmenter.Picture.from_bands(
+        np.tile(segmented().picture.rgb, 2)[..., :count].astype(kind)
+    )
+
+
 @exercise(Need.RARELY)
 def other_climbs() -> None:
+    for count in 4, 6:
+        segmenter.segment(_measured(np.uint16, count), kernel="gaussian")
+    segmented().path(1, 1)
     segmenter.segment(photograph(), kernel="gaussian")
     segmenter.find_modes(photograph(), exact=True)

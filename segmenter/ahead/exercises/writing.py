@@ -20,4 +20,4 @@ def measurements() -> None:
 @exercise(Need.SOON)
 def polygons() -> None:
     result = segmented()
-    rings_of(result.segments.runs, np.ones(result.count, bool))
+    rings_of(result.runs, np.ones(result.count, bool))

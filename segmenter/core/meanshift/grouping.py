@@ -1,136 +1,272 @@
 """Decides which summary points reached the same mode.
 
-Neighbouring points join, the most alike first, while the mean mode colours of their two groups
-stay close. Comparing groups stops a chain of small steps from fusing unlike objects. Points of
-one colour bin join across cell borders early, so a sky is cut along its colours, not along cells.
+The modes of neighbouring points join, the most alike first, while the mean features of their two
+groups stay close. Comparing groups stops a chain of small steps from fusing unlike objects. Points
+of one bin join across cell borders early, so a sky is cut along its colours, not along cells.
+
+A group that reaches a seam may go on in the next block, so its mean is not known yet. Pairs of two
+such *open* groups wait, and are decided with the pairs across the seams.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints
-from segmenter.core.colour import nearest
+from segmenter.arrays import Bytes, Floats, Ints
+from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout, bases_of, facing_pairs
+from segmenter.core.features import move_row, nearest, set_column, squared_distance
 from segmenter.core.meanshift.modes import Modes
-from segmenter.core.meanshift.summary import ON_PLATEAU, band_rows
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.meanshift.points import ON_PLATEAU, WEIGHT, on_plateau
+from segmenter.core.meanshift.summary import Summary
+from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH
-from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.union_find import find, number_sets
 
 # For each rank of pair, in range bandwidths: how far apart the means of its groups may be.
 _TOLERANCES = (np.inf, 0.9, 0.4, 0.37, 0.34, 0.31, 0.28, 0.25)
-_RANKS, _SAME_BIN = len(_TOLERANCES), 1  # rank 0 is for one mode or one plateau
+_RANKS, _CERTAIN, _SAME_BIN = len(_TOLERANCES), 0, 1  # certain: of one mode or one plateau
 _FARTHEST, _FARTHEST_IN_BIN = 0.5, 0.75  # and how far apart its own modes may be
+_SAME_MODE = 1e-4
 _CANDIDATES = 128  # a point looks for its closest among this many of its cell, the heavy first
+_ONE, _OTHER, _RANK, _LINK_SIZE = range(4)  # the columns of a link: a ranked pair of groups
+_RECENT = 1024  # waiting links remembered, to drop most repeats
+
+
+class _Members(NamedTuple):
+    """Points, as ranking a pair of them needs them."""
+
+    keys: Ints
+    modes: Ints  # each one's row of `features`
+    features: Floats
+    groups: Ints
+
+
+class _Groups(NamedTuple):
+    means: Floats
+    weights: Floats
+    is_open: Bytes
+
+
+class OpenGroups(NamedTuple):
+    """What a block leaves to be decided across the seams."""
+
+    means: Floats
+    weights: Floats
+    links: Ints  # those that wait
+    edges: Ints  # of `members`
+    members: _Members  # the points at the seams
+    closed: int  # how many other groups the block has
+
+
+class BlockGroups(NamedTuple):
+    of_point: Ints  # the open groups come first
+    open: OpenGroups
 
 
 @kernel
-def _pair_neighbours(found: Modes, top: int, bottom: int, palette: Floats, pairs: Ints) -> int:
+def _pair_neighbours(
+    summary: Summary, modes: Modes, cell: int, palette: Floats, pairs: Ints
+) -> int:
     """Pair points that touch across a cell border, and each with its closest in its own cell."""
-    summary = found.summary
-    width, cell = summary.owners.shape[1], summary.cell
-    owner, pair, mode = flat(summary.owners), flat(pairs), flat(found.modes)
+    height, width = summary.owners.shape
+    owner, pair, mode_of = flat(summary.owners), flat(pairs), flat(modes.of_point)
     count = 0
-    for y in range(top, bottom):
-        base, row, is_inner = summary.row_bases[y], y * width, y % cell > 0
-        for at in range(row + cell, row + width, cell):
-            one, other = owner[at - 1], owner[at]
-            pair[2 * count], pair[2 * count + 1] = base + one, base + other
-            is_repeat = is_inner and (owner[at - width - 1] == one) & (owner[at - width] == other)
-            count += (min(one, other) >= 0) & (not is_repeat)
-        if y > 0 and not is_inner:
-            base_above = summary.row_bases[y - 1]
-            last_one = last_other = -1
-            for at in range(row, row + width):
-                one, other = owner[at - width], owner[at]
-                pair[2 * count], pair[2 * count + 1] = base_above + one, base + other
+    for top in range(0, height, cell):
+        last_one = last_other = -1
+        for at in range(top * width, (top + 1) * width if top else 0):
+            one, other = owner[at - width], owner[at]
+            pair[2 * count], pair[2 * count + 1] = one, other
+            count += (min(one, other) >= 0) & ((one != last_one) | (other != last_other))
+            last_one, last_other = one, other
+        for x in range(cell, width, cell):
+            for y in range(top, min(top + cell, height)):
+                one, other = owner[y * width + x - 1], owner[y * width + x]
+                pair[2 * count], pair[2 * count + 1] = one, other
                 count += (min(one, other) >= 0) & ((one != last_one) | (other != last_other))
                 last_one, last_other = one, other
-    columns, colour, stride = -(-width // cell), flat(palette), palette.shape[1]
-    for at in range(top // cell * columns, -(-bottom // cell) * columns):
-        start, stop = summary.cell_starts[at], summary.cell_starts[at + 1]
-        for i in range(min(stop - start, _CANDIDATES)):
-            for channel in range(3):
-                colour[channel * stride + i] = mode[5 * (start + i) + 2 + channel]
+    first = flat(summary.cell_starts)
+    for at in range(len(summary.cell_starts) - 1 if cell > 1 else 0):
+        start, stop = first[at], first[at + 1]
+        for i in range(min(stop - start - 1, _CANDIDATES)):
+            set_column(palette, i, modes.features, mode_of[start + i])
         for point in range(start + 1, stop):
-            luma, u, v = mode[5 * point + 2], mode[5 * point + 3], mode[5 * point + 4]
-            closest, _ = nearest(palette, min(point - start, _CANDIDATES), luma, u, v)
+            before = min(point - start, _CANDIDATES)
+            closest, distance = nearest(palette, before, modes.features, mode_of[point])
             pair[2 * count], pair[2 * count + 1] = start + closest, point
-            pair[2 * count + 2], pair[2 * count + 3] = flat(found.leaders)[point], point
-            count += 1 + (point - start >= _CANDIDATES)
+            count += distance < _FARTHEST**2
     return count
 
 
 @kernel
-def _rank_pairs(found: Modes, pairs: Ints, ranks: Ints, starts: Ints, ranked: Ints) -> None:
-    """Sort pairs by how alike their modes are. An extra last rank holds those too unlike."""
-    pair, key, mode = flat(pairs), flat(found.summary.keys), flat(found.modes)
-    rank_of, start, out = flat(ranks), flat(starts), flat(ranked)
-    per_level = np.float32(1 / found.bandwidth)
+def _rank_pairs(members: _Members, pairs: Ints, links: Ints) -> int:
+    """Link the groups of each pair of points whose modes are alike."""
+    pair, link = flat(pairs), flat(links)
+    key, mode, group = flat(members.keys), flat(members.modes), flat(members.groups)
+    count = 0
     for i in range(len(pairs)):
         one, other = pair[2 * i], pair[2 * i + 1]
-        luma = mode[5 * one + 2] - mode[5 * other + 2]
-        u, v = mode[5 * one + 3] - mode[5 * other + 3], mode[5 * one + 4] - mode[5 * other + 4]
-        levels = np.sqrt(luma * luma + u * u + v * v)
-        distance = levels * per_level
-        in_bin = ((key[one] ^ key[other]) & ~ON_PLATEAU == 0) & (distance < _FARTHEST_IN_BIN)
-        is_certain = (levels < 1e-3) | in_bin & (key[one] & key[other] & ON_PLATEAU != 0)
-        rank = min(_RANKS, 2 + int(distance * np.float32((_RANKS - 2) / _FARTHEST)))
+        squared = squared_distance(members.features, mode[one], members.features, mode[other])
+        distance = min(np.sqrt(squared), np.float32(1))
+        in_bin = ((key[one] ^ key[other]) & (ON_PLATEAU - 1) == 0) & (distance < _FARTHEST_IN_BIN)
+        is_certain = (distance < _SAME_MODE) | (in_bin & on_plateau(key[one] & key[other]))
+        rank = 2 + int(distance * np.float32((_RANKS - 2) / _FARTHEST))
         # Arithmetic in place of branches, which the CPU could not predict.
-        rank_of[i] = (rank + in_bin * (_SAME_BIN - rank)) * (not is_certain)
-    for i in range(len(pairs)):
-        start[rank_of[i] + 2] += 1
-    for rank in range(_RANKS + 1):
+        rank = (rank + in_bin * (_SAME_BIN - rank)) * (not is_certain)
+        at = count * _LINK_SIZE
+        link[at + _ONE], link[at + _OTHER], link[at + _RANK] = group[one], group[other], rank
+        count += (rank < _RANKS) & (group[one] != group[other])
+    return count
+
+
+@inline
+def _sort_by_rank(links: Ints, starts: Ints, ranked: Ints) -> None:
+    link, start, out = flat(links), flat(starts), flat(ranked)
+    for i in range(len(links)):
+        start[link[i * _LINK_SIZE + _RANK] + 2] += 1
+    for rank in range(_RANKS):
         start[rank + 2] += start[rank + 1]
-    for i in range(len(pairs)):
-        at = start[rank_of[i] + 1]
-        start[rank_of[i] + 1] = at + 1
-        out[2 * at], out[2 * at + 1] = pair[2 * i], pair[2 * i + 1]
+    for i in range(len(links)):
+        rank = link[i * _LINK_SIZE + _RANK]
+        at = start[rank + 1]
+        start[rank + 1] = at + 1
+        out[2 * at], out[2 * at + 1] = link[i * _LINK_SIZE + _ONE], link[i * _LINK_SIZE + _OTHER]
 
 
 @kernel
-def _join_close(pairs: Ints, tolerance: float, groups: Floats, parents: Ints) -> None:
-    """`groups` holds each root's mean mode colour and its weight."""
-    pair, group, parent = flat(pairs), flat(groups), flat(parents)
-    for i in range(len(pairs)):
-        one, other = find(parents, pair[2 * i]), find(parents, pair[2 * i + 1])
-        if one != other:
-            kept, gone = 4 * min(one, other), 4 * max(one, other)
-            luma = group[gone] - group[kept]
-            u, v = group[gone + 1] - group[kept + 1], group[gone + 2] - group[kept + 2]
-            if luma * luma + u * u + v * v < tolerance * tolerance:
-                parent[max(one, other)] = min(one, other)
-                group[kept + 3] += group[gone + 3]
-                share = group[gone + 3] / group[kept + 3]
-                group[kept] += luma * share
-                group[kept + 1] += u * share
-                group[kept + 2] += v * share
+def _join_close(
+    groups: _Groups, links: Ints, starts: Ints, ranked: Ints, seen: Ints, parents: Ints
+) -> int:
+    """Each root gets its group's mean and weight. Keeps the links that wait, and counts them."""
+    _sort_by_rank(links, starts, ranked)
+    pair, link, recent = flat(ranked), flat(links), flat(seen)
+    weight, is_open, waiting = flat(groups.weights), flat(groups.is_open), 0
+    for rank in range(_RANKS):
+        limit = _TOLERANCES[rank] * _TOLERANCES[rank]
+        for i in range(starts[rank], starts[rank + 1]):
+            one, other = find(parents, pair[2 * i]), find(parents, pair[2 * i + 1])
+            kept, gone = min(one, other), max(one, other)
+            if kept == gone:
+                continue
+            if is_open[kept] & is_open[gone] & (rank != _CERTAIN):
+                slot, at = 2 * ((kept * 37 + gone) % _RECENT), waiting * _LINK_SIZE
+                link[at + _ONE], link[at + _OTHER], link[at + _RANK] = kept, gone, rank
+                waiting += (recent[slot] != kept) | (recent[slot + 1] != gone)
+                recent[slot], recent[slot + 1] = kept, gone
+            elif squared_distance(groups.means, kept, groups.means, gone) < limit:
+                flat(parents)[gone] = kept
+                is_open[kept] |= is_open[gone]
+                weight[kept] += weight[gone]
+                share = weight[gone] / weight[kept]
+                move_row(groups.means, kept, groups.means, gone, share)
+    return waiting
 
 
-def group_modes(found: Modes, pool: ThreadPool) -> Ints:
-    """The number of each point's group."""
-    summary = found.summary
-    height, width = summary.owners.shape
-    cell, columns = summary.cell, -(-width // summary.cell)
-    groups = np.empty((len(found.modes), 4), np.float32)
+def _links(members: _Members, pairs: Ints) -> Ints:
+    links = np.empty((len(pairs), _LINK_SIZE), np.int32)
+    return links[: _rank_pairs(members, pairs, links)]
 
-    def rank_band(top: int, bottom: int) -> list[Ints]:
-        cells = summary.cell_starts[top // cell * columns : -(-bottom // cell) * columns + 1]
-        points = slice(cells[0], cells[-1])
-        for channel in range(3):  # NumPy copies long columns faster than short rows
-            groups[points, channel] = found.modes[points, 2 + channel]
-        groups[points, 3] = summary.points[points, 5]
-        pairs = np.empty((2 * (cell * len(cells) + int(cells[-1] - cells[0])), 2), np.int32)
-        palette = np.zeros((3, _CANDIDATES + WIDTH), np.float32)
-        pairs = pairs[: _pair_neighbours(found, top, bottom, palette, pairs)]
-        starts, ranked = np.zeros(_RANKS + 3, np.int32), np.empty_like(pairs)
-        _rank_pairs(found, pairs, np.empty(len(pairs), np.int32), starts, ranked)
-        return [ranked[starts[rank] : starts[rank + 1]] for rank in range(_RANKS)]
 
-    bands = pool.part(0, 0.5).spans(rank_band, height, band_rows(height, width, cell))
-    parents = np.arange(len(groups), dtype=np.int32)
-    for rank, tolerance in enumerate(_TOLERANCES):
-        for band in bands:
-            pool.progress.check()
-            _join_close(band[rank], tolerance * found.bandwidth, groups, parents)
-    number_sets(parents)
-    return parents
+def _join(groups: _Groups, links: Ints) -> tuple[Ints, Ints]:
+    """The groups' parents, and the links that wait."""
+    parents = np.arange(len(groups.weights), dtype=np.int32)
+    starts, ranked = np.zeros(_RANKS + 2, np.int32), np.empty((len(links), 2), np.int32)
+    seen = np.zeros((_RECENT, 2), np.int32)
+    return parents, links[: _join_close(groups, links, starts, ranked, seen, parents)]
+
+
+def _edges(owners: Ints, block: Box, layout: Layout) -> Ints:
+    edges = np.full((4, layout.side), -1, np.int32)
+    sides = {TOP: owners[0], BOTTOM: owners[-1], LEFT: owners[:, 0], RIGHT: owners[:, -1]}
+    for (edge, points), is_seam in zip(sides.items(), layout.seams(block), strict=True):
+        if is_seam:
+            edges[edge, : len(points)] = points
+    return edges
+
+
+@kernel
+def _list_members(edges: Ints, points: Ints) -> int:
+    """Number the stretches of one point along the edges, and note the point of each."""
+    edge, count, last = flat(edges), 0, -1
+    for i in range(edges.size):
+        point = edge[i]
+        flat(points)[count] = point
+        count += (point >= 0) & (point != last)
+        edge[i], last = count - 1 if point >= 0 else -1, point
+    return count
+
+
+@kernel
+def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> tuple[int, int]:
+    """Replace each parent by its group's number, and list the open groups, which come first."""
+    parent, opened, closed = flat(parents), 0, 0
+    for i in range(len(parents)):
+        flat(roots)[opened] = i
+        opened += (parent[i] == i) & flat(is_open)[i]
+    numbered = 0
+    for i in range(len(parents)):
+        is_root, own_is_open = parent[i] == i, flat(is_open)[i]
+        fresh = numbered if own_is_open else opened + closed
+        parent[i] = fresh if is_root else parent[parent[i]]
+        numbered += is_root & own_is_open
+        closed += is_root & (not own_is_open)
+    return opened, closed
+
+
+def group_block(
+    summary: Summary, modes: Modes, cell: int, block: Box, layout: Layout
+) -> BlockGroups:
+    keys, count = summary.points.keys, len(modes.places)
+    most = block.height * (block.width // cell + 1) + block.width * (block.height // cell + 1)
+    pairs = np.empty((most + len(keys) + 1, 2), np.int32)
+    palette = np.zeros((modes.features.shape[1], _CANDIDATES + WIDTH), np.float32)
+    pairs = pairs[: _pair_neighbours(summary, modes, cell, palette, pairs)]
+    links = _links(_Members(keys, modes.of_point, modes.features, modes.of_point), pairs)
+
+    edges, points = _edges(summary.owners, block, layout), np.empty(4 * layout.side + 1, np.int32)
+    points = points[: _list_members(edges, points)]
+    at_seams = modes.of_point.take(points)
+    groups = _Groups(
+        modes.features.copy(), modes.places[:, WEIGHT].copy(), np.zeros(count, np.uint8)
+    )
+    groups.is_open[at_seams] = 1
+    numbers, waiting = _join(groups, links)
+    roots = np.empty(len(points) + 1, np.int32)
+    opened, closed = _number_groups(numbers, groups.is_open, roots)
+    waiting[:, :_RANK] = numbers.take(waiting[:, :_RANK])
+    members = _Members(
+        keys.take(points), points, modes.features.take(at_seams, 0), numbers.take(at_seams)
+    )
+    means, weights = groups.means.take(roots[:opened], 0), groups.weights.take(roots[:opened])
+    undecided = OpenGroups(means, weights, waiting.copy(), edges, members, closed)
+    return BlockGroups(numbers.take(modes.of_point), undecided)
+
+
+def join_open_groups(blocks: list[OpenGroups], layout: Layout) -> list[Ints]:
+    """For each block of the picture, its open groups' numbers among all open groups."""
+    bases = bases_of([len(block.weights) for block in blocks])
+    member_bases = bases_of([len(block.members.keys) for block in blocks])
+    members = _Members(
+        np.concatenate([block.members.keys for block in blocks]),
+        np.arange(member_bases[-1], dtype=np.int32),
+        np.concatenate([block.members.features for block in blocks]),
+        np.concatenate([block.members.groups + bases[i] for i, block in enumerate(blocks)]),
+    )
+    across = _links(members, facing_pairs([block.edges for block in blocks], member_bases, layout))
+    waiting = np.concatenate([block.links for block in blocks])
+    waiting[:, :_RANK] += bases[:-1].repeat([len(block.links) for block in blocks])[:, None]
+    groups = _Groups(
+        np.concatenate([block.means for block in blocks]),
+        np.concatenate([block.weights for block in blocks]),
+        np.zeros(bases[-1], np.uint8),
+    )
+    numbers, _ = _join(groups, np.concatenate([across, waiting]))
+    number_sets(numbers)
+    return [numbers[bases[i] : bases[i + 1]] for i in range(len(blocks))]
+
+
+def final_groups(block: BlockGroups, joined: Ints) -> Ints:
+    """Each point's group, after a first item of -1 for no point. Open ones keep their numbers."""
+    closed = np.arange(block.open.closed, dtype=np.int32) + (joined.max(initial=0) + 1)
+    groups = np.full(len(block.of_point) + 1, -1, np.int32)
+    np.concatenate([joined, closed]).take(block.of_point, out=groups[1:], mode="clip")
+    return groups

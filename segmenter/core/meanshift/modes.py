@@ -1,62 +1,134 @@
-"""The first half of the engine: from pixels to modes."""
+"""From a block's summary to its modes, by the method that the settings ask for."""
 
+import math
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from segmenter.arrays import Bytes, Floats, Ints
-from segmenter.core.meanshift.climb import Climb, climb_to_modes
-from segmenter.core.meanshift.summary import LARGEST_CELL, Summary, summarise
-from segmenter.core.runtime.jit import Scalar
-from segmenter.core.runtime.threads import ThreadPool
+from segmenter.arrays import Floats, Ints, each_column
+from segmenter.core.features import set_row
+from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes
+from segmenter.core.meanshift.density import Density, starting_points
+from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
+from segmenter.core.meanshift.summary import Summary
+from segmenter.core.meanshift.trails import MOST_POINTS
+from segmenter.core.runtime.jit import flat, kernel
+from segmenter.progress import Progress
 from segmenter.settings import Settings
 
 _CELL = 2 / 3  # spatial bandwidths
+_LARGEST_CELL = 256
+_EXACT_BLOCK = 256
+_BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
+_TRAVEL, _EXACT_TRAVEL = 2, 10  # how far beyond its block a point can climb, in flat bandwidths
+_SPAN_VISITS = 1 << 26  # pairs of points; some milliseconds' work, so that cancelling is quick
+
+
+class Method(NamedTuple):
+    """Features are measured in the bandwidths of the flat kernel that smooths as much."""
+
+    climb: Climb
+    is_gaussian: bool
+    cell: int  # pixels a side
+    block: int  # the same
+    margin: int  # whole cells: a block's modes depend on no pixel that is farther from it
+    span: int  # points that climb together, and share trails
 
 
 class Modes(NamedTuple):
-    summary: Summary
-    modes: Floats  # (n, 5), for each summary point
-    leaders: Ints  # (n,): a point with the same mode, which it followed; else itself
-    bandwidth: float  # the range bandwidth of the flat kernel that smooths as much
+    """A block's."""
+
+    places: Floats  # (m, PLACE_SIZE), from the block's corner, with the weight of their points
+    features: Floats  # (m, row size)
+    of_point: Ints  # each summary point's mode
 
 
-def find_point_modes(rgb: Bytes, alpha: Bytes, settings: Settings, pool: ThreadPool) -> Modes:
-    gaussian = settings.kernel == "gaussian"
-    spatial = min(settings.spatial_bandwidth, _WIDEST)
-    colour = min(settings.range_bandwidth, _WIDEST)
-    flat_width = 2 if gaussian else 1  # the flat kernel of equal variance
-    cell = min(LARGEST_CELL, max(2, round(spatial * flat_width * _CELL)))
-    if spatial == 1 and not gaussian:  # each pixel's window holds only itself
-        cell, climb = 1, Climb(spatial, colour, stop=0.0, most_steps=0)
-    elif settings.exact and gaussian:
-        cell, climb = 1, Climb(spatial, colour, stop=1e-3, most_steps=1000, usual_steps=20)
+def flat_width(settings: Settings) -> int:
+    """How much wider the flat kernel of equal variance is."""
+    return 2 if settings.kernel == "gaussian" else 1
+
+
+def method_for(settings: Settings) -> Method:
+    is_gaussian, widening = settings.kernel == "gaussian", flat_width(settings)
+    spatial, range_ = min(settings.spatial_bandwidth, _WIDEST), 1 / widening
+    cell, usual_steps = min(_LARGEST_CELL, max(2, round(spatial * widening * _CELL))), 2
+    if spatial == 1 and not is_gaussian:  # each pixel's window holds only itself
+        cell, climb = 1, Climb(spatial, range_, stop=0.0, most_steps=0)
+    elif settings.exact and is_gaussian:
+        cell, usual_steps, climb = 1, 20, Climb(spatial, range_, stop=1e-3, most_steps=1000)
     elif settings.exact:
         # Two flat windows over the same pixels lead to the very same spot, and so to the same
         # steps from there on. A trail no wider than rounding errors computes those steps once.
-        cell, climb = 1, Climb(spatial, colour, 1e-3, 1000, usual_steps=3, trail_width=1e-4)
-    elif gaussian:  # which nears its modes in shorter steps
-        climb = Climb(spatial, colour, stop=0.02, most_steps=40, stride=1.9, trail_width=0.7)
+        cell, usual_steps, climb = 1, 3, Climb(spatial, range_, 1e-3, 1000, trail_width=1e-4)
+    elif is_gaussian:  # which nears its modes in shorter steps
+        climb = Climb(spatial, range_, stop=0.02, most_steps=40, stride=1.9, trail_width=0.7)
     else:
-        climb = Climb(spatial, colour, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
-    summary = summarise(rgb, alpha, cell, colour * flat_width, pool.part(0, 0.1))
-    modes, leaders = climb_to_modes(summary, climb, gaussian, pool.part(0.1, 1))
-    return Modes(summary, modes, leaders, colour * flat_width)
+        climb = Climb(spatial, range_, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
+    reach = spatial * (GAUSSIAN_REACH if is_gaussian else 1)
+    travel = spatial * widening * (_EXACT_TRAVEL if settings.exact else _TRAVEL)
+    margin = cell * math.ceil((reach + travel) / cell) if climb.most_steps else 0
+    cells = max(math.ceil(_BLOCK_SIDES[0] / cell), min(_BLOCK_CELLS, _BLOCK_SIDES[1] // cell))
+    in_window = most_sources(math.ceil(2 * reach / cell) ** 2, cell)
+    span = min(MOST_POINTS, max(64, _SPAN_VISITS // (usual_steps * in_window)))
+    return Method(
+        climb, is_gaussian, cell, cell * cells if cell > 1 else _EXACT_BLOCK, margin, span
+    )
 
 
-def spread_to_pixels(
-    summary: Summary, values: NDArray[Scalar], pool: ThreadPool
-) -> NDArray[Scalar]:
-    """Give each pixel its point's row of `values`, whose extra last row is for transparent ones."""
-    height, width = summary.owners.shape
-    out = np.empty((height, width, values.shape[1]), values.dtype)
+@kernel
+def _list_modes(ends: Points, leaders: Ints, modes: Modes) -> int:
+    leader, mode_of, count = flat(leaders), flat(modes.of_point), 0
+    for point in range(len(leaders)):
+        mode_of[point] = count
+        set_row(modes.places, count, ends.places, point, 1)
+        set_row(modes.features, count, ends.features, point, 1)
+        flat(modes.places)[count * PLACE_SIZE + WEIGHT] = 0
+        count += leader[point] == point
+    for point in range(len(leaders)):
+        mode_of[point] = mode = mode_of[leader[point]]
+        weight = flat(ends.places)[point * PLACE_SIZE + WEIGHT]
+        flat(modes.places)[mode * PLACE_SIZE + WEIGHT] += weight
+    return count
 
-    def spread(top: int, bottom: int) -> None:
-        owners = summary.owners[top:bottom]
-        points = np.where(owners < 0, -1, owners + summary.row_bases[top:bottom, None])
-        values.take(points, axis=0, out=out[top:bottom], mode="wrap")
 
-    pool.spans(spread, height, max(1, (1 << 17) // width))
-    return out
+def find_block_modes(
+    summary: Summary, density: Density | None, method: Method, features: int, progress: Progress
+) -> Modes:
+    """With no `density`, each point is its own mode."""
+    points = starting_points(summary, method.cell)
+    count = len(points.keys)
+    leaders = np.arange(count, dtype=np.int32)
+    if density is None or not count:
+        return Modes(points.places, points.features, leaders)
+    step = -(-count // -(-count // method.span))  # evens the spans out
+    for start in range(0, count, step):
+        progress.check()
+        span = each_column(points, itemgetter(slice(start, start + step)))
+        leaders[start : start + step] = start + climb_to_modes(
+            density, method.climb, span, features=features, is_gaussian=method.is_gaussian
+        )
+    modes = Modes(
+        np.empty_like(points.places), np.empty_like(points.features), np.empty_like(leaders)
+    )
+    found = _list_modes(points, leaders, modes)
+    return Modes(modes.places[:found].copy(), modes.features[:found].copy(), modes.of_point)
+
+
+def path_from(
+    point: Points, density: Density, method: Method, features: int
+) -> tuple[Floats, Floats]:
+    """One point's (x, y) and features at each plain step that it takes. The point is moved."""
+    climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0)
+    places, rows = [point.places[0, :2].copy()], [point.features[0].copy()]
+    for _ in range(method.climb.most_steps):
+        climb_to_modes(density, climb, point, features=features, is_gaussian=method.is_gaussian)
+        places.append(point.places[0, :2].copy())
+        rows.append(point.features[0].copy())
+        moved = np.append(
+            (places[-1] - places[-2]) / climb.spatial, (rows[-1] - rows[-2]) / climb.range
+        )
+        if np.linalg.norm(moved) < climb.stop:
+            break
+    return np.array(places), np.array(rows)

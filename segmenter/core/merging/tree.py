@@ -9,11 +9,9 @@ from segmenter.core.merging.cost import COST_AT_DETAIL, cost_weights
 from segmenter.core.merging.evidence import gather
 from segmenter.core.merging.greedy import merge_greedily
 from segmenter.core.merging.premerging import premerge
-from segmenter.core.regions.absorb import Regions, contract
-from segmenter.core.regions.runs import relabelled
 from segmenter.core.regions.segments import Segments
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.union_find import join_pairs
+from segmenter.core.union_find import join_pairs, number_sets
 
 TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
 _COUNT_SHARE = 0.25  # how far detail goes by the number of segments, rather than by the cost
@@ -56,11 +54,9 @@ def merges_at(tree: Tree, detail: float) -> int:
     return len(tree.details) - int(np.searchsorted(tree.details[::-1], detail, side="right"))
 
 
-def cut(tree: Tree, segments: Segments, merges: int) -> Segments:
-    """The segments after the first `merges`."""
-    count = len(segments.totals)
+def cut(tree: Tree, count: int, merges: int) -> Ints:
+    """The new index of each of `count` segments, after the first `merges`."""
     numbers = np.arange(count, dtype=np.int32)
     join_pairs(numbers, tree.pairs[:merges])
-    regions = Regions(segments.totals.copy(), np.empty((0, 3), np.int32), np.zeros(count, np.int32))
-    totals = contract(regions, numbers, 0).totals
-    return Segments(relabelled(segments.runs, numbers), totals)
+    number_sets(numbers)
+    return numbers

@@ -1,105 +1,177 @@
-"""Joins regions under the minimum size to their neighbours, in a few linear rounds."""
+"""Joins regions under the minimum size to their closest neighbours, in a few linear rounds."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Floats, Ints, Longs
-from segmenter.core.colour import to_yuv
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.arrays import Floats, Ints, Longs, each_column
+from segmenter.core.features import mix_row, set_row, squared_distance
+from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.union_find import join, number_sets
 
-NO_CHOICE = 1 << 62
+NO_CHOICE = (1 << 63) - 1
+FINISHED = -1
+_NEIGHBOUR = 0xFFFFFFFF
 _RECENT = 2048  # contacts remembered, to drop most repeats
 
 
+class Moments(NamedTuple):
+    """Of regions' features. Joining two regions adds theirs."""
+
+    sizes: Longs
+    sums: Floats  # (n, row size)
+    squares: Floats  # (n,): sums of squared lengths
+
+    def taken(self, rows: Ints) -> "Moments":
+        return each_column(self, lambda column: column.take(rows, axis=0))
+
+
 class Regions(NamedTuple):
-    totals: Doubles  # (n, 4): pixels, and their sums of R, G and B
-    contacts: Ints  # (m, 3): two touching regions, repeats allowed; the third column is unused
-    unfinished: Ints  # (n,): 1 if the region may go on outside the rows seen, so it must wait
+    moments: Moments
+    # A region at a seam may go on beyond it, so it must wait. This is its group; else FINISHED.
+    open_groups: Ints
+    contacts: Ints  # (m, 2): two touching regions, repeats allowed
 
 
-@kernel
-def _contract(regions: Regions, numbers: Ints, min_size: int, seen: Longs) -> int:
-    """Renumber regions in place. Keeps the contacts of small regions, and returns their count."""
-    total, contact = flat(regions.totals), flat(regions.contacts)
-    unfinished, number = flat(regions.unfinished), flat(numbers)
-    for old in range(len(numbers)):
-        new = number[old]
-        # New numbers never run ahead of old ones, so a row is always emptied before it is refilled.
-        for column in range(4):
-            value, total[4 * old + column] = total[4 * old + column], 0.0
-            total[4 * new + column] += value
-        flag, unfinished[old] = unfinished[old], 0
-        unfinished[new] |= flag
-    kept, recent = 0, flat(seen)
-    for i in range(len(regions.contacts)):
-        one, other = number[contact[3 * i]], number[contact[3 * i + 1]]
+class _Scratch(NamedTuple):
+    means: Floats
+    choices: Longs
+    parents: Ints
+    seen: Longs
+
+
+@inline
+def _keep_contacts(
+    regions: Regions, contacts: int, numbers: Ints, min_size: int, seen: Longs
+) -> int:
+    """Renumber the first `contacts`, keep those of small regions, and count them."""
+    contact, size = flat(regions.contacts), flat(regions.moments.sizes)
+    number, recent, kept = flat(numbers), flat(seen), 0
+    for slot in range(_RECENT if contacts else 0):
+        recent[slot] = 0
+    for i in range(contacts):
+        one, other = number[contact[2 * i]], number[contact[2 * i + 1]]
         one, other = min(one, other), max(one, other)
-        contact[3 * kept], contact[3 * kept + 1] = one, other
-        pair, slot = np.int64(one) << 32 | other, one * 37 + other & _RECENT - 1
-        is_needed = (one != other) & (min(total[4 * one], total[4 * other]) < min_size)
+        contact[2 * kept], contact[2 * kept + 1] = one, other
+        pair, slot = (np.int64(one) << 32) | other, (one * 37 + other) & (_RECENT - 1)
+        is_needed = (one != other) & (min(size[one], size[other]) < min_size)
         kept += is_needed & (recent[slot] != pair)
         recent[slot] = pair
     return kept
 
 
-@kernel
-def _choose_closest(regions: Regions, colours: Floats, choices: Longs) -> None:
-    total, contact = flat(regions.totals), flat(regions.contacts)
-    colour, choice = flat(colours), flat(choices)
-    for i in range(len(choices)):
-        share = 1 / total[4 * i]
-        colour[3 * i], colour[3 * i + 1], colour[3 * i + 2] = to_yuv(
-            total[4 * i + 1] * share, total[4 * i + 2] * share, total[4 * i + 3] * share
-        )
+@inline
+def _add_up(regions: Regions, count: int, numbers: Ints) -> None:
+    """Renumber the first `count` regions in place. New numbers never run ahead of old ones."""
+    size, squares = flat(regions.moments.sizes), flat(regions.moments.squares)
+    sums, group, filled = regions.moments.sums, flat(regions.open_groups), 0
+    for old in range(count):
+        new = flat(numbers)[old]
+        adds = new < filled  # else the row is still that of an old region
+        filled += not adds
+        size[new] = size[new] * adds + size[old]
+        squares[new] = squares[new] * np.float32(adds) + squares[old]
+        group[new] = max((group[new] + 1) * adds - 1, group[old])
+        mix_row(sums, new, np.float32(adds), sums, old, 1)
+
+
+@inline
+def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Scratch) -> None:
+    contact, choice, moments = flat(regions.contacts), flat(scratch.choices), regions.moments
+    for i in range(count):
+        set_row(scratch.means, i, moments.sums, i, 1 / np.float32(flat(moments.sizes)[i]))
         choice[i] = NO_CHOICE
-    for i in range(len(regions.contacts)):
-        one, other = contact[3 * i], contact[3 * i + 1]
-        luma = colour[3 * one] - colour[3 * other]
-        u = colour[3 * one + 1] - colour[3 * other + 1]
-        v = colour[3 * one + 2] - colour[3 * other + 2]
-        # With the distance in the high bits and the neighbour in the low, `min` needs no branch.
-        distance = np.int64((luma * luma + u * u + v * v) * np.float32(1024)) << 32
+    for i in range(contacts):
+        one, other = contact[2 * i], contact[2 * i + 1]
+        squared = squared_distance(scratch.means, one, scratch.means, other)
+        # Positive floats order as their bits do. With those above the neighbour, `min` chooses.
+        distance = np.int64(np.float32(squared).view(np.int32)) << 32
         choice[one] = min(choice[one], distance | other)
         choice[other] = min(choice[other], distance | one)
 
 
-def closest_neighbours(regions: Regions) -> Longs:
-    """For each region, 1024 × colour distance² << 32 | its closest neighbour; or NO_CHOICE."""
-    choices = np.empty(len(regions.totals), np.int64)
-    _choose_closest(regions, np.empty((len(choices), 3), np.float32), choices)
-    return choices
+@kernel
+def _absorb(
+    regions: Regions, contact_regions: Ints, min_size: int, scratch: _Scratch, numbers: Ints
+) -> tuple[int, int]:
+    """Returns how many regions and contacts are left."""
+    size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
+    count = len(numbers)
+    contacts = _keep_contacts(
+        regions, len(regions.contacts), contact_regions, min_size, scratch.seen
+    )
+    while contacts:
+        _choose_closest(regions, count, contacts, scratch)
+        joined = 0
+        for i in range(count):
+            parent[i] = i
+        for i in range(count):
+            is_finished = flat(regions.open_groups)[i] == FINISHED
+            if (size[i] < min_size) & (choice[i] != NO_CHOICE) & is_finished:
+                join(scratch.parents, i, choice[i] & _NEIGHBOUR)
+                joined += 1
+        if not joined:
+            break
+        left = number_sets(scratch.parents[:count])
+        _add_up(regions, count, scratch.parents)
+        count, contacts = (
+            left,
+            _keep_contacts(regions, contacts, scratch.parents, min_size, scratch.seen),
+        )
+        for i in range(len(numbers)):
+            flat(numbers)[i] = parent[flat(numbers)[i]]
+    return count, contacts
+
+
+def _scratch_for(regions: Regions) -> _Scratch:
+    count = len(regions.open_groups)
+    choices, parents = np.empty(count, np.int64), np.empty(count, np.int32)
+    return _Scratch(
+        np.empty_like(regions.moments.sums), choices, parents, np.empty(_RECENT, np.int64)
+    )
+
+
+def _first(regions: Regions, count: int, contacts: int) -> Regions:
+    moments = each_column(regions.moments, lambda column: column[:count])
+    return Regions(moments, regions.open_groups[:count], regions.contacts[:contacts])
+
+
+def absorb_small(regions: Regions, contact_regions: Ints, min_size: int) -> tuple[Regions, Ints]:
+    """What is left of the regions, in their own arrays, and each old region's new number.
+
+    The contacts are between parts of regions, and `contact_regions` has the region of each part.
+    """
+    numbers = np.arange(len(regions.open_groups), dtype=np.int32)
+    left = _absorb(regions, contact_regions, min_size, _scratch_for(regions), numbers)
+    return _first(regions, *left), numbers
 
 
 @kernel
-def _join_small(regions: Regions, min_size: int, choices: Longs, parents: Ints) -> int:
-    total, choice, joined = flat(regions.totals), flat(choices), 0
-    for i in range(len(parents)):
-        if (total[4 * i] < min_size) & (choice[i] != NO_CHOICE) & (regions.unfinished[i] == 0):
-            join(parents, i, choice[i] & 0xFFFFFFFF)
-            joined += 1
-    return joined
-
-
-def contract(regions: Regions, parents: Ints, min_size: int) -> Regions:
-    """Make each set of `parents` one region, reusing the arrays. `parents` becomes the numbers."""
+def _join_sets(regions: Regions, parents: Ints) -> int:
     count = number_sets(parents)
-    contacts = _contract(regions, parents, min_size, np.zeros(_RECENT, np.int64))
-    return Regions(regions.totals[:count], regions.contacts[:contacts], regions.unfinished[:count])
+    _add_up(regions, len(parents), parents)
+    return count
 
 
-def absorb_small(regions: Regions, parents: Ints, min_size: int) -> tuple[Regions, Ints]:
-    """Contract the sets of `parents`, then absorb. Also returns each old region's new number."""
-    regions = contract(regions, parents, min_size)
-    rounds = [parents]
-    while True:
-        parents = np.arange(len(regions.totals), dtype=np.int32)
-        if not _join_small(regions, min_size, closest_neighbours(regions), parents):
-            break
-        regions = contract(regions, parents, min_size)
-        rounds.append(parents)
-    numbers = rounds.pop()
-    while rounds:
-        numbers = numbers.take(rounds.pop())
-    return regions, numbers
+def joined_sets(regions: Regions, parents: Ints) -> Regions:
+    """Make each set one region, but leave the contacts. `parents` becomes the new numbers."""
+    return _first(regions, _join_sets(regions, parents), len(regions.contacts))
+
+
+@kernel
+def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Scratch) -> int:
+    contacts = _keep_contacts(
+        regions, len(regions.contacts), contact_regions, NO_CHOICE, scratch.seen
+    )
+    _choose_closest(regions, len(scratch.choices), contacts, scratch)
+    return contacts
+
+
+def closest_neighbours(regions: Regions, contact_regions: Ints) -> tuple[Regions, Longs, Floats]:
+    """The regions with contacts of their own, and each one's closest, or -1, and its distance²."""
+    scratch = _scratch_for(regions)
+    contacts = _find_closest(regions, contact_regions, scratch)
+    choices = scratch.choices
+    closest = np.where(choices == NO_CHOICE, -1, choices & _NEIGHBOUR)
+    squared = (choices >> 32).astype(np.int32).view(np.float32)
+    return regions._replace(contacts=regions.contacts[:contacts]), closest, squared

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Ints
+from segmenter.arrays import Ints
 from segmenter.core.regions.runs import Runs, contacts_of
-from segmenter.core.regions.segments import Segments
 from segmenter.core.union_find import join_pairs, number_sets
 
 
-def segments_of(labels: Ints, rgb: Bytes) -> Segments:
-    """The connected parts of each label above 0, in order of label and then of first pixel."""
+def connected_runs(labels: Ints) -> tuple[Runs, int]:
+    """The connected parts of each label above 0, by label and first pixel, and their count."""
     height, width = labels.shape
     is_first = np.ones(labels.shape, np.bool_)
     np.not_equal(labels[:, 1:], labels[:, :-1], out=is_first[:, 1:])
@@ -24,6 +23,4 @@ def segments_of(labels: Ints, rgb: Bytes) -> Segments:
     part_labels[parts] = given
     ranks = np.argsort(np.argsort(part_labels, stable=True)) - np.count_nonzero(part_labels == 0)
     indices = np.maximum(ranks, -1).astype(np.int32)[parts]
-    sums = np.add.reduceat(rgb.reshape(-1, 3), starts, dtype=np.int64)
-    columns = [np.bincount(indices + 1, each)[1:] for each in (stops - starts, *sums.T)]
-    return Segments(runs._replace(indices=indices), np.stack(columns, axis=1))
+    return runs._replace(indices=indices), int(indices.max()) + 1

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Ints
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.blocks import Box, bases_of
+from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
 _PAINT_PIXELS = 1 << 19
+_PADDING = 16
 
 
 class Runs(NamedTuple):
@@ -44,6 +46,12 @@ def find_contacts(runs: Runs, top: int, bottom: int, contacts: Ints) -> int:
     return count
 
 
+def run_lengths(runs: Runs) -> Ints:
+    lengths = np.diff(runs.ends, prepend=np.int32(0))
+    lengths[runs.row_starts[:-1]] = runs.ends[runs.row_starts[:-1]]
+    return lengths
+
+
 def contacts_of(runs: Runs, top: int, bottom: int) -> Ints:
     most = 3 * int(runs.row_starts[bottom] - runs.row_starts[max(0, top - 1)])
     contacts = np.empty((most + 1, 3), np.int32)
@@ -75,15 +83,77 @@ def relabelled(runs: Runs, new_labels: Ints) -> Runs:
     return Runs(out.ends[:count].copy(), out.indices[:count].copy(), out.row_starts)
 
 
-def stacked(parts: list[Runs]) -> Runs:
-    """The runs of strips, one below the other."""
-    row_starts = np.zeros(1 + sum(len(part.row_starts) - 1 for part in parts), np.int32)
-    np.cumsum(np.concatenate([np.diff(part.row_starts) for part in parts]), out=row_starts[1:])
-    return Runs(
-        np.concatenate([part.ends for part in parts]),
-        np.concatenate([part.indices for part in parts]),
-        row_starts,
+@kernel
+def _append_rows(
+    parts: Runs, first_rows: Ints, columns: int, bases: Ints, new_labels: Ints, out: Runs
+) -> int:
+    """`parts` holds the parts' arrays one after the other, with their own `row_starts`."""
+    end, label, start = flat(parts.ends), flat(parts.indices), flat(parts.row_starts)
+    out_end, out_label, new = flat(out.ends), flat(out.indices), flat(new_labels)
+    last, y, run = -1, 0, 0
+    for part in range(len(bases) - 1):  # count their runs on from each other's
+        for row in range(first_rows[part], first_rows[part + 1]):
+            start[row] += run
+        run = start[first_rows[part + 1] - 1]
+    for first_part in range(0, len(bases) - 1, columns):
+        for row in range(first_rows[first_part + 1] - first_rows[first_part] - 1):
+            out.row_starts[y], y, left, previous = last + 1, y + 1, 0, -2
+            for part in range(first_part, first_part + columns):
+                at, base = first_rows[part] + row, bases[part]
+                for run in range(start[at], start[at + 1]):
+                    current = new[base + label[run]] if label[run] >= 0 else -1
+                    last += current != previous
+                    out_end[last], out_label[last], previous = left + end[run], current, current
+                left = out_end[last]
+    out.row_starts[y] = last + 1
+    return last + 1
+
+
+def side_by_side(parts: list[Runs], columns: int, bases: Ints, new_labels: Ints) -> Runs:
+    """The runs of a grid of blocks as one. `bases` has where each block's new labels begin."""
+    joined = Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    height = sum(len(part.row_starts) - 1 for part in parts[::columns])
+    out = Runs(
+        np.empty_like(joined.ends), np.empty_like(joined.ends), np.empty(height + 1, np.int32)
     )
+    first_rows = bases_of([len(part.row_starts) for part in parts])
+    count = _append_rows(joined, first_rows, columns, bases, new_labels, out)
+    return Runs(out.ends[:count], out.indices[:count], out.row_starts)
+
+
+@inline
+def run_at(runs: Runs, x: int, y: int) -> int:
+    low, high = np.int64(runs.row_starts[y]), np.int64(runs.row_starts[y + 1]) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if flat(runs.ends)[middle] <= x else (low, middle)
+    return int(low)
+
+
+@inline
+def _fill(line: Ints, start: int, stop: int, value: int) -> None:
+    """Whole vectors, which may overshoot into the next run, spare most runs a loop."""
+    while start < stop:
+        for i in range(_PADDING):
+            flat(line)[start + i] = value
+        start += _PADDING
+
+
+@kernel
+def _paint_indices(runs: Runs, box: Box, out: Ints) -> None:
+    for y in range(box.top, box.bottom):
+        run, x, row = run_at(runs, box.left, y), box.left, (y - box.top) * out.shape[1] - box.left
+        while x < box.right:
+            stop = min(box.right, flat(runs.ends)[run])
+            _fill(out, row + x, row + stop, flat(runs.indices)[run])
+            run, x = run + 1, stop
+
+
+def paint_indices(runs: Runs, box: Box) -> Ints:
+    """The indices of a box's pixels, in rows that have room for a vector after their end."""
+    out = np.empty((box.height, box.width + _PADDING), np.int32)
+    _paint_indices(runs, box, out)
+    return out
 
 
 @kernel
@@ -96,11 +166,7 @@ def _paint_rows(runs: Runs, words: Ints, top: int, bottom: int, row: Ints, out: 
         x = 0
         for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
             value = word[label[run] + 1]
-            # Whole blocks, which may overshoot into the next run, spare most runs a loop.
-            while x < end[run]:
-                for i in range(16):
-                    line[x + i] = value
-                x += 16
+            _fill(row, x, end[run], value)
             x = end[run]
         at = y * width * channels
         if channels == 1:
@@ -127,7 +193,7 @@ def paint(runs: Runs, table: Bytes, pool: ThreadPool) -> Bytes:
     out = np.empty((height, width, table.shape[1]), np.uint8)
     pool.spans(
         lambda top, bottom: _paint_rows(
-            runs, words, top, bottom, np.empty(width + 16, np.int32), out
+            runs, words, top, bottom, np.empty(width + _PADDING, np.int32), out
         ),
         height,
         max(1, _PAINT_PIXELS // width),

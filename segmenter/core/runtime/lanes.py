@@ -1,12 +1,6 @@
-"""Explicit float32 vectors for inner loops that LLVM does not vectorise well by itself.
-
-A `Lanes` value supports + - * and /, with another or with a number. `<` gives a mask for `where`.
-LLVM lowers the same code to AVX-512, AVX2, SSE or NEON.
-"""
+"""Vectors as wide as the processor's, with one item for each of several points or pixels."""
 
 import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,19 +8,28 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
 
 from segmenter.arrays import Floats
-from segmenter.core.runtime.bounds import check_span
+from segmenter.core.runtime.vectors import (
+    FLOAT,
+    INT,
+    Instruction,
+    Instructions,
+    Span,
+    broadcast,
+    instruction,
+)
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 WIDTH = 16 if "+avx512f" in _FEATURES else 8  # wider would spill the sums out of the registers
 
 Lanes = Any  # exists only in compiled code
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_VECTOR, _INDICES = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
-_MASK = ir.VectorType(ir.IntType(1), WIDTH)
+_basic = Instructions(WIDTH)
+_lanes, _mask = _basic.vector, _basic.mask
+_VECTOR, _INDICES = ir.VectorType(FLOAT, WIDTH), ir.VectorType(INT, WIDTH)
+_INTS = Span((INT, WIDTH))
 
 
 def aligned(*shape: int) -> Floats:
@@ -36,71 +39,8 @@ def aligned(*shape: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 4 :][:count].reshape(shape)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_lanes, _mask = _VectorType("lanes"), _VectorType("lane_mask")
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR if kind == _lanes else _MASK)
-
-
-def _broadcast(builder: Any, scalar: Any) -> Any:
-    single = builder.insert_element(ir.VectorType(scalar.type, WIDTH)(None), scalar, _INT(0))
-    return builder.shuffle_vector(single, single, _INDICES(None))
-
-
-def _generator(emit: Callable[..., Any], *wanted: Any) -> Callable[..., Any]:
-    """A code generator that converts its arguments to the `wanted` types and calls `emit`."""
-
-    def convert(context: Any, builder: Any, value: Any, given: Any, kind: Any) -> Any:
-        if kind is types.Array:
-            return context.make_array(given)(context, builder, value)
-        if kind == _lanes and given != _lanes:
-            return _broadcast(builder, context.cast(builder, value, given, types.float32))
-        return context.cast(builder, value, given, kind)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        arguments = zip(values, signature.args, wanted, strict=True)
-        converted = [convert(context, builder, *each) for each in arguments]
-        if wanted[0] is types.Array:
-            check_span(context, builder, converted[1], WIDTH, converted[0].nitems)
-        return emit(builder, *converted)
-
-    return generate
-
-
-def _instruction(result: Any, emit: Callable[..., Any], *wanted: Any) -> Callable[..., Any]:
-    generate = _generator(emit, *wanted)
-    by_arity = {
-        1: lambda _, a: (result(a), generate),
-        2: lambda _, a, b: (result(a, b), generate),
-        3: lambda _, a, b, c: (result(a, b, c), generate),
-    }
-    instruction: Callable[..., Any] = intrinsic(by_arity[len(wanted)])
-    return instruction
-
-
-def _address(builder: Any, array: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
-
-
-def _store(builder: Any, array: Any, index: Any, value: Any) -> None:
-    builder.store(value, _address(builder, array, index), align=4)
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
-    return builder.call(function, arguments, fastmath=("fast",))
-
-
 def _first(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", _INDICES(list(range(WIDTH))), _broadcast(builder, count))
+    return builder.icmp_signed("<", _INDICES(list(range(WIDTH))), broadcast(builder, count, WIDTH))
 
 
 def _power_of_two(builder: Any, exponent: Any) -> Any:
@@ -108,63 +48,79 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INDICES([23] * WIDTH)), _VECTOR)
 
 
-splat = _instruction(_lanes, lambda builder, value: value, _lanes)
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _equal_to(builder: Any, address: Any, number: Any) -> Any:
+    numbers = broadcast(builder, number, WIDTH)
+    return builder.icmp_signed("==", builder.load(address, align=4), numbers)
+
+
+def _fill_where(builder: Any, address: Any, mask: Any, number: Any) -> None:
+    numbers = broadcast(builder, number, WIDTH)
+    builder.store(builder.select(mask, numbers, builder.load(address, align=4)), address, align=4)
+
+
+def _load_triples(builder: Any, address: Any) -> Any:
+    triples = builder.load(address, align=1)
+    picks = [_INDICES(list(range(channel, 3 * WIDTH, 3))) for channel in range(3)]
+    planes = [
+        builder.zext(builder.shuffle_vector(triples, triples, each), _INDICES) for each in picks
+    ]
+    return cgutils.pack_array(builder, [builder.sitofp(plane, _VECTOR) for plane in planes])
+
+
+def lane_stack(size: int) -> Instruction:
+    """A function that gives room for `size` vectors, which stay in registers where they can."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.goto_block(builder.function.entry_basic_block):
+            builder.position_at_start(builder.block)
+            room = builder.alloca(ir.ArrayType(_VECTOR, size))
+        return builder.bitcast(room, _VECTOR.as_pointer())
+
+    made: Instruction = intrinsic(lambda _: (types.CPointer(_lanes)(), generate))
+    return made
+
+
+splat = _basic.splat
 """splat(number): the number in every lane."""
 
-load = _instruction(
-    _lanes, lambda b, array, at: b.load(_address(b, array, at), align=4), types.Array, types.intp
-)
+load = _basic.load
 """load(array, index): WIDTH values from a flat index into a float32 array, which must be padded."""
 
-store = _instruction(types.none, _store, types.Array, types.intp, _lanes)
+store = _basic.store
 """store(array, index, lanes): the reverse of `load`."""
 
-first = _instruction(_mask, _first, types.int32)
-"""first(count): a mask of the first `count` lanes."""
-
-where = _instruction(_lanes, lambda b, *values: b.select(*values), _mask, _lanes, _lanes)
+where = _basic.where
 """where(mask, a, b): like NumPy's."""
 
-total = _instruction(
-    types.float32, lambda b, v: _call(b, "vector.reduce.fadd", _FLOAT, _FLOAT(-0.0), v), _lanes
-)
+total = _basic.total
 """total(lanes): their sum."""
 
-least = _instruction(types.float32, lambda b, v: _call(b, "vector.reduce.fmin", _FLOAT, v), _lanes)
+least = _basic.least
 """least(lanes): their minimum."""
 
-
-counting = _instruction(
-    _lanes, lambda b, start: b.fadd(start, _VECTOR([float(i) for i in range(WIDTH)])), _lanes
-)
+counting = _basic.counting
 """counting(start): start, start + 1, and so on."""
 
-power_of_two = _instruction(_lanes, _power_of_two, _lanes)
+first = instruction(_mask, _first, types.int32)
+"""first(count): a mask of the first `count` lanes."""
+
+bits = instruction(types.int64, _bits, _mask)
+"""bits(mask): a number with a bit set for each true lane, the first being the lowest."""
+
+power_of_two = instruction(_lanes, _power_of_two, _lanes)
 """power_of_two(lanes): 2 to the power of whole numbers from -127, which gives 0, to 127."""
 
+equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
+"""equal_to(array, index, number): which of WIDTH items of an int32 array are this number."""
 
-def _operator(symbol: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: result if operand in (a, b) else None)
-    generate = _generator(emit, operand, operand)
-    for pair in (
-        (_VectorType, _VectorType),
-        (_VectorType, types.Number),
-        (types.Number, _VectorType),
-    ):
-        lower_builtin(symbol, *pair)(generate)
+fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)
+"""fill_where(array, index, mask, number): set the masked ones of WIDTH items of an int32 array."""
 
-
-def _arithmetic(name: str) -> Callable[..., Any]:
-    return lambda builder, a, b: getattr(builder, name)(a, b, flags=("contract", "nsz"))
-
-
-for _name, _symbols in {
-    "fadd": (operator.add, operator.iadd),
-    "fsub": (operator.sub, operator.isub),
-    "fmul": (operator.mul, operator.imul),
-    "fdiv": (operator.truediv,),
-}.items():
-    for _symbol in _symbols:
-        _operator(_symbol, _lanes, _lanes, _arithmetic(_name))
-_operator(operator.lt, _lanes, _mask, lambda builder, a, b: builder.fcmp_ordered("<", a, b))
-_operator(operator.and_, _mask, _mask, lambda builder, a, b: builder.and_(a, b))
+load_triples = instruction(
+    types.UniTuple(_lanes, 3), _load_triples, Span((ir.IntType(8), 3 * WIDTH))
+)
+"""load_triples(array, index): the red, green and blue of WIDTH pixels of a uint8 array."""

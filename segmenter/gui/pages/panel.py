@@ -1,7 +1,6 @@
 """The side panel: the job switcher, the settings, and the job's own controls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -128,7 +127,7 @@ class _MeanShift(Column):
 
     def _tune(self, label: str, name: str, value: Any, drag: object = None) -> None:
         if document := self._workspace.document:
-            self._workspace.tune(label, replace(document.state.settings, **{name: value}), drag)
+            self._workspace.tune(label, document.state.settings.changed(**{name: value}), drag)
 
     def _show(self) -> None:
         snapshot = self._workspace.snapshot()

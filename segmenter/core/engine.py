@@ -1,0 +1,209 @@
+"""The engine's passes over an area of whole blocks, which may be all of a picture or a tile of it.
+
+Passes over the pixels take turns with steps that see only the seams of all the picture's blocks:
+
+    climb_area → join_open_groups → group_regions → sew → [smoothed_regions → sew] → patchwork
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from segmenter.arrays import Floats, Ints
+from segmenter.core.blocks import Box, Layout
+from segmenter.core.features import Pixels
+from segmenter.core.meanshift.density import Density, density_of
+from segmenter.core.meanshift.grouping import (
+    BlockGroups,
+    final_groups,
+    group_block,
+    join_open_groups,
+)
+from segmenter.core.meanshift.modes import Method, Modes, find_block_modes, method_for, path_from
+from segmenter.core.meanshift.summary import Summary, summarise
+from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
+from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
+from segmenter.core.regions.smoothing import Smoothing, models_of, smoothed_block, smoothing_for
+from segmenter.core.runtime.memory import Budget
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.settings import Settings, usual_smoothing
+
+Value = TypeVar("Value")
+
+_SMALL_SIDE = 512
+_COPIES_OF_A_POINT = 3  # about, at the peak of the passes that follow the summary
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a picture of some size is segmented at some settings."""
+
+    layout: Layout
+    method: Method
+    min_size: int
+    smoothing: Smoothing | None
+
+    @classmethod
+    def of(cls, height: int, width: int, settings: Settings) -> "Plan":
+        method, radius = method_for(settings), settings.smoothing or 0
+        usual = usual_smoothing(settings.spatial_bandwidth, settings.kernel)
+        boldness = max(1.0, radius / max(1.0, usual)) ** 0.5
+        smoothing = smoothing_for(radius, boldness) if radius > 0.5 else None
+        min_size = min(settings.min_size, height * width)
+        return cls(_layout(height, width, method), method, min_size, smoothing)
+
+    def climbed_on(self, area: Box) -> Box:
+        """The pixels that `climb_area` needs."""
+        return area.grown(self.method.margin).clipped(self.layout.whole)
+
+    def smoothed_with(self, area: Box) -> Box:
+        """The whole blocks that `smoothed_regions` needs as a patchwork."""
+        return area.grown(self.layout.side).clipped(self.layout.whole)
+
+
+def _layout(height: int, width: int, method: Method) -> Layout:
+    """A small picture is cut in two, since more blocks would cost more to start than they save."""
+    if max(height, width) > _SMALL_SIDE or method.cell == 1:
+        return Layout(height, width, method.block, method.block)
+    half = -(-max(height, width) // (2 * method.cell)) * method.cell
+    return Layout(height, width, *((half, width) if height > width else (height, half)))
+
+
+class ClimbedBlock(NamedTuple):
+    owners: Ints  # (H, W): each pixel's point; -1 if transparent
+    modes: Modes
+    groups: BlockGroups
+
+
+def _each(
+    blocks: Sequence[Box], work: Callable[[int, Box], Value], pool: ThreadPool
+) -> list[Value]:
+    """Large blocks go first, so that threads finish together."""
+    order = sorted(range(len(blocks)), key=lambda i: -blocks[i].height * blocks[i].width)
+    done = pool.map(lambda turn: work(order[turn], blocks[order[turn]]), len(blocks))
+    return [value for _, value in sorted(zip(order, done, strict=True), key=lambda pair: pair[0])]
+
+
+class _Summaries:
+    """Those of the parts of blocks that lie in an area."""
+
+    def __init__(self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> None:
+        self._area, self._plan = area, plan
+        self._boxes = boxes = plan.layout.blocks(area)
+        starts = np.cumsum([0, *(box.height * box.width for box in boxes)]).tolist()
+        owners, budget = np.empty(starts[-1], np.int32), Budget()  # one array gets large pages
+
+        def summarise_block(i: int, box: Box) -> Summary:
+            own = owners[starts[i] : starts[i + 1]].reshape(box.height, box.width)
+            summary = summarise(pixels, box, plan.method.cell, own)
+            budget.spend(_COPIES_OF_A_POINT * sum(column.nbytes for column in summary.points))
+            return summary
+
+        summaries = _each(boxes, summarise_block, pool)
+        self._by_number = {
+            plan.layout.number(box): (box, summaries[i]) for i, box in enumerate(boxes)
+        }
+
+    def of(self, block: Box) -> Summary:
+        return self._by_number[self._plan.layout.number(block)][1]
+
+    def density(self, block: Box, around: Box) -> Density:
+        layout = self._plan.layout
+        near = [self._by_number[layout.number(box)] for box in layout.blocks(around)]
+        return density_of(near, block, around, self._plan.method.cell)
+
+
+def climb_area(pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> list[ClimbedBlock]:
+    """The modes of each block, grouped as far as the block can tell."""
+    method, features = plan.method, len(pixels.scale.chosen)
+    summarising, climbing = pool.stages(1, 4)
+    summaries = _Summaries(pixels, plan.climbed_on(area), plan, summarising)
+
+    def climb_block(_: int, block: Box) -> ClimbedBlock:
+        summary, moves = summaries.of(block), method.climb.most_steps > 0
+        density = summaries.density(block, plan.climbed_on(block)) if moves else None
+        modes = find_block_modes(summary, density, method, features, pool.progress)
+        groups = group_block(summary, modes, method.cell, block, plan.layout)
+        return ClimbedBlock(summary.owners, modes, groups)
+
+    return _each(plan.layout.blocks(area), climb_block, climbing)
+
+
+def group_regions(
+    pixels: Pixels,
+    area: Box,
+    owners: Sequence[Ints],
+    groups: Sequence[Ints],
+    plan: Plan,
+    pool: ThreadPool,
+) -> list[BlockRegions]:
+    """From each block's owners and its `final_groups`."""
+
+    def find_regions(i: int, block: Box) -> BlockRegions:
+        window = pixels.window(block)
+        return block_regions(window, owners[i], groups[i], block, plan.layout, plan.min_size)
+
+    return _each(plan.layout.blocks(area), find_regions, pool)
+
+
+def smoothed_regions(
+    pixels: Pixels, area: Box, rough: Patchwork, plan: Plan, pool: ThreadPool
+) -> list[BlockRegions]:
+    """Smoothing can cut a segment apart or leave it too small, so its regions are found anew."""
+    models, smoothing = models_of(rough), plan.smoothing
+    assert smoothing is not None
+
+    def find_regions(_: int, block: Box) -> BlockRegions:
+        window = pixels.window(block)
+        image = smoothed_block(window, rough, models, block, smoothing)
+        found = block_regions(window, image, AS_THEY_ARE, block, plan.layout, plan.min_size)
+        groups = found.seam.regions.open_groups
+        groups[groups >= 0] = rough.segments[groups[groups >= 0]]  # as other areas know them
+        return found
+
+    return _each(plan.layout.blocks(area), find_regions, pool)
+
+
+class Climbed(NamedTuple):
+    """A whole picture's modes, and each point's group, block by block."""
+
+    layout: Layout
+    owners: list[Ints]
+    modes: list[Modes]
+    groups: list[Ints]
+
+
+def climb_picture(pixels: Pixels, plan: Plan, pool: ThreadPool) -> Climbed:
+    blocks = climb_area(pixels, plan.layout.whole, plan, pool)
+    joined = join_open_groups([block.groups.open for block in blocks], plan.layout)
+    owners, modes, groups = zip(*blocks, strict=True)
+    return Climbed(plan.layout, [*owners], [*modes], [*map(final_groups, groups, joined)])
+
+
+def segment_picture(pixels: Pixels, climbed: Climbed, plan: Plan, pool: ThreadPool) -> Patchwork:
+    def sewn_together(blocks: list[BlockRegions]) -> Patchwork:
+        stitches = sew([block.seam for block in blocks], plan.layout, plan.min_size)
+        return patchwork([*map(sewn, blocks, stitches)], whole, plan.layout)
+
+    whole, (grouping, smoothing) = plan.layout.whole, pool.stages(1, plan.smoothing is not None)
+    rough = sewn_together(
+        group_regions(pixels, whole, climbed.owners, climbed.groups, plan, grouping)
+    )
+    if plan.smoothing is None:
+        return rough
+    return sewn_together(smoothed_regions(pixels, whole, rough, plan, smoothing))
+
+
+def path_to_mode(pixels: Pixels, x: int, y: int, plan: Plan) -> tuple[Floats, Floats]:
+    """The (x, y) and the features at each step of one pixel's own climb."""
+    cell = plan.method.cell
+    start = Box(
+        y // cell * cell, y // cell * cell + cell, x // cell * cell, x // cell * cell + cell
+    )
+    around = plan.climbed_on(start)
+    density = _Summaries(pixels, around, plan, ThreadPool()).density(plan.layout.whole, around)
+    own = summarise(pixels, Box(y, y + 1, x, x + 1), 1, np.empty((1, 1), np.int32)).points
+    own.places[0, :2] = x, y
+    return path_from(own, density, plan.method, len(pixels.scale.chosen))

@@ -1,0 +1,83 @@
+"""Weighted points in the joint space of place and features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Floats, Ints, each_column
+from segmenter.core.features import mix_row, set_row, squared_distance
+from segmenter.core.runtime.jit import flat, inline
+
+# The columns of a place. MASS is the weight that a point has in the density; 0 if it is left out.
+X, Y, WEIGHT, MASS, PLACE_SIZE = range(5)
+ON_PLATEAU = 1 << 31  # a flag in a key, as an int32's sign
+_PLATEAU = 0.45  # range bandwidths
+_SOURCES_A_CELL = 32  # at most
+_SOURCE_SIDES = 0.6  # in a small cell, a source weighs at least this much of its side
+
+
+class Points(NamedTuple):
+    places: Floats  # (n, PLACE_SIZE)
+    features: Floats  # (n, row size)
+    keys: Ints  # (n,): each point's bin
+
+
+def new_points(count: int, row_size: int) -> Points:
+    places, features = (np.empty((count, size), np.float32) for size in (PLACE_SIZE, row_size))
+    return Points(places, features, np.empty(count, np.int32))
+
+
+def trimmed(points: Points, count: int) -> Points:
+    return each_column(points, lambda column: column[:count].copy())
+
+
+def most_sources(cells: int, cell: int) -> int:
+    return cells * min(cell * cell, _SOURCES_A_CELL + 1)
+
+
+@inline
+def _sample_masses(points: Points, start: int, stop: int, area: int) -> None:
+    """Let one in several light points stand for the others, which bounds the work in a window."""
+    place = flat(points.places)
+    least = np.float32(max(area / _SOURCES_A_CELL, min(area / 8, _SOURCE_SIDES * np.sqrt(area))))
+    owed = least / np.float32(2)
+    for i in range(start, stop):
+        weight = place[i * PLACE_SIZE + WEIGHT]
+        owed += min(least, weight)
+        is_kept = owed >= least
+        owed -= least * np.float32(is_kept)
+        place[i * PLACE_SIZE + MASS] = max(least, weight) * np.float32(is_kept)
+
+
+@inline
+def _mark_plateau(points: Points, start: int, stop: int) -> None:
+    """If a cell's features hardly vary, flag those of its points that are near their mean.
+
+    They take one step only. Wandering on, they would gather in basins with cell-shaped borders.
+    Row `stop` is used for the mean.
+    """
+    place, features = flat(points.places), points.features
+    mass = variance = np.float32(0)
+    set_row(features, stop, features, start, 0)
+    for i in range(start, stop):
+        mass += place[i * PLACE_SIZE + WEIGHT]
+        mix_row(features, stop, 1, features, i, place[i * PLACE_SIZE + WEIGHT])
+    set_row(features, stop, features, stop, np.float32(1) / mass)
+    for i in range(start, stop):
+        variance += place[i * PLACE_SIZE + WEIGHT] * squared_distance(features, i, features, stop)
+    if variance < _PLATEAU**2 * mass:
+        for i in range(start, stop):
+            is_near = squared_distance(features, i, features, stop) < (2 * _PLATEAU) ** 2
+            flat(points.keys)[i] |= ON_PLATEAU * is_near
+
+
+@inline
+def finish_cell(points: Points, start: int, stop: int, area: int, finds_plateau: bool) -> None:
+    _sample_masses(points, start, stop, area)
+    if finds_plateau and stop > start:
+        _mark_plateau(points, start, stop)
+
+
+@inline
+def on_plateau(key: int) -> bool:
+    return key < 0

@@ -1,0 +1,205 @@
+"""A block's regions: the connected pieces of its groups, with the small ones absorbed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Ints, Longs, each_column
+from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout
+from segmenter.core.features import Window, features_at, pixel_at, row_size
+from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small
+from segmenter.core.regions.runs import Runs, relabelled
+from segmenter.core.runtime.bitmasks import WORD, bit_count, differing, lowest
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
+from segmenter.core.union_find import join
+
+AS_THEY_ARE = np.empty(0, np.int32)
+"""In place of a table of groups, for an image that holds the groups themselves."""
+
+
+class Seam(NamedTuple):
+    """The regions of a block that others may join: the open ones, and small ones' neighbours."""
+
+    regions: Regions
+    edges: Ints  # of those regions
+    places: Ints  # of each among all the block's regions
+    total: int  # of all the block's regions
+
+
+class BlockRegions(NamedTuple):
+    runs: Runs
+    moments: Moments
+    seam: Seam
+
+
+class _Rows(NamedTuple):
+    """The last two rows, which take turns."""
+
+    groups: Ints  # (2, 1 + width + padding)
+    starts: Longs  # (2, words): a bit for each pixel that begins a run
+
+
+@inline
+def _run_at(first_run: int, starts: int, place: int) -> int:
+    """The run at a place in a word, given the one that the word before ended in."""
+    run: int = first_run + bit_count(starts << (WORD - 1 - place))
+    return run
+
+
+@inline
+def _number_pieces(runs: Runs, count: int, parents: Ints) -> int:
+    """As `number_sets`, but transparent pieces get -1."""
+    parent, group, pieces = flat(parents), flat(runs.indices), 0
+    for run in range(count):
+        is_root, is_opaque = parent[run] == run, group[run] >= 0
+        inherited = parent[parent[run]]
+        parent[run] = (pieces if is_root else inherited) if is_opaque else -1
+        pieces += is_root & is_opaque
+    return pieces
+
+
+@kernel
+def _find_pieces(
+    image: Ints, width: int, groups: Ints, rows: _Rows, runs: Runs, pieces: Ints, contacts: Ints
+) -> tuple[int, int, int]:
+    """Split rows into runs of one group. Returns the numbers of runs, pieces and contacts."""
+    pixel, table, group, starts = flat(image), flat(groups), flat(rows.groups), flat(rows.starts)
+    end, run_group, parent, contact = (
+        flat(runs.ends),
+        flat(runs.indices),
+        flat(pieces),
+        flat(contacts),
+    )
+    pitch, words = rows.groups.shape[1], rows.starts.shape[1]
+    count = touching = 0
+    for y in range(len(image)):
+        here, above, source = (y & 1) * pitch + 1, (~y & 1) * pitch + 1, y * image.shape[1]
+        if len(groups):
+            for x in range(width):
+                group[here + x] = table[pixel[source + x] + 1]
+        else:
+            for x in range(width):
+                group[here + x] = pixel[source + x]
+        runs.row_starts[y] = count
+        run_above = int(runs.row_starts[max(0, y - 1)]) - 1
+        for word in range(words):
+            left, run_here = word * WORD, count - 1
+            within = -1 if width - left >= WORD else (1 << (width - left)) - 1
+            changes = differing(rows.groups, here + left, rows.groups, here + left - 1) & within
+            starts[(y & 1) * words + word] = todo = changes
+            while todo:
+                x = left + lowest(todo)
+                todo &= todo - 1
+                end[count - (x > 0)], run_group[count], parent[count] = x, group[here + x], count
+                contact[2 * touching], contact[2 * touching + 1] = count - 1, count
+                touching += min(group[here + x - 1], group[here + x]) >= 0
+                count += 1
+            if y == 0:
+                continue
+            changes_above = starts[(~y & 1) * words + word]
+            unlike = differing(rows.groups, here + left, rows.groups, above + left)
+            todo = (changes | changes_above) & ~unlike
+            while todo:
+                place = lowest(todo)
+                todo &= todo - 1
+                join(
+                    pieces,
+                    _run_at(run_above, changes_above, place),
+                    _run_at(run_here, changes, place),
+                )
+            todo = (changes | changes_above) & unlike
+            while todo:
+                place = lowest(todo)
+                todo &= todo - 1
+                contact[2 * touching] = _run_at(run_above, changes_above, place)
+                contact[2 * touching + 1] = _run_at(run_here, changes, place)
+                touching += min(group[here + left + place], group[above + left + place]) >= 0
+            run_above += bit_count(changes_above)
+        end[count - 1] = width
+    runs.row_starts[len(image)] = count
+    return count, _number_pieces(runs, count, pieces), touching
+
+
+@kernel
+def _estimate_moments(window: Window, runs: Runs, pieces: Ints, moments: Moments) -> None:
+    """A run's pixels are much alike, so its middle one stands for them."""
+    end, size, features = flat(runs.ends), flat(moments.sizes), row_size(window)
+    for y in range(len(runs.row_starts) - 1):
+        stop = 0
+        for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
+            start, stop, piece = stop, end[run], flat(pieces)[run]
+            if piece < 0:
+                continue
+            pixel, length = pixel_at(window, (start + stop) >> 1, y), np.float32(stop - start)
+            squares = quad(0, 0, 0, 0)
+            for i in range(0, features, 4):
+                own, at = features_at(window, pixel, i), piece * features + i
+                store_quad(moments.sums, at, load_quad(moments.sums, at) + own * length)
+                squares += own * own
+            flat(moments.squares)[piece] += quad_total(squares) * length
+            size[piece] += stop - start
+
+
+@kernel
+def _mark_edges(
+    runs: Runs, pieces: Ints, seams: tuple[bool, bool, bool, bool], edges: Ints, open_groups: Ints
+) -> None:
+    height = len(runs.row_starts) - 1
+    for edge in TOP, BOTTOM, LEFT, RIGHT:
+        if not seams[edge]:
+            continue
+        is_row = edge <= BOTTOM
+        run = np.int64(runs.row_starts[0 if edge == TOP else height - 1])
+        for i in range(runs.ends[len(runs.ends) - 1] if is_row else height):
+            if is_row:
+                run += i == flat(runs.ends)[run]
+            else:
+                run = runs.row_starts[i] + 0 if edge == LEFT else runs.row_starts[i + 1] - 1
+            flat(edges)[edge * edges.shape[1] + i] = piece = flat(pieces)[run]
+            if piece >= 0:
+                flat(open_groups)[piece] = flat(runs.indices)[run]
+
+
+def _seam(regions: Regions, numbers: Ints, edges: Ints) -> Seam:
+    """`edges` are of pieces, and `numbers` has each piece's region."""
+    count = len(regions.open_groups)
+    is_involved = regions.open_groups != FINISHED
+    is_involved[regions.contacts] = True
+    places = np.flatnonzero(is_involved).astype(np.int32)
+    ranks = is_involved.cumsum(dtype=np.int32) - 1
+    involved = Regions(
+        regions.moments.taken(places),
+        regions.open_groups.take(places),
+        ranks.take(regions.contacts),
+    )
+    at_seam = edges >= 0
+    edges[at_seam] = ranks.take(numbers.take(edges[at_seam]))
+    return Seam(involved, edges, places, count)
+
+
+def block_regions(
+    window: Window, image: Ints, groups: Ints, block: Box, layout: Layout, min_size: int
+) -> BlockRegions:
+    """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
+    height, width = block.height, block.width
+    most, words = height * width + 1, -(-width // WORD)
+    rows = _Rows(np.full((2, 1 + words * WORD), -2, np.int32), np.empty((2, words), np.int64))
+    runs = Runs(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(height + 1, np.int32))
+    pieces, contacts = np.empty(most, np.int32), np.empty((2 * most, 2), np.int32)
+    count, piece_count, touching = _find_pieces(image, width, groups, rows, runs, pieces, contacts)
+    runs, pieces = Runs(runs.ends[:count], runs.indices[:count], runs.row_starts), pieces[:count]
+
+    moments = Moments(
+        np.zeros(piece_count, np.int64),
+        np.zeros((piece_count, window.row_size), np.float32),
+        np.zeros(piece_count, np.float32),
+    )
+    regions = Regions(moments, np.full(piece_count, FINISHED, np.int32), contacts[:touching])
+    edges = np.full((4, layout.side), -1, np.int32)
+    _estimate_moments(window, runs, pieces, moments)
+    _mark_edges(runs, pieces, layout.seams(block), edges, regions.open_groups)
+    regions, numbers = absorb_small(regions, pieces, min_size)
+    moments = each_column(regions.moments, np.copy)
+    runs = relabelled(Runs(runs.ends, pieces, runs.row_starts), numbers)
+    return BlockRegions(runs, moments, _seam(regions, numbers, edges))

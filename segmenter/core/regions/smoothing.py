@@ -1,0 +1,326 @@
+"""Smooths the borders that no contrast holds in place.
+
+A pixel goes over to the segment that holds most of its neighbourhood, unless its own segment
+explains its features much better. How much better depends on how far it is outvoted, and on how
+mottled the two segments are. So skies and fur flow, while real corners and thin lines stay.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Floats, Ints, Longs, Real
+from segmenter.core.blocks import Box
+from segmenter.core.features import Window, holds_bytes, pixel_at, squared_distance
+from segmenter.core.regions.runs import Runs, paint_indices
+from segmenter.core.regions.sewing import Patchwork
+from segmenter.core.regions.votes import (
+    GAPS,
+    NO_PLANE,
+    NODES,
+    Votes,
+    blur_counts,
+    count_pixels,
+    new_votes,
+    plane_of,
+    share_at,
+    start_rows,
+)
+from segmenter.core.runtime.bitmasks import lowest
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    counting,
+    equal_to,
+    fill_where,
+    first,
+    lane_stack,
+    load,
+    load_triples,
+    splat,
+    store,
+    where,
+)
+from segmenter.core.scale import BLUE, GREEN, RED
+
+_LARGEST_STEP = 85  # a pixel hears nodes up to three steps away, which must lie in the next block
+_PLIANCY = 2.5
+_CALM, _MOST_MOTTLED = 0.25, 1.5  # the least and greatest variance of a segment, in bandwidths²
+_BLEND = 0.04  # a blend is this close to the line between two means, in their distance²
+_MOST_RIVALS = 2 * NODES
+_node_stack, _rival_stack = lane_stack(NODES), lane_stack(_MOST_RIVALS)
+# The rows of the scratch space in which a vector's pixels stand side by side.
+_WINNERS, _SECONDS, _OWN_SHARES, _FEATURES = range(4)
+
+
+class Smoothing(NamedTuple):
+    step: int  # between the lattice's nodes, in pixels
+    side_weight: float  # of a node's neighbours in the blur
+    pliancy: float  # how readily contrast gives way
+
+    @property
+    def reach(self) -> int:
+        return 3 * self.step
+
+
+class Models(NamedTuple):
+    """What each segment's pixels are like."""
+
+    sizes: Longs
+    means: Floats
+    variances: Floats
+
+
+class _Chunk(NamedTuple):
+    """Up to WIDTH columns of the rows between two rows of nodes."""
+
+    node_row: int
+    first_node: int
+    nodes: int
+    tents: Any  # each node's weight in each column
+    rivals: Ints  # the planes that win at one of its nodes
+    tops: Any  # their shares in each column, at the upper and lower nodes
+    bottoms: Any
+
+
+def smoothing_for(radius: float, boldness: float) -> Smoothing:
+    """The neighbourhood is a bell whose standard deviation is `radius`."""
+    step = min(_LARGEST_STEP, math.ceil(radius / 0.95))
+    # Counting in boxes and interpolating between nodes give a variance of a quarter step².
+    side_weight = min(1 / 3, max(0.0, ((radius / step) ** 2 - 0.25) / 2))
+    return Smoothing(step, side_weight, _PLIANCY * boldness)
+
+
+def models_of(patchwork: Patchwork) -> Models:
+    sizes, sums, squares = patchwork.moments
+    shares = (1 / sizes).astype(np.float32)
+    means = sums * shares[:, None]
+    variances = squares * shares - np.square(means).sum(axis=1, dtype=np.float64)
+    return Models(sizes, means, (variances.clip(0, _MOST_MOTTLED) + _CALM).astype(np.float32))
+
+
+@inline
+def _lay_out_features(window: Window, pixel: int, count: int, lanes: Floats) -> None:
+    value, lane, size = flat(window.values), flat(lanes), window.values.shape[2]
+    if holds_bytes(window.values) and 3 * (pixel + WIDTH) <= window.values.size:
+        red, green, blue = load_triples(window.values, 3 * pixel)
+    else:
+        for i in range(size):
+            for j in range(count):
+                lane[(_FEATURES + i) * WIDTH + j] = value[(pixel + j) * size + i]
+        red, green = load(lanes, _FEATURES * WIDTH), load(lanes, (_FEATURES + 1) * WIDTH)
+        blue = load(lanes, (_FEATURES + 2) * WIDTH)
+    if holds_bytes(window.values):
+        for i in range(3):
+            mixed = red * RED[i] + green * GREEN[i] + blue * BLUE[i]
+            store(lanes, (_FEATURES + i) * WIDTH, mixed * window.scale)
+
+
+@inline
+def _misfit(window: Window, lanes: Floats, models: Models, segment: int) -> Lanes:
+    """The pixels' squared distance from a segment's mean."""
+    size, squares = models.means.shape[1], splat(0)
+    for i in range(3 if holds_bytes(window.values) else size):
+        apart = load(lanes, (_FEATURES + i) * WIDTH) - flat(models.means)[segment * size + i]
+        squares += apart * apart
+    return squares
+
+
+@inline
+def _shares_along(votes: Votes, plane: int, node_row: int, chunk: _Chunk) -> Lanes:
+    shares = splat(0)
+    for i in range(chunk.nodes):
+        shares += chunk.tents[i] * share_at(votes, plane, node_row, chunk.first_node + i)
+    return shares
+
+
+@inline
+def _unblend(lanes: Floats, lane: int, models: Models, own: int, one: int, other: int) -> int:
+    """The nearer of two segments if the pixel is a blend of them, as on an edge; else its own."""
+    size, mean = models.means.shape[1], flat(models.means)
+    to_one = to_other = np.float32(0)
+    for i in range(size):
+        feature = flat(lanes)[(_FEATURES + i) * WIDTH + lane]
+        to_one += (feature - mean[one * size + i]) * (feature - mean[one * size + i])
+        to_other += (feature - mean[other * size + i]) * (feature - mean[other * size + i])
+    between = squared_distance(models.means, one, models.means, other)
+    along = (to_one - to_other + between) / (np.float32(2) * between)
+    is_blend = (0 < along < 1) and to_one - along * along * between < _CALM + _BLEND * between
+    return (one if along < 0.5 else other) if is_blend else own
+
+
+@inline
+def _smooth_pixels(
+    window: Window,
+    pixel: int,
+    image: Ints,
+    at: int,
+    count: int,
+    down: Real,
+    chunk: _Chunk,
+    votes: Votes,
+    models: Models,
+    smoothing: Smoothing,
+    lanes: Floats,
+) -> None:
+    """Decide `count` pixels of one row, which lies `down` of the way to the lower nodes."""
+    segment_of, rivals, variance = flat(votes.segments), flat(chunk.rivals), flat(models.variances)
+    largest = second = own_share = splat(0)
+    winner = runner_up = splat(-1)
+    is_known = first(0)
+    for k in range(len(chunk.rivals)):
+        share = chunk.tops[k] + (chunk.bottoms[k] - chunk.tops[k]) * down
+        is_own, wins = equal_to(image, at, segment_of[rivals[k]]), largest < share
+        own_share, is_known = where(is_own, share, own_share), is_known | is_own
+        runner_up = where(wins, winner, where(second < share, k, runner_up))
+        second = where(wins, largest, where(second < share, share, second))
+        winner, largest = where(wins, k, winner), where(wins, share, largest)
+    outvoted = first(count) & ~equal_to(image, at, -1) & (own_share < largest)
+    if not bits(outvoted):
+        return
+    _lay_out_features(window, pixel, count, lanes)
+    own_misfit = own_variance = new_misfit = new_variance = splat(0)
+    for k in range(len(chunk.rivals)):
+        segment = segment_of[rivals[k]]
+        misfit, is_own = _misfit(window, lanes, models, segment), equal_to(image, at, segment)
+        wins = (winner - k) * (winner - k) < 1
+        own_misfit, new_misfit = where(is_own, misfit, own_misfit), where(wins, misfit, new_misfit)
+        own_variance = where(is_own, variance[segment], own_variance)
+        new_variance = where(wins, variance[segment], new_variance)
+    unknown = bits(outvoted & ~is_known)
+    while unknown:
+        segment = flat(image)[at + lowest(unknown)]
+        is_own, plane = equal_to(image, at, segment), plane_of(votes, segment)
+        unknown &= ~bits(is_own)
+        top = _shares_along(votes, plane, chunk.node_row, chunk)
+        share = top + (_shares_along(votes, plane, chunk.node_row + 1, chunk) - top) * down
+        own_share = where(is_own, share, own_share)
+        own_misfit = where(is_own, _misfit(window, lanes, models, segment), own_misfit)
+        own_variance = where(is_own, variance[segment], own_variance)
+    outvoted &= own_share < largest
+    pull = (largest - own_share) * (own_variance + new_variance) * smoothing.pliancy
+    gives_way = outvoted & ((new_misfit - own_misfit) * (largest + own_share) < pull)
+    for k in range(len(chunk.rivals)):
+        fill_where(image, at, gives_way & ((winner - k) * (winner - k) < 1), segment_of[rivals[k]])
+
+    slivers = bits(outvoted & ~gives_way & (own_share < second))
+    store(lanes, _WINNERS * WIDTH, winner)
+    store(lanes, _SECONDS * WIDTH, runner_up)
+    while slivers:
+        lane = lowest(slivers)
+        slivers &= slivers - 1
+        one = segment_of[rivals[int(flat(lanes)[_WINNERS * WIDTH + lane])]]
+        other = segment_of[rivals[int(flat(lanes)[_SECONDS * WIDTH + lane])]]
+        flat(image)[at + lane] = _unblend(lanes, lane, models, flat(image)[at + lane], one, other)
+
+
+@inline
+def _list_rivals(votes: Votes, node_row: int, first_node: int, nodes: int, rivals: Ints) -> int:
+    count, last = 0, NO_PLANE
+    for row in range(node_row, node_row + 2):
+        for node in range(first_node, first_node + nodes):
+            plane = int(flat(votes.winners)[row * NODES + node])
+            if plane != last and plane != NO_PLANE:
+                flat(rivals)[count], last, earlier = plane, plane, 0
+                while flat(rivals)[earlier] != plane:
+                    earlier += 1
+                count += earlier == count
+    return count
+
+
+@kernel
+def _smooth_block(
+    window: Window,
+    runs: Runs,
+    area: Box,
+    block: Box,
+    seen: Box,
+    models: Models,
+    smoothing: Smoothing,
+    votes: Votes,
+    rivals: Ints,
+    lanes: Floats,
+    image: Ints,
+) -> None:
+    """The boxes lie in the picture: `runs` cover `area`, `image` the block, and votes `seen`."""
+    step, half = smoothing.step, smoothing.step // 2
+    tents, tops, bottoms = _node_stack(), _rival_stack(), _rival_stack()
+    per_step = np.float32(1 / step)
+    first_top, first_left = (
+        ((block.top - half) // step - 1) * step,
+        ((block.left - half) // step - 1) * step,
+    )
+    for top in range(first_top, block.bottom - step - half, GAPS * step):
+        rows = max(top, seen.top) - area.top, min(top + NODES * step, seen.bottom) - area.top
+        start_rows(votes, runs, rows[0], rows[1], max(first_left, seen.left) - area.left)
+        for left in range(first_left, block.right - step - half, GAPS * step):
+            tile = Box(top - area.top, 0, left - area.left, 0)
+            columns = (
+                max(left, seen.left) - area.left,
+                min(left + NODES * step, seen.right) - area.left,
+            )
+            counted = Box(rows[0], rows[1], columns[0], columns[1])
+            planes, is_plain = count_pixels(votes, runs, models.sizes, tile, counted, step)
+            if is_plain:
+                continue
+            blur_counts(votes, planes, np.float32(smoothing.side_weight))
+            right = min(block.right, left + (GAPS + 1) * step + half)
+            for x in range(max(block.left, left + step + half), right, WIDTH):
+                count = min(WIDTH, right - x)
+                first_node = (x - left - half) // step
+                nodes = (x + count - 1 - left - half) // step + 2 - first_node
+                across = (counting(x - left) + 0.5) * per_step - 0.5
+                for i in range(nodes):
+                    apart = across - (first_node + i)
+                    tent = 1 - where(apart < 0, 0 - apart, apart)
+                    tents[i] = where(tent < 0, 0, tent)
+                for node_row in range(1, GAPS + 1):
+                    y_from = max(block.top, top + node_row * step + half)
+                    y_to = min(block.bottom, top + (node_row + 1) * step + half)
+                    if y_from >= y_to:
+                        continue
+                    found = _list_rivals(votes, node_row, first_node, nodes, rivals)
+                    chunk = _Chunk(
+                        node_row, first_node, nodes, tents, rivals[:found], tops, bottoms
+                    )
+                    for k in range(found):
+                        tops[k] = _shares_along(votes, flat(rivals)[k], node_row, chunk)
+                        bottoms[k] = _shares_along(votes, flat(rivals)[k], node_row + 1, chunk)
+                    sole = flat(votes.segments)[flat(rivals)[0]]
+                    for y in range(y_from, y_to if found else y_from):
+                        at = (y - block.top) * image.shape[1] + x - block.left
+                        if found == 1 and not bits(first(count) & ~equal_to(image, at, sole)):
+                            continue
+                        pixel = pixel_at(window, x - block.left, y - block.top)
+                        down = np.float32(y - top + 0.5) * per_step - np.float32(node_row + 0.5)
+                        _smooth_pixels(
+                            window,
+                            pixel,
+                            image,
+                            at,
+                            count,
+                            down,
+                            chunk,
+                            votes,
+                            models,
+                            smoothing,
+                            lanes,
+                        )
+
+
+def smoothed_block(
+    window: Window, patchwork: Patchwork, models: Models, block: Box, smoothing: Smoothing
+) -> Ints:
+    """The patchwork's index for each of the block's pixels, in padded rows."""
+    area = patchwork.area
+    image = paint_indices(patchwork.runs, block.within(area))
+    seen, votes = block.grown(smoothing.reach).clipped(area), new_votes(smoothing.step)
+    rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
+    lanes = np.zeros((_FEATURES + window.row_size, WIDTH), np.float32)
+    _smooth_block(
+        window, patchwork.runs, area, block, seen, models, smoothing, votes, rivals, lanes, image
+    )
+    return image

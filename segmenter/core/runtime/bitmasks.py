@@ -1,0 +1,25 @@
+"""Sets of up to 64 neighbouring pixels as the bits of a number, the first being the lowest."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from segmenter.core.runtime.vectors import INT, Span, instruction
+
+WORD = 64
+
+
+def _differing(builder: Any, one: Any, other: Any) -> Any:
+    unlike = builder.icmp_signed("!=", builder.load(one, align=4), builder.load(other, align=4))
+    return builder.bitcast(unlike, ir.IntType(WORD))
+
+
+differing = instruction(types.int64, _differing, Span((INT, WORD)), Span((INT, WORD)))
+"""differing(one, index, other, index): where 64 items of two int32 arrays differ."""
+
+lowest = instruction(types.int64, lambda b, bits: b.cttz(bits, ir.IntType(1)(0)), types.int64)
+"""lowest(bits): the place of the lowest bit that is set."""
+
+bit_count = instruction(types.int64, lambda b, bits: b.ctpop(bits), types.int64)
+"""bit_count(bits): how many are set."""
