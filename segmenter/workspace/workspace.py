@@ -129,6 +129,7 @@ class Workspace:
 
         def swapped(document: Document) -> None:
             document.history, document.exported = old.history, old.exported
+            document.frames.results.inherit(old.frames.results)
             document.history.rewrite(
                 lambda state: replace(state, settings=document.fitted(state.settings))
             )

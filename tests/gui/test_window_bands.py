@@ -50,12 +50,13 @@ def test_the_plane_starts_in_the_middle_and_follows_its_slider(user, stack):
 def test_what_is_shown_is_apart_from_what_is_segmented(user, stack):
     user.open(stack)
     user.named(QToolButton, "Bands").click()
-    labels = user.workspace.frame.result.labels
+    runs = user.workspace.frame.result.runs
     pick(user, "Red band", "4")
     assert user.picture.rgb[40, 120].tolist() == [255, 0, 0]
     pick(user, "Bands shown", "Band 2")
     assert user.picture.rgb[40, 50].tolist() == [255] * 3
-    assert np.array_equal(user.workspace.frame.result.labels, labels)
+    assert user.workspace.frame.result.runs is runs  # nothing was segmented again
+    assert np.array_equal(user.shown, user.picture.rgb)
     user.named(QPushButton, "Segment the bands shown").click()
     user.named(QListWidget, "Bands segmented").item(3).setCheckState(Qt.CheckState.Checked)
     QTest.keyClick(user.slider("Plane"), Qt.Key.Key_Left)

@@ -1,6 +1,7 @@
 """The latest result of a picture, shared by all the workers that need it."""
 
 import time
+from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,13 @@ class Results:
         self._plain: Result | None = None
         self._merged: Result | None = None
         self._making: Settings | None = None
+
+    def inherit(self, other: "Results") -> None:
+        """Keep the other's segments, if its picture differs only in the bands that are shown."""
+        ours, theirs, plain = self.picture.measured, other.picture.measured, other._plain
+        if ours and theirs and ours.values is theirs.values and ours.chosen == theirs.chosen:
+            self._plain = plain and replace(plain, picture=self.picture)
+            self.saved, self.seconds = other.saved, other.seconds
 
     def has(self, settings: Settings) -> bool:
         return any(each and each.settings == settings for each in (self._plain, self.saved))
