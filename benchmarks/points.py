@@ -85,6 +85,7 @@ def whole_command() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [str(Path(folder, name)) for name in ("in.csv", "out.csv")]
         command = ["-m", "segmenter", "cluster", files[0], "-o", files[1], "--bandwidth", "1.5"]
+        command.append("--force")  # the peer writes to the same file
         for count in (500, 100_000, 1_000_000):
             np.savetxt(files[0], _blobs(count, 2)[0], "%.6f", ",", header="x,y", comments="")
             ours, theirs = _python(command), _python(["-c", _PEER_SCRIPT, *files])

@@ -5,6 +5,7 @@ from .batch.files import segment_files as segment_files
 from .classes.classifier import Classifier as Classifier
 from .classes.counting import count_objects as count_objects
 from .clustering.estimator import MeanShift as MeanShift
+from .clustering.estimator import estimate_bandwidth as estimate_bandwidth
 from .colouring.coloring import Coloring as Coloring
 from .colouring.poster import Poster as Poster
 from .colouring.poster import paint as paint

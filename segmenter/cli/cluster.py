@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from segmenter.cli.flags import number_option
+from segmenter.cli.flags import FORCE_FLAG, number_option
 from segmenter.cli.terminal import progress_bar, tell
 from segmenter.clustering.parameters import (
     ASSIGNMENTS,
@@ -15,8 +15,9 @@ from segmenter.clustering.parameters import (
     HEADER_ROW,
     MAX_ITER,
     MERGE_DISTANCE,
+    MIN_CLUSTER_SIZE,
     TOL,
-    Options,
+    ClusterSettings,
 )
 from segmenter.errors import MissingExtraError, SettingError
 from segmenter.settings import KERNELS, THREADS
@@ -32,7 +33,7 @@ _FILE = click.Path(path_type=Path, readable=False)
 
 
 def _bandwidth(_: click.Context, __: click.Parameter, text: str | None) -> object:
-    if text is None:
+    if text is None or text.lower() == "auto":
         return None
     try:
         numbers = [int(part) if part.isdecimal() else float(part) for part in text.split(",")]
@@ -46,9 +47,9 @@ def _bandwidth(_: click.Context, __: click.Parameter, text: str | None) -> objec
 
 
 def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-    separator = "\t" if text in ("tab", "\\t") else text
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text or "", text)
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-        raise SettingError(f"--separator must be one character or 'tab', not {text!r}.")
+        raise SettingError(f"--separator must be one character, 'tab' or 'space', not {text!r}.")
     return separator
 
 
@@ -67,13 +68,16 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     metavar="H",
     callback=_bandwidth,
     help="The window's radius in the columns' units, or one for each column: 2.5,300. "
-    "Larger values give fewer clusters.  [default: estimated]",
+    "Larger values give fewer clusters.  [default: auto, the most stable]",
 )
 @click.option(
     "--kernel",
     type=click.Choice(KERNELS, case_sensitive=False),
-    help="Flat weighs all points in the window alike; Gaussian favours near ones.  [default: flat]",
+    help="Flat weighs all points in the window alike; Gaussian favours near ones.  "
+    "[default: flat with a --bandwidth, else gaussian]",
 )
+@click.option("--rescale", is_flag=True, help="Divide each column by its spread first.")
+@number_option(MIN_CLUSTER_SIZE, "N")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Don't cluster on this column.")
 @click.option("--use", metavar="COLUMN", multiple=True, help="Cluster only on the columns given.")
 @click.option("--truth", metavar="COLUMN", help="Compare the clusters with these known classes.")
@@ -82,9 +86,9 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
 @click.option("--paths", is_flag=True, help="Draw the points' paths to their modes on the plot.")
 @click.option("--centers", "--centres", metavar="FILE", type=_FILE, help="Save the centres.")
 @click.option("--shifted", metavar="FILE", type=_FILE, help="Save where each point's climb ended.")
-@number_option(TOL, "T", f"{Options.tol:g}")
-@number_option(MERGE_DISTANCE, "D", f"{Options.merge_distance:g}")
-@number_option(MAX_ITER, "N", str(Options.max_iter))
+@number_option(TOL, "T", f"{ClusterSettings.tol:g}")
+@number_option(MERGE_DISTANCE, "D", f"{ClusterSettings.merge_distance:g}")
+@number_option(MAX_ITER, "N", str(ClusterSettings.max_iter))
 @click.option(
     "--assign-labels",
     type=click.Choice(ASSIGNMENTS, case_sensitive=False),
@@ -102,22 +106,27 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     help="The decimal mark.  [default: found]",
 )
 @click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: found]")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@FORCE_FLAG
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
 def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any) -> None:
     """Cluster the rows of a CSV or TSV table, gzipped or not, by mean shift.
 
     Columns of numbers are clustered on, and the others are carried through. A COLUMN is a name,
     a number from 1, or `last`. --ignore and --use can be repeated.
     """
-    if not all(map(find_spec, ("bs4", "matplotlib", "sklearn"))):
+    if not all(map(find_spec, ("ftfy", "matplotlib", "polars", "sklearn"))):
         raise MissingExtraError.of("Clustering a table", "points")
-    given = {field.name: flags.pop(field.name, None) for field in fields(Options)}
-    options = Options(**{name: value for name, value in given.items() if value is not None})
+    given = {field.name: flags.pop(field.name, None) for field in fields(ClusterSettings)}
+    if given["bandwidth"] is None:
+        given["kernel"] = given["kernel"] or "gaussian"
+    settings = ClusterSettings(
+        **{name: value for name, value in given.items() if value is not None}
+    )
     with progress_bar(flags["table"].name) as progress:
         from segmenter.core.runtime.threads import pool_for
-        from segmenter.tables.running import Job, run
+        from segmenter.tables.running import TableFlags, cluster_table
 
-        job = Job(decimal=decimal and {"point": ".", "comma": ","}[decimal], **flags)
-        lines = run(job, options, pool_for(threads, progress))
-    for line in [] if quiet else lines:
-        tell(line)
+        files = TableFlags(decimal=decimal and {"point": ".", "comma": ","}[decimal], **flags)
+        report = cluster_table(files, settings, pool_for(threads, progress))
+    for line in report.warnings if quiet else report.lines:
+        tell(line, err=quiet)

@@ -1,28 +1,31 @@
-"""The bandwidth: estimated from the points, or given and checked."""
+"""A bandwidth by scikit-learn's rule, or given and checked."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segmenter.arrays import Doubles
-from segmenter.core.points.spacing import neighbour_distances
+from segmenter.clustering.sampling import SAMPLE_SIZE, sample_of
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, SettingError
-from segmenter.settings import Kernel
 
-_QUANTILE = 0.3
-_SAMPLE = 2000
+QUANTILE = 0.3
+_BLOCK = 64  # points whose distances are held at once
 _WIDEST = 1e304  # the sum of the radii must stay finite
 _OUTLYING = 10  # times the typical radius; a few far points must not widen everyone's window
 
 
-def estimate_bandwidth(points: Doubles, kernel: Kernel, pool: ThreadPool) -> float:
-    """The mean radius that holds 30% of the points, as in scikit-learn, but never 0.
+def neighbour_radius(
+    points: Doubles,
+    weights: Doubles | None,
+    pool: ThreadPool,
+    *,
+    quantile: float = QUANTILE,
+    sample_size: int = SAMPLE_SIZE,
+) -> float:
+    """The mean radius that holds a share of the points, as in scikit-learn, but never 0."""
+    from scipy.spatial.distance import cdist
 
-    The Gaussian kernel gets half of it, which gives the flat window's variance in a plane.
-    """
-    sample = points
-    if len(points) > _SAMPLE:
-        sample = points[np.random.default_rng(0).choice(len(points), _SAMPLE, replace=False)]
+    sample = sample_of(points, weights, sample_size)
     # A power of two scales exactly, and keeps the squares of any unit within range.
     with np.errstate(over="ignore"):
         spreads = np.abs(sample - np.quantile(sample[::7], 0.5, axis=0, method="lower")).max(axis=1)
@@ -30,13 +33,17 @@ def estimate_bandwidth(points: Doubles, kernel: Kernel, pool: ThreadPool) -> flo
             raise InputError(f"The points lie more than {_WIDEST:g} apart.")
         unit = np.ldexp(1.0, np.frexp(_typical(spreads))[1] - 1) if spreads.any() else 1.0
         scaled = np.ascontiguousarray(sample / unit)
-    rank = min(max(1, int(len(sample) * _QUANTILE) - 1), len(sample) - 1)
-    radii = neighbour_distances(scaled, scaled, rank, pool) * unit
-    if radii.any():
-        radius = radii[radii <= _OUTLYING * _typical(radii)].mean()
-    else:
-        radius = _smallest_gap(points, np.unique(sample, axis=0)) / 4
-    return float(radius / 2 if kernel == "gaussian" else radius)
+    rank = min(max(1, int(len(sample) * quantile) - 1), len(sample) - 1)
+
+    def squared_radii(start: int, stop: int) -> Doubles:
+        squares: Doubles = cdist(scaled[start:stop], scaled, "sqeuclidean")
+        squares.partition(rank)
+        return squares[:, rank].copy()
+
+    radii = np.sqrt(np.concatenate(pool.spans(squared_radii, len(sample), _BLOCK))) * unit
+    if not radii.any():
+        return _smallest_gap(points, np.unique(sample, axis=0)) / 4
+    return float(radii[radii <= _OUTLYING * _typical(radii)].mean())
 
 
 def _typical(lengths: Doubles) -> float:
@@ -50,6 +57,7 @@ def _smallest_gap(points: Doubles, repeated: Doubles) -> float:
 
 
 def check_bandwidth(bandwidth: ArrayLike, dimensions: int) -> float | Doubles:
+    """One number above 0, or one for each dimension."""
     try:
         values = np.asarray(bandwidth)
     except ValueError:  # nested lists of unequal length

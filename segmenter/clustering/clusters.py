@@ -6,47 +6,61 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Ints, Longs
-from segmenter.clustering.bandwidth import check_bandwidth, estimate_bandwidth
-from segmenter.clustering.parameters import Options
-from segmenter.core.points.ascent import Ascent, Terrain
+from segmenter.clustering.bandwidth import check_bandwidth, neighbour_radius
+from segmenter.clustering.parameters import ClusterSettings
+from segmenter.clustering.projection import Projection, projection_for
+from segmenter.core.points.ascent import Ascent, Density
+from segmenter.core.points.basins import with_basins
 from segmenter.core.points.nearest import nearest
-from segmenter.core.points.peaks import group_modes, thin_modes
+from segmenter.core.points.peaks import group_modes, suppress_modes
 from segmenter.core.points.pooling import pool_points
-from segmenter.core.points.sinks import with_sinks
-from segmenter.core.points.sources import build_terrain
+from segmenter.core.points.sources import build_density
 from segmenter.core.points.tree import build_tree
 from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
+_MOST_CLIMBERS = 1 << 18  # at once, which bounds the memory
+_MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 
 
-class _Frame(NamedTuple):
+class Frame(NamedTuple):
     """Converts the user's units to bandwidths from a point amid the data, and back."""
 
+    projection: Projection
     origin: Doubles
     bandwidth: float | Doubles
 
+    @property
+    def widths(self) -> float | Doubles:
+        """The bandwidth in the points' own units, unless it is in components."""
+        scales, is_reduced = self.projection.scales, self.projection.axes is not None
+        if scales is None or (is_reduced and np.ndim(self.bandwidth)):
+            return self.bandwidth
+        return scales * self.bandwidth
+
     def inward(self, points: Doubles) -> Doubles:
         with np.errstate(over="ignore"):
-            scaled = np.subtract(points, self.origin, order="C")
+            projected = self.projection.apply(points)
+            spare = None if projected is points else projected
+            scaled: Doubles = np.subtract(projected, self.origin, out=spare, order="C")
             scaled /= self.bandwidth
         if not max(scaled.max(), -scaled.min()) <= _FARTHEST:
             raise InputError(f"The points lie more than {_FARTHEST:g} bandwidths apart.")
         return scaled
 
     def outward(self, scaled: Doubles) -> Doubles:
-        return scaled * self.bandwidth + self.origin
+        return self.projection.undo(scaled * self.bandwidth + self.origin)
 
 
 @dataclass(frozen=True)
 class Model:
     """What labels any point. Positions are in bandwidths."""
 
-    options: Options
-    frame: _Frame
-    terrain: Terrain
+    settings: ClusterSettings
+    frame: Frame
+    density: Density
     peaks: Doubles  # each cluster's centre
     modes: Doubles
     clusters: Ints  # of each mode
@@ -54,13 +68,17 @@ class Model:
     def predict(self, points: Doubles, pool: ThreadPool) -> Longs:
         starts = self.frame.inward(points)
         clusters = None
-        if self.options.assign_labels == "mode":
-            ascent = self.terrain.climb(starts, pool.part(0, 0.9))
+        if self.settings.assign_labels == "mode":
+            ascent = self.density.climb(starts, pool.part(0, 0.9))
             clusters = self.clusters_at(ascent.ends, pool.part(0.9, 1))[ascent.owners]
         return self.label(starts, clusters, pool.part(1, 1))
 
+    def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
+        ascent = self.density.climb(self.frame.inward(points), pool)
+        return self.frame.outward(ascent.ends)[ascent.owners]
+
     def paths(self, points: Doubles, pool: ThreadPool) -> list[Doubles]:
-        paths = self.terrain.paths(self.frame.inward(points), pool)
+        paths = self.density.paths(self.frame.inward(points), pool)
         return [self.frame.outward(path) for path in paths]
 
     def clusters_at(self, ends: Doubles, pool: ThreadPool) -> Ints:
@@ -68,110 +86,168 @@ class Model:
 
     def label(self, starts: Doubles, climbed_to: Ints | None, pool: ThreadPool) -> Longs:
         """The clusters climbed to, or else the nearest; -1 for orphans if those are wanted."""
-        if climbed_to is not None and self.options.cluster_all:
+        if climbed_to is not None and self.settings.cluster_all:
             return climbed_to.astype(np.int64)
         closest, distances = nearest(build_tree(self.peaks), starts, pool)
         labels = (closest if climbed_to is None else climbed_to).astype(np.int64)
-        if not self.options.cluster_all:
+        if not self.settings.cluster_all:
             labels[distances >= FLAT_REACH] = -1
         return labels
 
 
 class Clustering(NamedTuple):
-    """In the user's units, with the largest cluster first."""
+    """Positions are in the points' own units, and the largest cluster is first."""
 
     labels: Longs
     centres: Doubles
-    shifted: Doubles
-    bandwidth: float | Doubles
+    bandwidth: float | Doubles  # after any rescaling and reduction
     steps: int
+    ascent: Ascent
     model: Model
+
+    def shifted(self, rows: slice = slice(None)) -> Doubles:
+        """Where the climbs of these points ended."""
+        return self.model.frame.outward(self.ascent.ends.take(self.ascent.owners[rows], axis=0))
 
 
 def cluster(
-    points: Doubles, options: Options, pool: ThreadPool, seeds: Doubles | None = None
+    points: Doubles,
+    settings: ClusterSettings,
+    pool: ThreadPool,
+    *,
+    weights: Doubles | None = None,
+    seeds: Doubles | None = None,
 ) -> Clustering:
-    """Cluster finite (n, d) points. With `seeds`, only the modes that they reach are clusters."""
-    bandwidth: float | Doubles
-    if options.bandwidth is None:
-        bandwidth = estimate_bandwidth(points, options.kernel, pool.part(0, 0.03))
-    else:
-        bandwidth = check_bandwidth(options.bandwidth, points.shape[1])
-    some = np.sort(points[:: len(points) // 100 + 1], axis=0)
-    frame = _Frame(some[len(some) // 2], bandwidth)
-    starts = frame.inward(points)
-    is_gaussian, most_steps = options.kernel == "gaussian", max(1, int(options.max_iter))
-    terrain = build_terrain(starts, is_gaussian, options.exact, options.tol, most_steps)
-    terrain = with_sinks(terrain, options.merge_distance, pool.part(0.03, 0.2))
-    ascent = _climb_own_points(terrain, pool.part(0.2, 0.95))
-    pool = pool.part(0.95, 1)
+    """Cluster finite (n, d) points, whose weights are above 0.
 
-    founders = ascent
+    With `seeds`, only the modes that they reach are clusters.
+    """
+    framing, scouting, climbing, grouping, rest = pool.stages(3, 17, 75, 5, 0)
+    frame = _frame(points, weights, settings, framing)
+    starts = frame.inward(points)
+    density = build_density(
+        starts,
+        None if weights is None else weights / weights.mean(),
+        is_gaussian=settings.kernel == "gaussian",
+        exact=settings.exact,
+        stop=settings.tol,
+        most_steps=max(1, int(settings.max_iter)),
+    )
+    density = with_basins(density, settings.merge_distance, scouting)
+    ascent = founders = _climb_own_points(density, climbing)
     if seeds is not None:
-        founders = _climb_seeds(terrain, frame, seeds, pool.part(0, 0))
-    elif options.min_bin_freq > 1:
-        crowded = _in_crowded_bins(np.round(points / bandwidth), options.min_bin_freq)
+        founders = _climb_seeds(density, frame, seeds, grouping.part(0, 0))
+    elif settings.min_bin_freq > 1:
+        bins = np.round(frame.projection.apply(points) / frame.bandwidth)
+        crowded = _in_crowded_bins(bins, weights, settings.min_bin_freq)
         if crowded.any():
             kept = np.unique(ascent.owners[crowded])
             founders = ascent._replace(ends=ascent.ends[kept], densities=ascent.densities[kept])
-    peaks, groups = _group(founders, terrain, options, pool)
-    model = Model(options, frame, terrain, peaks, founders.ends, groups)
+    peaks, groups = _group(founders, density, settings, grouping)
+    model = Model(settings, frame, density, peaks, founders.ends, groups)
 
-    pool, climbed_to = pool.part(1, 1), None
-    if options.assign_labels == "mode":
-        at_ends = groups if founders is ascent else model.clusters_at(ascent.ends, pool)
-        climbed_to = at_ends[ascent.owners]
-    model, labels = _largest_first(model, model.label(starts, climbed_to, pool))
-    shifted = frame.outward(ascent.ends).take(ascent.owners, axis=0)
-    steps = min(ascent.steps, int(options.max_iter))
-    return Clustering(labels, frame.outward(model.peaks), shifted, bandwidth, steps, model)
+    def labels_by(model: Model) -> Longs:
+        if settings.assign_labels == "nearest":
+            return model.label(starts, None, rest)
+        at_ends = model.clusters if founders is ascent else model.clusters_at(ascent.ends, rest)
+        return model.label(starts, at_ends[ascent.owners], rest)
+
+    labels = labels_by(model)
+    if settings.min_cluster_size > 1:
+        model = _without_small(model, labels, weights, rest)
+        if len(model.peaks) < len(peaks):
+            labels = labels_by(model)
+    model, labels = _largest_first(model, labels, weights)
+    steps = min(ascent.steps, int(settings.max_iter))
+    return Clustering(labels, frame.outward(model.peaks), frame.bandwidth, steps, ascent, model)
+
+
+def _frame(
+    points: Doubles, weights: Doubles | None, settings: ClusterSettings, pool: ThreadPool
+) -> Frame:
+    projection = projection_for(points, weights, settings)
+    some = np.sort(projection.apply(points[:: len(points) // 100 + 1]), axis=0)
+    origin = some[len(some) // 2]
+    if settings.bandwidth is not None:
+        return Frame(projection, origin, check_bandwidth(settings.bandwidth, len(origin)))
+    radius = neighbour_radius(projection.apply(points), weights, pool)
+    # Half of it gives the Gaussian kernel the flat window's variance in a plane.
+    return Frame(projection, origin, radius / 2 if settings.kernel == "gaussian" else radius)
 
 
 def _group(
-    ascent: Ascent, terrain: Terrain, options: Options, pool: ThreadPool
+    ascent: Ascent, density: Density, settings: ClusterSettings, pool: ThreadPool
 ) -> tuple[Doubles, Ints]:
     """The clusters' centres, and the cluster of each end."""
-    grouping = group_modes if options.assign_labels == "mode" else thin_modes
-    peaks, groups = grouping(ascent.ends, ascent.densities, options.merge_distance, pool)
-    if not terrain.is_gaussian or terrain.is_cut_short:
+    grouping = group_modes if settings.assign_labels == "mode" else suppress_modes
+    peaks, groups = grouping(ascent.ends, ascent.densities, settings.merge_distance, pool)
+    if not density.is_gaussian or density.is_cut_short:
         return peaks, groups
     # A climb can all but stop on a saddle of a ridge. Given time, it slides on to a true mode.
     pool = pool.part(1, 1)
-    settled = replace(terrain, stop=terrain.stop / 100, sinks=None).climb(peaks, pool)
-    peaks, merged = grouping(settled.ends, settled.densities, options.merge_distance, pool)
+    settled = replace(density, stop=density.stop / 100, basins=None).climb(peaks, pool)
+    peaks, merged = grouping(settled.ends, settled.densities, settings.merge_distance, pool)
     return peaks, merged[settled.owners[groups]]
 
 
-def _climb_own_points(terrain: Terrain, pool: ThreadPool) -> Ascent:
+def _climb_own_points(density: Density, pool: ThreadPool) -> Ascent:
     """Climb in the tree's order, in which neighbours find their windows still in the cache."""
-    order = terrain.tree.order
-    ascent = terrain.climb(terrain.points.take(order, axis=0), pool)
-    owners = np.empty_like(ascent.owners)
-    owners[order] = ascent.owners
-    return ascent._replace(owners=owners)
+    order = density.tree.order
+    owners, ends, steps = np.empty_like(order), [], 0
+    densities: list[Doubles] = []
+    for start in range(0, len(order), _MOST_CLIMBERS):
+        some = order[start : start + _MOST_CLIMBERS]
+        part = pool.part(start / len(order), (start + len(some)) / len(order))
+        ascent = density.climb(density.points.take(some, axis=0), part)
+        owners[some] = ascent.owners + sum(map(len, densities))
+        ends.append(ascent.ends)
+        densities.append(ascent.densities)
+        steps = max(steps, ascent.steps)
+    return Ascent(np.concatenate(ends), np.concatenate(densities), owners, steps)
 
 
-def _climb_seeds(terrain: Terrain, frame: _Frame, seeds: Doubles, pool: ThreadPool) -> Ascent:
+def _climb_seeds(density: Density, frame: Frame, seeds: Doubles, pool: ThreadPool) -> Ascent:
     starts = frame.inward(seeds)
-    if not terrain.is_gaussian:
-        starts = starts[nearest(terrain.tree, starts, pool)[1] < FLAT_REACH]
+    if not density.is_gaussian:
+        starts = starts[nearest(density.tree, starts, pool)[1] < FLAT_REACH]
     if not len(starts):
         raise InputError(
             f"No point was within bandwidth={frame.bandwidth} of any seed. "
             "Give other seeds, or none, or a larger bandwidth."
         )
-    return terrain.climb(starts, pool)
+    return density.climb(starts, pool)
 
 
-def _in_crowded_bins(bins: Doubles, least: int) -> Bools:
+def _in_crowded_bins(bins: Doubles, weights: Doubles | None, least: int) -> Bools:
     _, owners = pool_points(np.add(bins, 0.0, order="C"))  # -0 + 0 is 0
-    return np.bincount(owners)[owners] >= least
+    return np.bincount(owners, weights)[owners] >= least
 
 
-def _largest_first(model: Model, labels: Longs) -> tuple[Model, Longs]:
+def _sizes(model: Model, labels: Longs, weights: Doubles | None) -> Longs:
+    return np.bincount(labels + 1, weights, minlength=len(model.peaks) + 1)[1:]
+
+
+def _without_small(model: Model, labels: Longs, weights: Doubles | None, pool: ThreadPool) -> Model:
+    """Give each small cluster to the large one that has the point nearest to its centre."""
+    sizes = _sizes(model, labels, weights)
+    is_large = sizes >= model.settings.min_cluster_size
+    is_large[sizes.argmax()] = True
+    if is_large.all():
+        return model
+    members = np.flatnonzero(is_large[labels] & (labels >= 0))
+    members = members[:: len(members) // _MOST_HOSTS + 1]
+    hosts = np.concatenate([labels[members], np.flatnonzero(is_large)])
+    places = np.concatenate([model.density.points[members], model.peaks[is_large]])
+    joined = np.arange(len(sizes))
+    joined[~is_large] = hosts[nearest(build_tree(places), model.peaks[~is_large], pool)[0]]
+    numbers = np.cumsum(is_large, dtype=np.int32) - 1
+    return replace(model, peaks=model.peaks[is_large], clusters=numbers[joined[model.clusters]])
+
+
+def _largest_first(model: Model, labels: Longs, weights: Doubles | None) -> tuple[Model, Longs]:
     """Renumber the clusters by size, and equal ones by their first point."""
     slots = len(model.peaks) + 1  # the last is for the label -1
-    sizes = np.bincount(labels + 1, minlength=slots)[1:]
+    sizes = _sizes(model, labels, weights)
     firsts = np.full(slots, len(labels))
     np.minimum.at(firsts, labels, np.arange(len(labels)))
     ranking = np.lexsort((firsts[:-1], -sizes))

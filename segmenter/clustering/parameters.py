@@ -13,7 +13,7 @@ Assignment = Literal["mode", "nearest"]
 ASSIGNMENTS: tuple[Assignment, ...] = get_args(Assignment)
 
 
-def _number(name: str, label: str, help: str, low: float, whole: bool = False) -> Number:
+def _number(name: str, label: str, help: str, *, low: float, whole: bool = False) -> Number:
     flag = "--" + name.replace("_", "-")
     return Number(name, flag, label, "", help, lambda width, height: low, low, whole=whole)
 
@@ -54,14 +54,27 @@ MIN_BIN_FREQ = _number(
     low=1,
     whole=True,
 )
+MIN_CLUSTER_SIZE = _number(
+    "min_cluster_size",
+    "The minimum cluster size",
+    "A cluster of fewer rows joins the nearest that has this many.",
+    low=1,
+    whole=True,
+)
 
 
 @dataclass(frozen=True)
-class Options:
-    """Every instance is valid, except that the bandwidth is checked against the points."""
+class ClusterSettings:
+    """As `MeanShift` describes them.
+
+    Every instance is valid, but for the bandwidth and the components, which depend on the points.
+    """
 
     bandwidth: "ArrayLike | None" = None
     kernel: Kernel = "flat"
+    rescale: bool = False
+    components: int | None = None
+    min_cluster_size: int = 1
     tol: float = 1e-4
     merge_distance: float = 1.0
     max_iter: int = 300
@@ -71,11 +84,14 @@ class Options:
     min_bin_freq: int = 1
 
     def __post_init__(self) -> None:
-        for number in (TOL, MERGE_DISTANCE, MAX_ITER, MIN_BIN_FREQ):
+        for number in (TOL, MERGE_DISTANCE, MAX_ITER, MIN_BIN_FREQ, MIN_CLUSTER_SIZE):
             number.check(getattr(self, number.name))
+        if self.components is not None:
+            COMPONENTS.check(self.components)
         for name, choices in (
             ("kernel", KERNELS),
             ("assign_labels", ASSIGNMENTS),
+            ("rescale", (True, False)),
             ("exact", (True, False)),
             ("cluster_all", (True, False)),
         ):

@@ -1,14 +1,13 @@
 """Comparing clusters with known classes."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from segmenter.arrays import Longs
-from segmenter.tables.numerals import value_of
 
 
 class Agreement(NamedTuple):
@@ -19,15 +18,13 @@ class Agreement(NamedTuple):
     mutual_information: float
 
 
-def compare(labels: Longs, classes: Sequence[str]) -> Agreement:
-    """`labels` run from 0 without gaps."""
-
-    def natural(name: str) -> tuple[float, str]:
-        return float(np.nan_to_num(value_of(name, "."), nan=np.inf)), name
-
-    names = sorted({name.strip() for name in set(classes)}, key=natural)
-    numbers = {name: number for number, name in enumerate(names)}
-    truth = np.array([numbers[name.strip()] for name in classes])
+def compare(labels: Longs, classes: pl.Series) -> Agreement:
+    """Score `labels`, which run from 0, against each row's class."""
+    classes = classes.str.strip_chars()
+    distinct = classes.unique().sort()
+    values = distinct.cast(pl.Float64, strict=False).to_numpy()  # numbers first, in their order
+    names = distinct.gather(np.argsort(values, kind="stable")).to_list()
+    truth = classes.cast(pl.Enum(names)).to_physical().to_numpy()
     counts = contingency_matrix(labels, truth, sparse=True)
     return Agreement(
         names,

@@ -1,43 +1,30 @@
-"""Choosing a table's columns of numbers, and reading them as points."""
+"""Choosing the columns to cluster on."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Doubles
+from segmenter.atomic import plain_name
 from segmenter.errors import InputError
-from segmenter.tables import numerals
+from segmenter.segmentation.column_names import are_measurements
+from segmenter.tables.cells import GAPS, Kind, holds_numbers, tally
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
+_EARLIER = re.compile(rf"{LABEL_COLUMN}(_previous)*")
 _IDENTIFIER = re.compile(r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]")
-_WHOLE = re.compile(r"\s*\d+([.,]0+)?\s*")
-_COUNTER = re.compile(r"#|index|row|n[or]\.?", re.IGNORECASE)
-_TOTAL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma|average|mean):?", re.IGNORECASE
-)
-_MARK_NAMES = {".": "point", ",": "comma"}
-
-
-class Points(NamedTuple):
-    values: Doubles
-    columns: list[int]
-    mark: str  # the decimal mark of most columns
+_APPEARANCE = re.compile(r"area|mean_.*|elongation")  # the others place a segment, or repeat these
+_SHORTEST_COUNT = 5  # 1, 2, 3, 4 could well be measurements
+_UNLIKELY = 14  # neighbouring values without a tie; measurements do that once in a thousand
 
 
 def find_column(table: Table, wanted: str) -> int:
     """By name, or else by number from 1, or `last`."""
-
-    def folded(name: str) -> str:
-        return unicodedata.normalize("NFC", name).strip().casefold()
-
-    names = [table.name(column) for column in range(len(table.columns))]
+    names, folded = table.names, plain_name(wanted.strip())
     matches = [column for column, name in enumerate(names) if name == wanted]
-    matches = matches or [c for c, name in enumerate(names) if folded(name) == folded(wanted)]
+    matches = matches or [column for column, name in enumerate(names) if plain_name(name) == folded]
     if len(matches) > 1:
         raise InputError(f"{table.path} has several columns named {wanted!r}. Give its number.")
     if matches:
@@ -52,101 +39,70 @@ def find_column(table: Table, wanted: str) -> int:
     )
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], noun: str = "columns") -> str:
     if len(names) > 30:
-        return f"{', '.join(names[:3])}, ..., {names[-1]} ({len(names):,} columns)"
+        return f"{', '.join(names[:10])}, ..., {names[-1]} ({len(names):,} {noun})"
     return ", ".join(names)
 
 
-def reason_to_leave(table: Table, column: int) -> str | None:
-    """Why a column is not clustered on, unless the user asks for it."""
-    cells = table.columns[column]
-    if not numerals.holds_numbers(cells):
-        return "empty" if all(map(numerals.is_missing, cells)) else "text"
-    if numerals.holds_codes(cells):
-        return "codes with leading zeros"
-    if re.fullmatch(rf"{LABEL_COLUMN}(_previous)*", table.name(column)):
-        return "earlier clusters"
-    name = table.header[column].strip() if table.header else table.name(column)
-    is_index = column == 0 and not name  # as pandas and R write it
-    if (is_index or _IDENTIFIER.fullmatch(name)) and all(map(_WHOLE.fullmatch, cells)):
-        return "identifiers"
-    counting = enumerate(cells, cells[0].strip() == "1")
-    if _COUNTER.fullmatch(name) and all(cell.strip() == f"{n:d}" for n, cell in counting):
-        return "row numbers"
-    return None
+def reasons_to_leave(table: Table) -> dict[int, str]:
+    """Why columns are not clustered on unless the user asks, as far as their cells' kinds say."""
+    names, reasons = table.names, {}
+    describes_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
+    for column, name in enumerate(names):
+        counts = tally(table.kinds[column])
+        filled = counts.sum() - counts[GAPS].sum()
+        is_whole = counts[Kind.CODE] + counts[Kind.WHOLE] == filled
+        is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
+        if not filled:
+            reasons[column] = "empty"
+        elif not holds_numbers(counts) and not (
+            counts[Kind.WITH_UNIT] == filled and _has_one_unit(table, column)
+        ):
+            reasons[column] = "text"
+        elif _EARLIER.fullmatch(name):
+            reasons[column] = "earlier clusters"
+        elif describes_segments and not _APPEARANCE.fullmatch(name):
+            reasons[column] = "not a segment's size, mean or shape"
+        elif (
+            is_whole
+            and counts[Kind.CODE]
+            and (2 * counts[Kind.CODE] > filled or _has_one_length(table, column))
+        ):
+            reasons[column] = "codes with leading zeros"
+        elif (is_index or _IDENTIFIER.fullmatch(name)) and (
+            is_whole or _has_no_fraction(table, column)
+        ):
+            reasons[column] = "identifiers"
+    return reasons
 
 
-def read_points(table: Table, columns: list[int], mark: str | None = None) -> Points:
-    """Every cell of `columns` must be a number. `mark` overrides the decimal mark they show."""
-    marks = {c: mark or numerals.mark_shown(table.columns[c]) for c in columns}
-    shown = [each for each in marks.values() if each]
-    common = shown[0] if len(set(shown)) == 1 else None
-    values = np.empty((len(columns), len(table.row_numbers)))
-    for axis, column in enumerate(columns):
-        chosen = marks[column] or _likely_mark(table, column, common)
-        values[axis] = numerals.values_of(table.columns[column], chosen)
-        if not (is_finite := np.isfinite(values[axis])).all():
-            raise _bad_cell(table, int(is_finite.argmin()), column, chosen)
-        if marks[column] and not mark:
-            _check_thousands(table, column, chosen)
-    _check_for_totals(table, values)
-    return Points(np.ascontiguousarray(values.T), columns, common or ".")
+def _has_one_unit(table: Table, column: int) -> bool:
+    return table.column(column).str.extract(r"\d\s?([^\d\s]+)\s*$").drop_nulls().n_unique() == 1
 
 
-def _likely_mark(table: Table, column: int, common: str | None) -> str:
-    """For a column of whole numbers, or of numbers like 1,234 that don't show their mark."""
-    cells, separator = table.columns[column], table.dialect.separator
-    text = "".join(cells)
-    written = [mark for mark in numerals.MARKS if mark in text]
-    if common or not written:
-        return common or "."
-    if written == ["," if separator == ";" else "."]:
-        return written[0]
-    doubtful = (row for row, cell in enumerate(cells) if numerals.reads_either_way(cell))
-    if (row := next(doubtful, None)) is not None:
-        raise _doubtful_cell(table, row, column)
-    return "."
+def _has_one_length(table: Table, column: int) -> bool:
+    return table.column(column).str.extract(r"(\d+)").str.len_chars().drop_nulls().n_unique() == 1
 
 
-def _check_thousands(table: Table, column: int, mark: str) -> None:
-    """Among numbers like 1.5, a lone 1,234 is as likely a slip as a thousand."""
-    cells, other = table.columns[column], "," if mark == "." else "."
-    if other in "".join(cells):
-        grouped = [row for row, cell in enumerate(cells) if other in cell]
-        if all(numerals.reads_either_way(cells[row]) for row in grouped):
-            raise _doubtful_cell(table, grouped[0], column)
+def _has_no_fraction(table: Table, column: int) -> bool:
+    return not table.column(column).str.contains(r"[.,]0*[1-9]").any()
 
 
-def _doubtful_cell(table: Table, row: int, column: int) -> InputError:
-    cause = f"{table.columns[column][row].strip()!r} may have a decimal or a thousands mark."
-    return table.error(row, column, f"{cause} Add --decimal point or --decimal comma.")
-
-
-def _bad_cell(table: Table, row: int, column: int, mark: str) -> InputError:
-    cell = table.columns[column][row].strip()
-    shown = repr(cell if len(cell) <= 40 else cell[:40] + "...")
-    if not cell:
-        cause = "the number is missing."
-    elif math.isinf(numerals.value_of(cell, mark)):
-        cause = f"{shown} is too large."
-    elif numerals.is_number(cell):
-        cause = f"{shown} is not a number with a decimal {_MARK_NAMES[mark]}, as the others are."
-    else:
-        cause = f"{shown} is not a number."
-    fix = f"Correct it, or leave the column out with --ignore {column + 1}."
-    has_numbers = any(numerals.is_number(cells[row]) for cells in table.columns)
-    if row < 10 and not (has_numbers and (row or table.header)):
-        fix += f" If the row names the columns, add --header-row {table.row_numbers[row]}."
-    return table.error(row, column, f"{cause} {fix}")
-
-
-def _check_for_totals(table: Table, values: Doubles) -> None:
-    for column, cells in enumerate(table.columns):
-        if len(cells) < 3 or not _TOTAL.fullmatch(cells[-1].strip()):
-            continue
-        sums = values[:, :-1].sum(axis=1)
-        if np.isclose([sums, sums / (len(cells) - 1)], values[:, -1], 1e-3, 0).any():
-            raise table.error(
-                -1, column, "the row holds totals or means, which are no point. Remove it."
-            )
+def numbers_the_rows(values: Doubles) -> bool:
+    """Whether a column counts up, or else is dense without a tie, as no measurement would be."""
+    values = values[~np.isnan(values)]
+    if (
+        len(values) < _SHORTEST_COUNT
+        or (values != values.round()).any()
+        or abs(values).max() > 2**53
+    ):
+        return False
+    steps = np.diff(values)
+    restarts = (steps <= 0) & (values[1:] == values[0])  # as for each picture or subject
+    if ((steps > 0) | restarts).all() and (steps == 1).sum() >= max(
+        len(steps) / 2, 4 * restarts.sum()
+    ):
+        return True
+    gaps = np.diff(np.sort(values)).astype(np.int64)
+    return bool(gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY)

@@ -1,108 +1,85 @@
-"""Which cells are numbers, with either decimal mark."""
+"""Reading a table's columns as numbers."""
 
-import math
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import filterfalse, islice
 
 import numpy as np
+import polars as pl
 
 from segmenter.arrays import Doubles
+from segmenter.errors import InputError
+from segmenter.tables.cells import (
+    EITHER_WAY,
+    GAPS,
+    OTHER_MARK,
+    SHOWING,
+    Kind,
+    is_number,
+    numbers_in,
+    tally,
+)
+from segmenter.tables.table import Table
 
-MARKS = (".", ",")
-_SAMPLE = 30
-_OTHER = {".": ",", ",": "."}
-_SPACERS = " \u00a0\u202f\u2009'’"
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+−]?(?:(?:\d+|[1-9]\d{{0,2}}([{other}{_SPACERS}])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?"
-        rf"|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
-    )
-    for mark, other in _OTHER.items()
-}
-_PLAIN = {
-    mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(other + _SPACERS))
-    for mark, other in _OTHER.items()
-}
-_AMOUNT = re.compile(r"[-(<>~$€£¥\s]*(.*?)[-)%$€£¥\s]*", re.DOTALL)
-_WITH_UNIT = re.compile(r"\s*[-+−]?\d+([.,]\d+\s?|\s)([^\d\s]{1,4})\s*")
-_MISSING = re.compile(r"|[-–?.]+|n/?a|nan|null|none|[-+]?inf(inity)?|#[\w/]+[!?]|#n/a", re.I)
-_GARBLED = re.compile(r"[-+−.,\s]*\d[-+.,\d\s]*[a-z]?[.,\d]*", re.I)
-_EITHER_WAY = re.compile(r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*")
-_CODE = re.compile(r"^ *0\d+ *$", re.MULTILINE)
+_TOTAL = r"(?i)^\s*(grand )?(totals?|sum|summe|gesamt|totale|totaal|suma|average|mean):?\s*$"
+_MARK_NAMES = {".": "point", ",": "comma"}
 
 
-def value_of(cell: str, mark: str) -> float:
-    """NaN if the cell is not a number with this decimal mark."""
-    cell = cell.strip()
-    return float(cell.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(cell) else math.nan
+def read_numbers(table: Table, columns: Sequence[int], given: str | None) -> tuple[Doubles, str]:
+    """The columns' values, with NaN for gaps, and the decimal mark of most of them."""
+    counts = [tally(table.kinds[column]) for column in columns]
+    votes = [{mark: int(count[kinds].sum()) for mark, kinds in SHOWING.items()} for count in counts]
+    shown = [max(vote, key=vote.__getitem__) if any(vote.values()) else None for vote in votes]
+    common = next(filter(None, shown)) if len(set(shown) - {None}) == 1 else None
+    usual = "," if table.dialect.separator == ";" else "."
+    marks = [given or own or common or usual for own in shown]
+    for column, count, own, mark in zip(columns, counts, shown, marks, strict=True):
+        readable = [Kind.CODE, Kind.WHOLE, *EITHER_WAY.values(), *SHOWING[mark], *GAPS]
+        if count[readable].sum() < count.sum():
+            raise _bad_cell(
+                table, int(np.isin(table.kinds[column], readable).argmin()), column, mark
+            )
+        # Among numbers like 1.5, a lone 1,234 is as likely a slip as a thousand.
+        is_settled = given or (count[SHOWING[mark][1]] if own else common)
+        if not is_settled and count[doubtful := EITHER_WAY[OTHER_MARK[mark]]]:
+            row = int(np.argmax(table.kinds[column] == doubtful))
+            cause = f"{table.column(column)[row].strip()!r} may have a decimal or a thousands mark."
+            raise table.error(row, column, f"{cause} Add --decimal point or --decimal comma.")
+    values = values_of(table, columns, marks)
+    for row, axis in np.argwhere(np.isinf(values))[:1].tolist():
+        raise table.error(row, columns[axis], "the number is too large.")
+    return values, given or common or "."
 
 
-def is_number(cell: str) -> bool:
-    return any(_NUMBER[mark].fullmatch(cell.strip()) for mark in MARKS)
+def values_of(table: Table, columns: Sequence[int], marks: Sequence[str]) -> Doubles:
+    """Unchecked: a cell that is no number is NaN."""
+    values = np.empty((len(table.row_numbers), len(columns)))
+    for rows, frame in table.blocks() if columns else ():
+        for mark in set(marks):
+            axes = [axis for axis, each in enumerate(marks) if each == mark]
+            cells = pl.concat([frame.to_series(columns[axis]) for axis in axes])
+            values[rows, axes] = numbers_in(cells, mark).reshape(len(axes), -1).T
+    return values
 
 
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell.strip()))
+def check_for_totals(table: Table, values: Doubles) -> None:
+    """Refuse a last row that is named as, and holds, the others' sums or means."""
+    if len(values) < 3 or not (table.kinds[:, -1] == Kind.WORD).any():
+        return
+    sums = np.array([np.nansum(column) for column in values[:-1].T])
+    means = sums / np.isfinite(values[:-1]).sum(axis=0).clip(min=1)
+    if np.isclose([sums, means], values[-1], 1e-3, 0).any():
+        *_, (_, last) = table.blocks()
+        for column in pl.Series(last.row(-1), dtype=pl.String).str.contains(_TOTAL).arg_true():
+            raise table.error(
+                -1, column, "the row holds totals or means, which are no point. Remove it."
+            )
 
 
-def is_word(cell: str) -> bool:
-    """Whether a cell is text, and not a number that is missing or mistyped."""
-    return not (is_missing(cell) or _is_amount(cell) or _GARBLED.fullmatch(cell.strip()))
-
-
-def reads_either_way(cell: str) -> bool:
-    """As 1,234 does: a little over one, or over a thousand."""
-    return bool(_EITHER_WAY.fullmatch(cell))
-
-
-def _is_amount(cell: str) -> bool:
-    """Also true of $5, 5% and (5), which must not pass for text."""
-    found = _AMOUNT.fullmatch(cell) if len(cell) < 400 else None
-    return bool(found and is_number(found[1]))
-
-
-def holds_numbers(cells: Sequence[str]) -> bool:
-    """Whether a column is meant as numbers, judged on a sample of its filled cells."""
-    sample = list(filterfalse(is_missing, cells[:: len(cells) // _SAMPLE + 1]))
-    if len(sample) < _SAMPLE // 2:
-        sample = list(islice(filterfalse(is_missing, cells), _SAMPLE))
-    amounts = sum(map(_is_amount, sample))
-    if not amounts:
-        units = {found and found[2] for found in map(_WITH_UNIT.fullmatch, sample)}
-        return len(units) == 1 and None not in units
-    return 3 * amounts >= len(sample) and amounts >= sum(map(is_word, sample))
-
-
-def holds_codes(cells: Sequence[str]) -> bool:
-    """Whether a column has whole numbers with leading zeros, as postcodes do. A stray 07 is 7."""
-    text = "\n".join(cells)
-    codes = [] if "." in text or "," in text else _CODE.findall(text)
-    if not codes:
-        return False
-    return 2 * len(codes) > len(cells) or len({len(cell.strip()) for cell in cells} - {0}) == 1
-
-
-def values_of(cells: Sequence[str], mark: str) -> Doubles:
-    """`value_of` each cell, or infinity where that overflows."""
-    text = "\n".join(cells)
-    if _OTHER[mark] not in text and "_" not in text and text.count("\n") < len(cells):
-        plain = cells if mark == "." else text.replace(",", ".").split("\n")
-        with suppress(ValueError):
-            return np.fromiter(map(float, plain), np.float64, len(cells))
-    return np.array([value_of(cell, mark) for cell in cells])
-
-
-def mark_shown(cells: Sequence[str]) -> str | None:
-    """The decimal mark that most of the first telling cells of a column need, if any does."""
-    text = "".join(cells)
-    if "." not in text and "," not in text:
-        return None
-    votes = []
-    for cell in cells:
-        if ("." in cell or "," in cell) and not reads_either_way(cell):
-            votes += [mark for mark in MARKS if not math.isnan(value_of(cell, mark))]
-            if len(votes) >= 15:
-                break
-    return max(votes, key=votes.count, default=None)
+def _bad_cell(table: Table, row: int, column: int, mark: str) -> InputError:
+    cell, are_numbers = table.column(column)[row].strip(), is_number(table.kinds[:, row])
+    cause = f"{cell[:40] + '...' * (len(cell) > 40)!r} is not a number"
+    if are_numbers[column]:
+        cause += f" with a decimal {_MARK_NAMES[mark]}, as the others are"
+    fix = f"Correct it, or leave the column out with --ignore {column + 1}."
+    if row < 10 and not (are_numbers.any() and (row or table.header)):
+        fix += f" If the row names the columns, add --header-row {table.row_numbers[row]}."
+    return table.error(row, column, f"{cause}. {fix}")

@@ -2,7 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -10,36 +12,62 @@ from matplotlib import colormaps, patheffects
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from segmenter.arrays import Doubles, Longs
+from segmenter.clustering.automatic import Choices
 from segmenter.clustering.clusters import Clustering
+from segmenter.clustering.projection import Projection, principal_components
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.phrases import counted
+from segmenter.writing.marks import MARK, seal
 
 _PAIRS = colormaps["tab20"](np.arange(20))
 _COLOURS = np.concatenate([_PAIRS[::2], _PAIRS[1::2]])  # the strong ones first
 _MOST_PATHS = 300
 _MOST_MARKED = 100  # centres; more would hide the points
 _MOST_NUMBERED = 30
+_MARKING: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": MARK}},
+    "svg": {"metadata": {"Creator": MARK}},
+    "pdf": {"metadata": {"Creator": MARK}},
+    "jpg": {"pil_kwargs": {"comment": MARK}},
+    "jpeg": {"pil_kwargs": {"comment": MARK}},
+    "webp": {
+        "pil_kwargs": {"xmp": f'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{MARK}"/>'.encode()}
+    },
+}
 
 
-def draw(
-    points: Doubles,
-    found: Clustering,
-    names: Sequence[str],
-    title: str,
-    with_paths: bool,
-    suffix: str,
-    pool: ThreadPool,
-) -> bytes:
-    """The content of a picture file of the kind that `suffix` names."""
+@contextmanager
+def _plain_style() -> Iterator[None]:
+    """Whatever the user's settings are, and with names never read as formulas."""
     with (
         matplotlib.style.context(["default", {"text.parse_math": False}]),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(8, 6), dpi=150, layout="constrained")
-        axes = figure.add_subplot()
+        yield
+
+
+def draw(
+    points: Doubles,
+    found: Clustering,
+    choices: Choices | None,
+    names: Sequence[str],
+    title: str,
+    pool: ThreadPool,
+    *,
+    with_paths: bool,
+) -> Figure:
+    """The clusters and, if the bandwidth was chosen, their count at each bandwidth below."""
+    with _plain_style():
+        heights = [6, 2] if choices else [6]
+        figure = Figure(figsize=(8, sum(heights)), dpi=150, layout="constrained")
+        grid = figure.add_gridspec(len(heights), height_ratios=heights)
+        axes = figure.add_subplot(grid[0])
+        if choices:
+            _draw_counts(figure.add_subplot(grid[1]), choices, found)
         place = _lay_out(axes, points, found, [_shortened(name) for name in names])
         _draw_points(axes, place(points, found.labels), found.labels)
         if with_paths:
@@ -52,9 +80,29 @@ def draw(
         _draw_centres(axes, place(found.centres, np.arange(len(found.centres))))
         marked = f" (the {_MOST_MARKED} largest marked)" * (len(found.centres) > _MOST_MARKED)
         axes.set_title(f"{_shortened(title)}: {counted(len(found.centres), 'cluster')}{marked}")
-        content = io.BytesIO()
-        figure.savefig(content, format=suffix[1:])
+    return figure
+
+
+def saved(figure: Figure, suffix: str) -> bytes:
+    """The content of a picture file of that kind, marked as Segmenter's own."""
+    content = io.BytesIO()
+    with _plain_style():
+        figure.savefig(content, format=suffix[1:], **_MARKING[suffix[1:]])
+    seal(content)
     return content.getvalue()
+
+
+def _draw_counts(axes: Axes, choices: Choices, found: Clustering) -> None:
+    bandwidths, counts = np.transpose(choices.counts)
+    axes.step(bandwidths, counts, where="mid", color="0.3")
+    axes.plot(found.bandwidth, len(found.centres), "o", color="tab:red", label="chosen")
+    axes.set(xscale="log", yscale="log", xlabel="bandwidth, in spreads", ylabel="clusters")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
 
 
 def _shortened(text: str) -> str:
@@ -66,6 +114,14 @@ def _lay_out(
 ) -> Callable[[Doubles, Longs], Doubles]:
     """Label the axes, and return what places points of given clusters on them."""
     axes.spines[["top", "right"]].set_visible(False)
+    reduction, columns = found.model.frame.projection, len(names)
+    if columns > 2 and reduction.shares is not None:
+        if len(reduction.shares) > 1:
+            return _lay_out_components(axes, reduction.leading(2), columns)
+        axes.set(xlabel="Principal component 1", ylabel="cluster")
+        return lambda some, labels: np.column_stack(
+            np.broadcast_arrays(reduction.apply(some)[:, 0], labels)
+        )
     if len(names) == 1:
         axes.set(xlabel=names[0], ylabel="cluster")
         axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
@@ -73,21 +129,26 @@ def _lay_out(
     if len(names) == 2:
         axes.set(xlabel=names[0], ylabel=names[1])
         width, height = np.ptp(points, axis=0)
-        if np.ndim(found.bandwidth) == 0 and width / 4 < height < width * 4:
+        if np.ndim(found.model.frame.widths) == 0 and width / 4 < height < width * 4:
             axes.set_aspect("equal", "datalim")
         return lambda some, _: some
+    widths = found.model.frame.widths
+    scales = np.broadcast_to(widths / np.max(widths), columns)
+    projection = principal_components(Projection(np.zeros(columns), scales), points)
+    return _lay_out_components(axes, projection.leading(2), columns)
 
-    from segmenter.tables.projection import principal_components
 
-    scale = found.bandwidth / np.max(found.bandwidth)
-    projection = principal_components(points / scale, 2)
+def _lay_out_components(
+    axes: Axes, projection: Projection, columns: int
+) -> Callable[[Doubles, Longs], Doubles]:
+    assert projection.shares is not None
     shares = (
-        f"{share:.0%} of the variance in {len(names):,} dimensions" for share in projection.shares
+        f"{share:.0%} of the variance in {columns:,} dimensions" for share in projection.shares
     )
     across, up = (f"Principal component {n} ({share})" for n, share in enumerate(shares, 1))
     axes.set(xlabel=across, ylabel=up)
     axes.set_aspect("equal", "datalim")
-    return lambda some, _: projection.apply(some / scale)
+    return lambda some, _: projection.apply(some)
 
 
 def _draw_points(axes: Axes, places: Doubles, labels: Longs) -> None:

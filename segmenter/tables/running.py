@@ -1,32 +1,33 @@
 """Clustering a table, from its file to the files and lines that report on it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles
-from segmenter.atomic import check_outputs, replacing
-from segmenter.clustering.clusters import Clustering, cluster
-from segmenter.clustering.parameters import Options
+from segmenter.atomic import replacing
+from segmenter.clustering.automatic import choose
+from segmenter.clustering.clusters import cluster
+from segmenter.clustering.parameters import ClusterSettings
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
-from segmenter.tables import writing
-from segmenter.tables.columns import Points, find_column, listed, read_points, reason_to_leave
-from segmenter.tables.summary import agreement_lines, centre_lines
-from segmenter.tables.table import Table, read_table
+from segmenter.tables import summary, writing
+from segmenter.tables.columns import find_column
+from segmenter.tables.selection import Points, select_points
+from segmenter.tables.table import read_table
 from segmenter.writing.formats import suffix_of
+from segmenter.writing.guard import guard_outputs
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 
 @dataclass(frozen=True)
-class Job:
-    """Each field is the command's flag of that name."""
+class TableFlags:
+    """What to read and write. Each field is the command's flag of that name."""
 
     table: Path
     output: Path
@@ -34,138 +35,105 @@ class Job:
     shifted: Path | None
     plot: Path | None
     paths: bool
+    force: bool
     use: tuple[str, ...]
     ignore: tuple[str, ...]
     truth: str | None
-    components: int | None
     header_row: int | None
     separator: str | None
     decimal: str | None
     encoding: str | None
 
 
-def run(job: Job, options: Options, pool: ThreadPool) -> list[str]:
-    """Write every output or none, and return the lines to print."""
-    _check(job)
+class Report(NamedTuple):
+    lines: list[str]
+    warnings: list[str]  # those of the lines that even a quiet run shows
+
+
+def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool) -> Report:
+    """Write every output or none. Without a bandwidth, the most stable one is chosen."""
+    _check(flags)
+    reading, choosing, fitting, drawing = pool.stages(5, 5, 80, 10)
     table = read_table(
-        job.table, encoding=job.encoding, separator=job.separator, header_row=job.header_row
+        flags.table,
+        reading.progress,
+        encoding=flags.encoding,
+        separator=flags.separator,
+        header_row=flags.header_row,
     )
-    pool.progress.report(0.05)
-    truth = None if job.truth is None else find_column(table, job.truth)
-    used, left = _choose_columns(job, table, truth)
-    points = read_points(table, used, job.decimal)
-    names = [table.name(column) for column in used]
-    lines = list(_table_lines(table, names, left))
-    _check_decimal_bandwidth(options, points)
-
-    space, axes = points.values, names
-    if job.components:
-        from segmenter.tables.projection import principal_components
-
-        if job.components > min(space.shape):
-            size = f"{counted(len(space), 'row')} of {counted(len(names), 'number')}"
-            raise SettingError(
-                f"--components {job.components} is too many: {job.table} has {size}."
-            )
-        projection = principal_components(space, job.components)
-        space = projection.apply(space)
-        axes = [f"PC{number + 1}" for number in range(job.components)]
-        kept = f"{projection.shares.sum():.1%} of the variance"
-        lines.append(f"Reduced to {counted(job.components, 'principal component')}: {kept}")
-
-    def in_columns(positions: Doubles) -> Doubles:
-        return projection.undo(positions) if job.components else positions
-
+    truth = None if flags.truth is None else find_column(table, flags.truth)
+    points = select_points(
+        table, use=flags.use, ignore=flags.ignore, truth=truth, mark=flags.decimal
+    )
+    _check_against(flags, settings, points)
     try:
-        found = cluster(space, options, pool.part(0.1, 0.9))
+        choices = None
+        if settings.bandwidth is None:
+            choices = choose(points.values, None, settings, choosing)
+            settings = choices.settings
+        found = cluster(points.values, settings, fitting)
     except InputError as error:
-        raise InputError(f"{job.table}: {error}") from error
-    sizes = np.bincount(found.labels, minlength=len(found.centres))
-    lines += _fit_lines(options, found)
-    lines += centre_lines(axes, found.centres, sizes, found.bandwidth)
+        raise InputError(f"{flags.table}: {error}") from error
+
+    every_name = table.names
+    names, sizes = (
+        [every_name[column] for column in points.columns],
+        np.bincount(found.labels, minlength=len(found.centres)),
+    )
+    gaps = list(summary.gap_lines(table, points))
+    lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(found, choices)]
+    lines += summary.centre_lines(names, found, sizes)
     if truth is not None:
         from segmenter.tables.agreement import compare
 
-        lines += ["", f"Contingency table of the clusters against {table.name(truth)}:"]
-        lines += agreement_lines(compare(found.labels, table.columns[truth]), sizes)
+        classes = table.column(truth).filter(points.is_complete)
+        lines += ["", f"Contingency table of the clusters against {every_name[truth]}:"]
+        lines += summary.agreement_lines(compare(found.labels, classes), sizes)
 
-    files = {job.output: writing.labelled_rows(job.output, table, found.labels)}
-    if job.centers:
-        centres = in_columns(found.centres)
-        files[job.centers] = writing.centres(job.centers, table, points, centres, sizes)
-    if job.shifted:
-        ends = in_columns(found.shifted)
-        files[job.shifted] = writing.shifted_rows(job.shifted, table, points, ends, found.labels)
-    if job.plot:
-        from segmenter.tables.plot import draw
+    files: dict[Path, Iterable[bytes]] = {}
+    files[flags.output] = writing.labelled_rows(flags.output, table, points, found)
+    if flags.centers:
+        files[flags.centers] = writing.centres(flags.centers, table, points, found.centres, sizes)
+    if flags.shifted:
+        files[flags.shifted] = writing.shifted_rows(flags.shifted, table, points, found)
+    if flags.plot:
+        from segmenter.tables.plot import draw, saved
 
-        suffix, rest = suffix_of(job.plot, _PLOT_SUFFIXES), pool.part(0.9, 1)
-        files[job.plot] = draw(space, found, axes, job.table.name, job.paths, suffix, rest)
+        figure = draw(
+            points.values, found, choices, names, flags.table.name, drawing, with_paths=flags.paths
+        )
+        files[flags.plot] = [saved(figure, suffix_of(flags.plot, _PLOT_SUFFIXES))]
     with ExitStack() as drafts:
-        for path, content in files.items():
+        for path, blocks in files.items():
             draft = drafts.enter_context(replacing(path))
-            draft.write(content)
+            draft.writelines(blocks)
             draft.flush()
-    return lines
+    return Report(lines, gaps)
 
 
-def _check(job: Job) -> None:
-    tables = [path for path in (job.output, job.centers, job.shifted) if path]
-    check_outputs([*tables, job.plot], [job.table])
+def _check(flags: TableFlags) -> None:
+    tables = [path for path in (flags.output, flags.centers, flags.shifted) if path]
     for path in tables:
         writing.table_suffix(path)
-    if job.plot:
-        suffix_of(job.plot, _PLOT_SUFFIXES)
-    elif job.paths:
+    if flags.plot:
+        suffix_of(flags.plot, _PLOT_SUFFIXES)
+    elif flags.paths:
         raise SettingError("--paths draws on the plot, so it needs --plot FILE.")
+    outputs = [*tables, flags.plot]
+    guard_outputs(outputs, [flags.table], force=flags.force, also_own=writing.is_cluster_table)
 
 
-def _choose_columns(job: Job, table: Table, truth: int | None) -> tuple[list[int], dict[int, str]]:
-    """The columns to cluster on, and why each of the others is left out."""
-    chosen = dict.fromkeys(find_column(table, name) for name in job.use)
-    ignored = {find_column(table, name) for name in job.ignore}
-    left = {}
-    for column in range(len(table.columns)):
-        if column == truth:
-            left[column] = "the truth"
-        elif column in ignored or (chosen and column not in chosen):
-            left[column] = "ignored"
-        elif not chosen and (reason := reason_to_leave(table, column)):
-            left[column] = reason
-    used = [column for column in chosen or range(len(table.columns)) if column not in left]
-    if not used:
-        reasons = listed([f"{table.name(column)} ({left[column]})" for column in left])
-        raise InputError(f"{job.table} has no column of numbers to cluster on: {reasons}.")
-    return used, left
-
-
-def _check_decimal_bandwidth(options: Options, points: Points) -> None:
-    """Beside decimal commas, `--bandwidth 1,5` probably doesn't mean two numbers."""
-    given = options.bandwidth if isinstance(options.bandwidth, list) else []
+def _check_against(flags: TableFlags, settings: ClusterSettings, points: Points) -> None:
+    rows, columns = points.values.shape
+    if settings.components and settings.components > min(rows, columns):
+        size = f"{counted(rows, 'row')} of {counted(columns, 'number')}"
+        raise SettingError(
+            f"--components {settings.components} is too many: {flags.table} has {size}."
+        )
+    # Beside decimal commas, `--bandwidth 1,5` probably doesn't mean two numbers.
+    given = settings.bandwidth if isinstance(settings.bandwidth, list) else []
     if points.mark == "," and [type(number) for number in given] == [int, int]:
         raise SettingError(
             f"--bandwidth: write {given[0]}.{given[1]} for one number, "
             f"or {given[0]}.0,{given[1]}.0 for two."
         )
-
-
-def _table_lines(table: Table, names: list[str], left: dict[int, str]) -> Iterator[str]:
-    notes = ["no header"] * (table.header is None)
-    notes += [f"{counted(table.skipped, 'row')} of title left out"] * (table.skipped > 0)
-    yield ", ".join([f"Read {counted(len(table.row_numbers), 'row')}", *notes])
-    yield f"Columns used: {listed(names)}"
-    by_reason = defaultdict(list)
-    for column, reason in left.items():
-        by_reason[reason].append(table.name(column))
-    for reason, others in by_reason.items():
-        yield f"Carried through ({reason}): {listed(others)}"
-
-
-def _fit_lines(options: Options, found: Clustering) -> Iterator[str]:
-    bandwidth = ", ".join(f"{value:.7g}" for value in np.ravel(found.bandwidth))
-    estimated = "estimated, " * (options.bandwidth is None)
-    yield f"Bandwidth: {bandwidth} ({estimated}{options.kernel} kernel)"
-    if found.steps >= options.max_iter:
-        yield f"Some points were stopped after {counted(found.steps, 'step')} (--max-iter)."
-    yield ""
-    yield f"{counted(len(found.centres), 'cluster')}:"

@@ -1,24 +1,91 @@
 """A clustering as lines of text."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Longs
+from segmenter.arrays import Longs
+from segmenter.clustering.automatic import Choices
+from segmenter.clustering.clusters import Clustering
+from segmenter.clustering.parameters import ClusterSettings
+from segmenter.phrases import counted
+from segmenter.tables.columns import listed
+from segmenter.tables.selection import Points
+from segmenter.tables.table import Table
 
 if TYPE_CHECKING:
     from segmenter.tables.agreement import Agreement
 
 _MOST_COLUMNS = 20
 _MOST_ROWS = 40  # of the contingency table
+_MOST_GAPS = 30  # rows that are named
 
 
-def centre_lines(
-    names: Sequence[str], centres: Doubles, sizes: Longs, bandwidth: float | Doubles
-) -> Iterator[str]:
-    scales = np.broadcast_to(bandwidth, len(names)).tolist()
+def table_lines(table: Table, points: Points) -> Iterator[str]:
+    names = table.names
+    notes = ["no header"] * (table.header is None)
+    notes += [f"{counted(table.skipped, 'row')} of title left out"] * (table.skipped > 0)
+    yield ", ".join([f"Read {counted(len(table.row_numbers), 'row')}", *notes])
+    yield f"Columns used: {listed([names[column] for column in points.columns])}"
+    by_reason = defaultdict(list)
+    for column, reason in points.left.items():
+        by_reason[reason].append(names[column])
+    for reason, others in by_reason.items():
+        yield f"Carried through ({reason}): {listed(others)}"
+
+
+def gap_lines(table: Table, points: Points) -> Iterator[str]:
+    rows, names = table.row_numbers[~points.is_complete], table.names
+    if len(rows):
+        which = ", ".join(map(str, rows[:_MOST_GAPS]))
+        more = f" and {len(rows) - _MOST_GAPS:,} more" * (len(rows) > _MOST_GAPS)
+        yield (
+            f"Left without a cluster: {'row' if len(rows) == 1 else 'rows'} {which}{more}, "
+            f"with a number missing in {listed([names[column] for column in points.with_gaps])}"
+        )
+
+
+def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
+    settings, shares = found.model.settings, found.model.frame.projection.shares
+    if shares is not None:
+        kept = f"{shares.sum():.1%} of the variance"
+        yield f"Reduced to {counted(len(shares), 'principal component')}: {kept}"
+    bandwidth = ", ".join(f"{value:.7g}" for value in np.ravel(found.bandwidth))
+    yield f"Bandwidth: {bandwidth}{' spreads' * settings.rescale} ({settings.kernel} kernel)"
+    if choices:
+        if not choices.has_clusters:
+            yield "The data show no clusters: no split is more stable than chance would make it."
+        yield f"Chosen: {_flags(settings)}"
+        for other in choices.runners_up:
+            yield f"Next best, {counted(other.clusters, 'cluster')}: {_flags(other.settings)}"
+    if found.steps >= settings.max_iter and not choices:
+        yield f"Some points were stopped after {counted(found.steps, 'step')} (--max-iter)."
+    yield ""
+    yield f"{counted(len(found.centres), 'cluster')}:"
+
+
+def _flags(settings: ClusterSettings) -> str:
+    """Those that the choice of a bandwidth sets."""
+    flags = f"--bandwidth {settings.bandwidth!s} --kernel {settings.kernel} --rescale"
+    flags += f" --components {settings.components}" * bool(settings.components)
+    return flags + f" --min-cluster-size {settings.min_cluster_size}" * (
+        settings.min_cluster_size > 1
+    )
+
+
+def centre_lines(names: Sequence[str], found: Clustering, sizes: Longs) -> Iterator[str]:
+    """In the table's columns, unless the bandwidth is in unscaled components."""
+    frame, centres = found.model.frame, found.centres
+    widths = frame.projection.scales
+    if widths is not None:
+        widths = widths * np.min(found.bandwidth)
+    elif frame.projection.axes is not None:
+        centres = frame.projection.apply(centres)
+        names = [f"PC{number + 1}" for number in range(centres.shape[1])]
+    scales = np.broadcast_to(found.bandwidth if widths is None else widths, len(names)).tolist()
     rows = [["cluster", "size", *names[:_MOST_COLUMNS]]]
     for number, centre in enumerate(centres[:, :_MOST_COLUMNS].tolist()):
         rows.append([str(number), str(sizes[number]), *map(_coordinate, centre, scales)])

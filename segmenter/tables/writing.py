@@ -1,21 +1,34 @@
-"""The tables that a clustering is saved as."""
+"""The tables that a clustering is saved as, a block of rows at a time."""
 
-import csv
-import gzip
-import io
-from collections.abc import Iterable, Sequence
+import codecs
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import polars as pl
 
 from segmenter.arrays import Doubles, Longs
-from segmenter.tables.columns import LABEL_COLUMN, Points
-from segmenter.tables.numerals import is_number
-from segmenter.tables.table import Table
+from segmenter.clustering.clusters import Clustering
+from segmenter.errors import InputError
+from segmenter.tables.cells import is_number, kinds_of
+from segmenter.tables.columns import LABEL_COLUMN
+from segmenter.tables.selection import Points
+from segmenter.tables.table import Table, read_text
 from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_SIZE_COLUMN = "cluster_size"
+_FORMULA = "[-=+@]"
+_BLOCK_VALUES = 1 << 17
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
+_CELLS = r'(?:"[^"]*"|[^"\r\n])*'
+_OWN_START = re.compile(
+    rf'\ufeff?"?{LABEL_COLUMN}"?[,;\t]"?{_SIZE_COLUMN}"?[,;\t]'
+    rf'|{_CELLS}[,;\t]("?){LABEL_COLUMN}\1\r?\n{_CELLS}[,;\t]\d*\r?\n'
+)
 
 
 def table_suffix(path: Path) -> str:
@@ -23,83 +36,109 @@ def table_suffix(path: Path) -> str:
     return suffix_of(path.with_suffix("") if _is_gzip(path) else path, TABLE_SUFFIXES)
 
 
-def labelled_rows(path: Path, table: Table, labels: Longs) -> bytes:
-    """Every cell as it was written, and each row's cluster."""
-    names = _names(table, range(len(table.columns)))
-    columns = [_still_text(table, cells) for cells in table.columns]
-    return _encode(path, table, [*names, LABEL_COLUMN], [*columns, labels.tolist()])
+def is_cluster_table(path: Path) -> bool:
+    """Whether a file starts as one of the tables below does."""
+    with suppress(InputError):
+        return bool(_OWN_START.match(read_text(path, head=1 << 22)[0]))
+    return False
 
 
-def centres(path: Path, table: Table, points: Points, found: Doubles, sizes: Longs) -> bytes:
-    names = [LABEL_COLUMN, "cluster_size", *_names(table, points.columns)]
-    columns = [range(len(found)), sizes.tolist(), *_written(path, table, points, found)]
-    return _encode(path, table, names, columns)
+def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
+    """Every cell as it was written, and each row's cluster if it has one."""
+    labels = np.full(len(table.row_numbers), -1, np.int32)
+    labels[points.is_complete] = found.labels
+    frames = (
+        _still_text(table, frame).with_columns(
+            pl.Series(LABEL_COLUMN, labels[rows]).replace(-1, None)
+        )
+        for rows, frame in table.blocks()
+    )
+    return _encoded(path, table, [*_names(table, range(len(table.kinds))), LABEL_COLUMN], frames)
 
 
-def shifted_rows(path: Path, table: Table, points: Points, ends: Doubles, labels: Longs) -> bytes:
-    names = [*_names(table, points.columns), LABEL_COLUMN]
-    return _encode(path, table, names, [*_written(path, table, points, ends), labels.tolist()])
+def centres(
+    path: Path, table: Table, points: Points, found: Doubles, sizes: Longs
+) -> Iterator[bytes]:
+    frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), _SIZE_COLUMN: sizes})
+    names = [*frame.columns, *_names(table, points.columns)]
+    return _encoded(
+        path, table, names, [frame.hstack(pl.from_numpy(found, orient="row"))], points.mark
+    )
+
+
+def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
+    """A row without a cluster is left empty, so that the rows stay in step with the table's."""
+    size, before = _BLOCK_VALUES // len(points.columns) + 1, np.cumsum(points.is_complete)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for start in range(0, len(before), size):
+            is_complete = points.is_complete[start : start + size]
+            first = before[start] - is_complete[0]
+            rows = slice(first, first + is_complete.sum())
+            frame = pl.from_numpy(found.shifted(rows), orient="row")
+            places = pl.Series(np.cumsum(is_complete) - 1).set(pl.Series(~is_complete), None)
+            yield frame.with_columns(pl.Series(LABEL_COLUMN, found.labels[rows])).select(
+                pl.all().gather(places)
+            )
+
+    return _encoded(
+        path, table, [*_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
+    )
 
 
 def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _separator(path: Path, table: Table) -> str:
-    """Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places."""
-    if table_suffix(path) == ".tsv":
-        return "\t"
-    return ";" if table.dialect.separator == ";" else ","
-
-
-def _names(table: Table, columns: Iterable[int]) -> Sequence[str]:
-    taken = {table.name(column) for column in range(len(table.columns))}
-    names = []
+def _names(table: Table, columns: Iterable[int]) -> list[str]:
+    given, taken, names = table.header or table.names, set(table.names), []
     for column in columns:
-        name = table.header[column] if table.header else table.name(column)
+        name = given[column]
         if name.strip() == LABEL_COLUMN:
             name = LABEL_COLUMN
             while name in taken:
                 name += "_previous"
             taken.add(name)
         names.append(name)
-    return _still_text(table, names)
+    return names
 
 
-def _still_text(table: Table, cells: Sequence[str]) -> Sequence[str]:
+def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Give back the space that kept a cell from being a formula, if reading took it away."""
     if not table.dialect.padded:
-        return cells
-    return [f" {c}" if c.startswith(_FORMULA_STARTS) and not is_number(c) else c for c in cells]
+        return frame
+    cells = pl.concat(frame.get_columns())
+    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~is_number(kinds_of(cells)))
+    cells, rows = (" " + cells).zip_with(is_formula, cells), len(frame)
+    return pl.DataFrame({name: cells.slice(i * rows, rows) for i, name in enumerate(frame.columns)})
 
 
-def _hides_formula(cells: Sequence[Any]) -> bool:
-    """Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator."""
-    text = "\n".join(cells)
-    marks = (mark for mark in ",;\t" if mark in text)
-    return any(mark + start in text for mark in marks for start in _FORMULA_STARTS)
+def _encoded(
+    path: Path, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame], mark: str = "."
+) -> Iterator[bytes]:
+    # Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places.
+    separator = ";" if table.dialect.separator == ";" else ","
+    separator = "\t" if table_suffix(path) == ".tsv" else separator
 
+    def written(frame: pl.DataFrame) -> str:
+        # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.
+        texts = [column for column in frame if column.dtype == pl.String]
+        hides_formula = texts and pl.concat(texts).str.contains(f"[,;\t]{_FORMULA}").any()
+        return frame.write_csv(
+            include_header=False,
+            separator=separator,
+            line_terminator=table.line_end,
+            quote_style="non_numeric" if hides_formula else "necessary",
+            decimal_comma=mark == "," != separator,
+        )
 
-def _written(path: Path, table: Table, points: Points, values: Doubles) -> list[list[str]]:
-    mark = "." if _separator(path, table) == "," else points.mark
-    columns = []
-    for axis in values.T:
-        distinct, which = np.unique(axis, return_inverse=True)
-        texts = [repr(value).replace(".", mark) for value in distinct.tolist()]
-        columns.append(np.array(texts, object)[which].tolist())
-    return columns
-
-
-def _encode(
-    path: Path, table: Table, names: Sequence[str], columns: Sequence[Sequence[object]]
-) -> bytes:
-    separator = _separator(path, table)
-    text = io.StringIO(newline="")
-    text.write(table.prefix)
-    texts = (cells for cells in (names, *columns) if isinstance(cells[0], str))
-    quoting: Any = csv.QUOTE_NONNUMERIC if any(map(_hides_formula, texts)) else csv.QUOTE_MINIMAL
-    writer = csv.writer(text, delimiter=separator, lineterminator=table.line_end, quoting=quoting)
-    writer.writerow(names)
-    writer.writerows(zip(*columns, strict=True))
-    encoded = text.getvalue().encode(table.encoding)
-    return gzip.compress(encoded, compresslevel=3, mtime=0) if _is_gzip(path) else encoded
+    cells = {str(index): [name or None] for index, name in enumerate(names)}
+    header = _still_text(table, pl.DataFrame(cells, dict.fromkeys(cells, pl.String)))
+    texts = chain([table.prefix + written(header)], map(written, frames))
+    blocks = codecs.iterencode(texts, table.encoding)
+    if not _is_gzip(path):
+        yield from blocks
+        return
+    packer = zlib.compressobj(3, wbits=_GZIP_FORMAT)
+    yield from map(packer.compress, blocks)
+    yield packer.flush()

@@ -15,9 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import segmenter
 from segmenter.cli import main
+from segmenter.progress import Progress
 from segmenter.tables import table
-from segmenter.tables.columns import read_points
+from segmenter.tables.numerals import read_numbers
 
 pytest.importorskip("sklearn")
 
@@ -62,6 +64,11 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         BARE,
         BARE.translate(GERMAN),
         "\ufeff" + BARE,
+        BARE.replace(",", " "),
+        "# x y\n" + BARE.replace(",", "   ").replace("\n", " \n "),
+        CLEAN.replace(",", " "),
+        CLEAN.replace("b,", '5" disk,'),
+        CLEAN.replace("\n", ",Lot 123456 b\n"),
         "My points\n" + BARE,
         "Survey, 2024\n\n" + CLEAN,
         "Survey;;\n;;\n" + CLEAN.translate(GERMAN) + ";;\n",
@@ -123,6 +130,12 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("x,zip\n1,02134\n2,10001\n3,94110\n", "x"),
         ("CustomerID,PassengerId,paid\n1,7,30\n2,9,40\n", "paid"),
         ('x,tags\n1,"a;10;20;30;b"\n2,"a;10;20;30;b"\n', "x"),
+        ("n,x\n1,5\n2,5\n,7\n4,5\n5,6\n6,5\n9,5\n", "x"),
+        ("n,x\n" + "".join(f"{n * 7 % 30},5\n" for n in range(30)), "x"),
+        ("n,x\n" + "".join(f"{n % 7 + 1},5\n" for n in range(12)), "x"),
+        ("n,x\n" + "".join(f"{n * n},5\n" for n in range(30)), "n, x"),
+        ("customer_id,x\n101,1\n,2\n350,3\n", "x"),
+        ("site,Na,Nd\na,1,2\n", "Na, Nd"),
         ("Survey\nx,name\n1,a\n2,b\n", "x"),
         ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
     ],
@@ -144,6 +157,83 @@ def test_text_and_an_earlier_cluster_column_are_carried_through(run):
     assert rows()[1:] == [[*row, "0"] for row in given[1:]]
 
 
+@pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "ND", "-", "#N/A", "Not available"])
+def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
+    content = CLEAN.replace("y\n", f"y\nA,,\nB,{gap},{gap}\n").replace("b,", ",")
+    result = run(content, "--shifted", "shifted.csv", "--truth", "name")
+    labels = ["cluster", "", "", *"00101"]
+    assert rows() == [[*row, label] for row, label in zip(rows("in.csv"), labels, strict=True)]
+    assert [row[-1] for row in rows("shifted.csv")] == labels
+    assert "without a cluster: rows 2, 3, with a number missing in x, y" in result.stdout
+    assert "rows 2, 3" in run(content, "--quiet").stderr
+
+
+def test_blocks_leave_no_seam(run, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK", 1)
+    notes = ["plain"] * 700 + ["two\nlines"] * 700 + ["x^"] * 700
+    given = [
+        ["note", "x"],
+        *([note, "" if n % 500 == 0 else "1.50"] for n, note in enumerate(notes)),
+    ]
+    with Path("given.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(given)
+    assert "rows 2, 502, 1002, 1502, 2002," in run(Path("given.csv").read_bytes()).stdout
+    assert rows()[1:] == [[*row, "0" if row[1] else ""] for row in given[1:]]
+
+
+@pytest.mark.parametrize("plot", ["png", "svg", "pdf", "jpg", "webp"])
+def test_only_its_own_files_are_replaced_without_force(run, plot):
+    content = CLEAN.translate(GERMAN).encode("utf-16")
+    names = ["out.csv", "centres.csv.gz", "shifted.tsv", f"plot.{plot}"]
+    flags = ["--centers", names[1], "--shifted", names[2], "--plot", names[3]]
+    assert [run(content, *flags).exit_code for _ in range(2)] == [0, 0]
+    for path in map(Path, names):
+        ours = path.read_bytes()
+        path.write_text(CLEAN)
+        assert "--force" in run(content, *flags).stderr and path.read_text() == CLEAN
+        path.write_bytes(ours)
+    Path("out.csv").write_text(CLEAN)
+    assert run(CLEAN, "--force").exit_code == 0 and rows()[0][-1] == "cluster"
+
+
+@pytest.mark.parametrize("columns", [2, 7])
+def test_the_printed_flags_repeat_the_chosen_run(run, columns):
+    random = np.random.default_rng(0)
+    classes = np.arange(200) % 4
+    points = random.normal(size=(200, columns))
+    points[:, 0] += np.array([0, 9, 40, 49])[classes]
+    content = "\n".join(",".join(map(str, row)) for row in points * 10.0 ** np.arange(columns))
+    printed = run(content, "--bandwidth", "auto", "--plot", "plot.png").stdout
+    assert [int(row[-1]) for row in rows()[1:]] == classes.tolist()
+    run(content, *re.search("Chosen: (.*)", printed)[1].split(), out="again.csv")
+    assert rows("again.csv") == rows()
+    count, flags = re.search(r"Next best, (\d+ clusters): (.*)", printed).groups()
+    assert f"\n{count}:" in run(content, *flags.split()).stdout
+
+
+def test_noise_is_said_to_have_no_clusters(run):
+    content = "\n".join(f"{x},{y}" for x, y in np.random.default_rng(0).random((400, 2)))
+    assert "no clusters" in run(content, "--bandwidth", "auto").stdout
+    assert {row[-1] for row in rows()[1:]} == {"0"}
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+def test_a_table_of_segments_is_clustered_by_their_look(run, noise):
+    random = np.random.default_rng(0)
+    picture = np.full((200, 320, 3), 235.0)
+    for n in range(40):
+        y, x, side = n // 8 * 40, n % 8 * 40, random.integers(16, 26)
+        picture[y + 5 : y + side + 5, x + 5 : x + side + 5] = [(200, 40, 40), (50, 70, 200)][n % 2]
+    picture += random.normal(0, noise, picture.shape)
+    result = segmenter.segment(picture.clip(0, 255).astype(np.uint8), 6, 30, 50)
+    segmenter.save_table(result, "segments.csv")
+    run(Path("segments.csv").read_bytes(), "--bandwidth", "auto")
+    labels = np.array([row[-1] for row in rows()[1:]])
+    red, blue = (labels[result.colors[1:, band] < 100] for band in (2, 0))
+    assert len(red) == len(blue) == 20
+    assert len(set(red)) == len(set(blue)) == 1 and red[0] != blue[0]
+
+
 def test_a_padded_cell_does_not_become_a_formula(run):
     run('n, =note, x\n1, "a, b", 1.5\n2, =1+1, 2.5\n3, c, -3.5\n')
     assert [row[1] for row in rows()] == [" =note", "a, b", " =1+1", "c"]
@@ -158,18 +248,18 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("1.25", ""), "row 3, column 2 (x): the number is missing"),
         (CLEAN.replace("1.25", "1.2.5"), "row 3, column 2 (x): '1.2.5' is not a number"),
         (CLEAN.replace("1.25", "1_25"), "row 3, column 2 (x)"),
-        (CLEAN.replace("1.25", "NaN"), "row 3, column 2 (x)"),
+        (CLEAN.replace("1.25", "inf"), "row 3, column 2 (x)"),
+        ("site,x,y\nA,,\nB,low,high\nC,1,2\nD,3,4\n", "row 3, column 2 (x): 'low'"),
+        ("a,1.5,\nb,low,high\nc,1,2\nd,3,4\n", "--header-row 2"),
+        ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
         (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
-        (CLEAN.replace(",1.25,2.5", ""), "row 3, column 2 (x)"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
         (BARE.replace("1.5,", "1.5x,"), "row 1, column 1: '1.5x'"),
-        (BARE.replace("1.5,2", "n/a,n/a"), "row 1, column 1"),
         (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
         (CLEAN + "Total,-15.5,23.25\n", "row 7, column 1 (name): the row holds totals"),
         ("x,y\n1,$5\n2,$6\n", "row 2, column 2 (y)"),
@@ -186,7 +276,6 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("name,400,500\n" + "a,0.5,0.25\n" * 10, "--header-row 1"),
         (CLEAN + "Average,-3.1,4.65\n", "row 7, column 1 (name): the row holds totals or means"),
         ("1,05\n2,50\n", "one number or two"),
-        ("x,y\n1,NA\n1,5\n" + "1,NA\n" * 98, "row 2, column 2 (y)"),
         (bytes(range(256)) * 9, "in.csv"),
     ],
 )
@@ -225,8 +314,8 @@ def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
     text = "x,y\n0.5,0.5\n" + "".join(f"{x!r},{y!r}\n" for x, y in values)
     path.write_text(text.translate(str.maketrans(",.", marks)))
-    found = read_points(table.read_table(path), [0, 1], marks[1])
-    assert found.values[1:].tolist() == [list(pair) for pair in values]
+    found, _ = read_numbers(table.read_table(path, Progress()), [0, 1], marks[1])
+    assert found[1:].tolist() == [list(pair) for pair in values]
 
 
 @pytest.mark.parametrize(
@@ -247,7 +336,7 @@ def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
 )
 def test_bad_flags_lose_nothing(run, flags, message):
     Path("out.csv").write_text("earlier")
-    result = run(CLEAN, *flags)
+    result = run(CLEAN, *flags, "--force")
     assert result.exit_code == 1 and message in result.stderr
     assert (Path("in.csv").read_text(), Path("out.csv").read_text()) == (CLEAN, "earlier")
 

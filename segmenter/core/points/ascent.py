@@ -27,7 +27,7 @@ _LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
 # A few steps round as if the last had been long, or a crowd that creeps along a ridge never pools.
 _GATHERINGS = (1, 2, 4, 8, 16, 32)
 _GATHERING_STEP = 0.25  # bandwidths
-_FAINT = 0.1  # a window of less weight has no point near its centre
+_FAINT = 0.1  # of the lightest point; a window of less weight has no point near its centre
 _REMOTE = 1e4  # squared bandwidths; from here, only the nearest point has any Gaussian weight
 
 
@@ -38,7 +38,9 @@ class Ascent(NamedTuple):
     steps: int  # of the longest climb
 
 
-class Sinks(NamedTuple):
+class Basins(NamedTuple):
+    """Balls around the main modes, in which a climb goes straight to the mode."""
+
     modes: Doubles
     densities: Doubles
     radii: Doubles
@@ -55,7 +57,7 @@ class _Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terrain:
+class Density:
     """The density of a set of points, and the rules for climbing it."""
 
     points: Doubles
@@ -66,8 +68,9 @@ class Terrain:
     exact: bool
     stop: float  # a step no longer than this is the last
     most_steps: int
+    lightest: float  # the least weight of a point
     panels: Panels | None  # if measuring every pair beats the tree
-    sinks: Sinks | None = None
+    basins: Basins | None = None
 
     @property
     def is_cut_short(self) -> bool:
@@ -75,10 +78,17 @@ class Terrain:
         return self.most_steps < 100
 
     def climb(self, starts: Doubles, pool: ThreadPool) -> Ascent:
-        if self.panels is None or self.sinks:
+        """Take each start uphill until it stops."""
+        if self.panels is None or self.basins:
             return self._climb_in_step(starts, pool)
-        rules = self.is_gaussian, self.stop, self.most_steps
-        ends, masses, steps = climb_densely(self.panels, starts, *rules, pool)
+        ends, masses, steps = climb_densely(
+            self.panels,
+            starts,
+            pool,
+            is_gaussian=self.is_gaussian,
+            stop=self.stop,
+            most_steps=self.most_steps,
+        )
         ends, owners = pool_points(ends)
         densities = np.zeros(len(ends))
         np.maximum.at(densities, owners, masses)
@@ -103,7 +113,7 @@ class Terrain:
         moving = np.arange(len(starts))
         climbers: Ints = moving.astype(np.int32)
         places, whose = [starts], [moving]
-        for successors, step, stopped in replace(self, sinks=None)._steps(starts, pool):
+        for successors, step, stopped in replace(self, basins=None)._steps(starts, pool):
             climbers = successors[climbers]
             places.append(step.places[climbers])
             whose.append(moving)
@@ -141,11 +151,13 @@ class Terrain:
     ) -> tuple[Ints, _Step]:
         """Step each climber on its sample, or on the first larger one that is sure of the way."""
         successors, parts, count = np.empty(len(places), np.int32), [], 0
-        if sinks := self.sinks:
-            successors, distances = nearest(sinks.tree, places, pool.part(0, 0))
-            samples = np.where(distances < (sinks.radii**2)[successors], -1, samples)
-            count = len(sinks.modes)
-            parts.append((sinks.modes, np.zeros(count), sinks.densities, np.zeros(count, np.int32)))
+        if basins := self.basins:
+            successors, distances = nearest(basins.tree, places, pool.part(0, 0))
+            samples = np.where(distances < (basins.radii**2)[successors], -1, samples)
+            count = len(basins.modes)
+            parts.append(
+                (basins.modes, np.zeros(count), basins.densities, np.zeros(count, np.int32))
+            )
         smallest = int(samples.max())
         for sample in range(smallest, -1, -1):
             members = np.flatnonzero(samples == sample)
@@ -153,7 +165,9 @@ class Terrain:
                 places.take(members, axis=0), self._pitches(lengths[members])
             )
             stage = pool.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
-            shifts, masses = window_shifts(self.sources[sample], queries, self.is_gaussian, stage)
+            shifts, masses = window_shifts(
+                self.sources[sample], queries, stage, is_gaussian=self.is_gaussian
+            )
             moved = queries + shifts
             if sample == 0:
                 self._fetch_strays(queries, moved, masses, stage.part(1, 1))
@@ -186,13 +200,15 @@ class Terrain:
     def _fetch_strays(
         self, queries: Doubles, moved: Doubles, masses: Doubles, pool: ThreadPool
     ) -> None:
-        """Correct the step of new points that are far from all of the terrain's own."""
-        strays = np.flatnonzero(masses < _FAINT)
+        """Correct the step of new points that are far from all the fitted ones."""
+        strays = np.flatnonzero(masses < _FAINT * self.lightest)
         if not len(strays):
             return
         closest, distances = nearest(self.tree, queries[strays], pool)
         moved[strays] = self.points[closest]
         if self.is_gaussian:
             strays, floors = strays[distances < _REMOTE], distances[distances < _REMOTE]
-            shifts, _ = window_shifts(self.tree, queries[strays], True, pool, floors)
+            shifts, _ = window_shifts(
+                self.tree, queries[strays], pool, is_gaussian=True, floors=floors
+            )
             moved[strays] = queries[strays] + shifts

@@ -148,10 +148,11 @@ def _weigh(of_axes: Floats, rows: Ints, distances: Floats, means: Floats) -> Dou
 def climb_densely(
     panels: Panels,
     starts: Doubles,
+    pool: ThreadPool,
+    *,
     is_gaussian: bool,
     stop: float,
     most_steps: int,
-    pool: ThreadPool,
 ) -> tuple[Doubles, Doubles, int]:
     """Each start's end, the weight in the window there, and the steps of the longest climb."""
     of_points, of_axes = panels

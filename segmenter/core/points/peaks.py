@@ -25,7 +25,7 @@ def group_modes(
     return _grouped(modes, densities, distance, pool, nearest_earlier)
 
 
-def thin_modes(
+def suppress_modes(
     modes: Doubles, densities: Doubles, distance: float, pool: ThreadPool
 ) -> tuple[Doubles, Ints]:
     """As `group_modes`, but a mode only joins a peak, as in scikit-learn.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Doubles
-from segmenter.core.points.ascent import Terrain
+from segmenter.core.points.ascent import Density
 from segmenter.core.points.dense import Panels
 from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.tree import Tree, build_tree
@@ -16,15 +16,23 @@ _FLOAT32_SPAN = 64  # bandwidths
 _BIN = 0.25  # bandwidths; in effect, the Gaussian kernel narrows by about a quarter of a percent
 
 
-def build_terrain(
-    points: Doubles, is_gaussian: bool, exact: bool, stop: float, most_steps: int
-) -> Terrain:
+def build_density(
+    points: Doubles,
+    weights: Doubles | None,
+    *,
+    is_gaussian: bool,
+    exact: bool,
+    stop: float,
+    most_steps: int,
+) -> Density:
+    """The density of points that are given in bandwidths. Weights are above 0 and average 1."""
     exact = exact or len(points) <= _EXACT_UP_TO
-    whole = build_tree(points)
-    sources, scales = [_binned(points, whole) if is_gaussian and not exact else whole], [1]
+    whole = build_tree(points, weights)
+    sources, scales = [_binned(points, weights, whole) if is_gaussian and not exact else whole], [1]
     random = np.random.default_rng(0)
     sample, tree, scale = points, whole, 1
-    while not exact and (size := len(sample) // _THINNING) >= _SMALLEST_SAMPLE:
+    is_sampled = not exact and weights is None  # a sample could miss the few heavy points
+    while is_sampled and (size := len(sample) // _THINNING) >= _SMALLEST_SAMPLE:
         # One from each run of the tree's order covers the space more evenly than chance.
         picks = np.arange(size) * _THINNING + random.integers(_THINNING, size=size)
         sample = sample.take(tree.order[picks], axis=0)
@@ -34,16 +42,29 @@ def build_terrain(
             scales.append(scale)
     is_dense = points.shape[1] >= (_DENSE_FROM if exact else _DENSE_FROM_IF_LARGE)
     is_compact = np.linalg.norm(whole.highs[0] - whole.lows[0]) <= _FLOAT32_SPAN
-    panels = Panels.of(points) if is_dense and is_compact else None
-    return Terrain(points, whole, sources, scales, is_gaussian, exact, stop, most_steps, panels)
+    panels = Panels.of(points) if is_dense and is_compact and weights is None else None
+    lightest = 1.0 if weights is None else float(weights.min())
+    return Density(
+        points,
+        whole,
+        sources,
+        scales,
+        is_gaussian=is_gaussian,
+        exact=exact,
+        stop=stop,
+        most_steps=most_steps,
+        lightest=lightest,
+        panels=panels,
+    )
 
 
-def _binned(points: Doubles, whole: Tree) -> Tree:
+def _binned(points: Doubles, weights: Doubles | None, whole: Tree) -> Tree:
     """The weighted mean of each bin, which a smooth kernel can't tell from its points."""
     centres, bins = pool_points(points, np.full(len(points), _BIN))
     if len(centres) > 0.8 * len(points):
         return whole
-    counts = np.bincount(bins)
-    offsets = points - centres.take(bins, axis=0)
-    means = np.stack([np.bincount(bins, axis) / counts for axis in offsets.T], axis=1)
-    return build_tree(centres + means, counts)
+    masses = np.bincount(bins, weights).astype(np.float64)
+    for centre, values in zip(centres.T, points.T, strict=True):
+        offsets = values - centre[bins]
+        centre += np.bincount(bins, offsets if weights is None else offsets * weights) / masses
+    return build_tree(centres, masses)

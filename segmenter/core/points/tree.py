@@ -29,11 +29,12 @@ class Tree(NamedTuple):
     skips: Ints  # the first node after the subtree
     lows: Doubles
     highs: Doubles
-    means: Doubles
+    means: Doubles  # weighted
+    masses: Doubles  # each node's weight
     places: Longs  # where each leaf begins in `offsets`
     strides: Ints  # from one axis of a leaf to the next
     offsets: Floats
-    weights: Floats  # in the order of `order`; only the Gaussian kernel reads them
+    weights: Floats  # in the order of `order`
 
 
 @inline
@@ -88,8 +89,15 @@ def _fill(points: Doubles, tree: Tree) -> None:
     lows, highs, means = flat(tree.lows), flat(tree.highs), flat(tree.means)
     for node in range(len(tree.starts) - 1, -1, -1):
         start, count = tree.starts[node], tree.stops[node] - tree.starts[node]
+        is_leaf, mass = tree.skips[node] == node + 1, 0.0
+        if is_leaf:
+            for i in range(count):
+                mass += flat(tree.weights)[start + i]
+        else:
+            mass = tree.masses[node + 1] + tree.masses[tree.skips[node + 1]]
+        tree.masses[node] = mass
         for axis in range(dimensions):
-            if tree.skips[node] == node + 1:
+            if is_leaf:
                 low, high, total = np.inf, -np.inf, 0.0
                 for i in range(count):
                     here = value[index[start + i] * dimensions + axis]
@@ -98,19 +106,20 @@ def _fill(points: Doubles, tree: Tree) -> None:
                 for i in range(count):
                     offset = value[index[start + i] * dimensions + axis] - low
                     flat(tree.offsets)[row + i] = offset
-                    total += offset
-                mean = low + total / count
+                    total += offset * flat(tree.weights)[start + i]
+                mean = low + total / mass
             else:
                 left = (node + 1) * dimensions + axis
                 right = tree.skips[node + 1] * dimensions + axis
                 low, high = min(lows[left], lows[right]), max(highs[left], highs[right])
-                left_share = (tree.stops[node + 1] - start) / count
+                left_share = tree.masses[node + 1] / mass
                 mean = means[right] + (means[left] - means[right]) * left_share
             at = node * dimensions + axis
             lows[at], highs[at], means[at] = low, high, mean
 
 
-def build_tree(points: Doubles, weights: Longs | None = None) -> Tree:
+def build_tree(points: Doubles, weights: Doubles | None = None) -> Tree:
+    """Of at least one finite point. Weights are above 0, and 1 by default."""
     count, dimensions = points.shape
     order = np.arange(count, dtype=np.int32)
     starts, stops, pending = np.empty((3, 2 * count), np.int32)
@@ -127,7 +136,8 @@ def build_tree(points: Doubles, weights: Longs | None = None) -> Tree:
     offsets = aligned(int(lengths.sum()) + TILE)
     ordered = np.zeros(count + TILE, np.float32)
     ordered[:count] = 1 if weights is None else weights[order]
-    tree = Tree(order, starts, stops, skips, lows, highs, means, places, strides, offsets, ordered)
+    summaries = lows, highs, means, np.empty(nodes)
+    tree = Tree(order, starts, stops, skips, *summaries, places, strides, offsets, ordered)
     _fill(points, tree)
     return tree
 

@@ -23,6 +23,11 @@ GAUSSIAN_REACH = 36.0  # squared; a point beyond it weighs under 2e-8
 
 
 @inline
+def _flat_weight(tree: Tree, at: int, distance: Lanes, reach: float) -> Lanes:
+    return where(distance < reach, load(tree.weights, at), 0)
+
+
+@inline
 def _gaussian_weight(tree: Tree, at: int, distance: Lanes, reach: float, floor: float) -> Lanes:
     return where(distance < reach, gaussian(distance - floor) * load(tree.weights, at), 0)
 
@@ -45,15 +50,17 @@ def _add_leaf(
         a, b, c, d = tile_distances(tree, at, stride, count - done, local)
         if not least(lesser(lesser(a, b), lesser(c, d))) < reach:
             continue
+        point = tree.starts[leaf] + done
         if is_gaussian:
-            point = tree.starts[leaf] + done
             a = _gaussian_weight(tree, point, a, reach, floor)
             b = _gaussian_weight(tree, point + WIDTH, b, reach, floor)
             c = _gaussian_weight(tree, point + 2 * WIDTH, c, reach, floor)
             d = _gaussian_weight(tree, point + 3 * WIDTH, d, reach, floor)
         else:
-            a, b = where(a < reach, 1, 0), where(b < reach, 1, 0)
-            c, d = where(c < reach, 1, 0), where(d < reach, 1, 0)
+            a = _flat_weight(tree, point, a, reach)
+            b = _flat_weight(tree, point + WIDTH, b, reach)
+            c = _flat_weight(tree, point + 2 * WIDTH, c, reach)
+            d = _flat_weight(tree, point + 3 * WIDTH, d, reach)
         to = slot
         for axis in range(len(local)):
             here, row = flat(local)[axis], at + axis * stride
@@ -96,12 +103,12 @@ def _shift(
                     if near >= reach:
                         pass
                     elif far < reach and not is_gaussian:
-                        count = tree.stops[node] - tree.starts[node]
-                        mass[query] += count
+                        weight = flat(tree.masses)[node]
+                        mass[query] += weight
                         for axis in range(dimensions):
                             at = query * dimensions + axis
                             mean = flat(tree.means)[node * dimensions + axis]
-                            shift[at] += count * (mean - flat(queries)[at])
+                            shift[at] += weight * (mean - flat(queries)[at])
                     elif skip == node + 1:
                         enter_leaf(tree, node, queries, query, local)
                         slot = member * slot_size
@@ -122,7 +129,12 @@ def _shift(
 
 
 def window_shifts(
-    tree: Tree, queries: Doubles, is_gaussian: bool, pool: ThreadPool, floors: Doubles | None = None
+    tree: Tree,
+    queries: Doubles,
+    pool: ThreadPool,
+    *,
+    is_gaussian: bool,
+    floors: Doubles | None = None,
 ) -> tuple[Doubles, Doubles]:
     """Each query's shift and the weight in its window. Neither depends on the other queries.
 

@@ -1,0 +1,101 @@
+"""Clustering tables with no flags, beside scikit-learn's HDBSCAN on standardised columns."""
+
+import subprocess
+import sys
+import tempfile
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import psutil
+from sklearn.cluster import HDBSCAN
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
+
+from benchmarks.timing import report, seconds
+from segmenter import MeanShift
+
+
+def run(shared: Path) -> None:
+    classed(shared)
+    blobs()
+    noise()
+    choosing()
+    memory()
+
+
+def classed(shared: Path) -> None:
+    scores = []
+    for path in sorted((shared / "points" / "classed").glob("*.csv")):
+        table = pl.read_csv(path, infer_schema_length=None)
+        table = table.select(pl.selectors.numeric() | pl.selectors.by_name("class")).drop_nulls()
+        scores.append(_scores(table.drop("class").to_numpy(), table["class"].to_numpy()))
+        report(f"{path.stem}: ARI", scores[-1][0], f"HDBSCAN {scores[-1][1]:.3f}")
+    ours, theirs = np.mean(scores, axis=0)
+    report("points/classed: mean ARI", ours, f"HDBSCAN {theirs:.3f}", at_least=0.75)
+
+
+def blobs() -> None:
+    scores = []
+    for seed, (count, dimensions, spread) in enumerate(product((2, 5, 15), (2, 4, 30), (0.5, 1, 2))):
+        made = make_blobs(900, dimensions, centers=count, cluster_std=spread, random_state=seed)
+        scores.append(_scores(*made))
+    ours, theirs = np.mean(scores, axis=0)
+    report(f"{len(scores)} sets of blobs: mean ARI", ours, "against HDBSCAN", at_least=theirs)
+
+
+def noise() -> None:
+    random = np.random.default_rng(0)
+    sizes = list(product((50, 200, 500, 1000), (1, 2, 3, 5, 10)))
+    tables = [draw(size=size) for draw in (random.normal, random.uniform) for size in sizes]
+    share = np.mean([not _automatic().fit_predict(points).any() for points in tables])
+    report(f"{len(tables)} tables of noise: share with no clusters", float(share))
+
+
+def choosing() -> None:
+    for dimensions, kernel in product((2, 5, 10), ("gaussian", "flat")):
+        points, _ = make_blobs(100_000, dimensions, centers=5, random_state=1)
+        model = MeanShift("auto", kernel=kernel)
+        whole = seconds(lambda: model.fit(points))  # noqa: B023
+        single = seconds(lambda: MeanShift(**model.best_params_).fit(points))  # noqa: B023
+        what = f"100,000 × {dimensions}, {kernel}: choosing and fitting ÷ one fit"
+        report(what, whole / single, f"{whole:.3f} s against {single:.3f} s", at_most=5)
+
+
+def memory() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "in.csv")
+        start_up = _peak(path, 500, 2, 6)
+        for rows, columns, decimals in (1_100_000, 3, 6), (2_500_000, 2, 3), (300_000, 20, 2):
+            beyond = _peak(path, rows, columns, decimals) - start_up
+            size = path.stat().st_size
+            what = f"{rows:,} × {columns}: memory beyond start-up ÷ the file"
+            report(what, beyond / size, f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB", at_most=8)
+
+
+def _automatic() -> MeanShift:
+    return MeanShift("auto", kernel="gaussian")
+
+
+def _scores(points: Any, classes: Any) -> list[float]:
+    found = _automatic().fit_predict(points), HDBSCAN(copy=True).fit_predict(scale(points))
+    return [adjusted_rand_score(classes, labels) for labels in found]
+
+
+def _peak(path: Path, rows: int, columns: int, decimals: int) -> int:
+    """The command's largest resident size on a table of blobs, sampled every few milliseconds."""
+    points, _ = make_blobs(rows, columns, centers=5, random_state=1)
+    pl.from_numpy(points).write_csv(path, float_precision=decimals)
+    command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q"]
+    process, peak = psutil.Popen([sys.executable, *command]), 0
+    while True:
+        peak = max(peak, process.memory_info().rss)
+        try:
+            if status := process.wait(0.003):
+                raise subprocess.CalledProcessError(status, command)
+            return peak
+        except psutil.TimeoutExpired:
+            continue

@@ -1,0 +1,145 @@
+"""Rescaling points, and reducing them to their principal components."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Doubles
+from segmenter.clustering.parameters import ClusterSettings
+from segmenter.clustering.sampling import sample_of
+from segmenter.errors import InputError, SettingError
+
+_STEPS_IN_A_SPREAD = 3  # at least, so that a flag or a count doesn't outweigh the measurements
+_QUANTILES = 160  # of a column, whose pairs stand for all pairs
+_SHORT, _NORMALLY = 0.25, 0.4506  # a quantile, and its value for the distance between two draws of a standard normal variable
+_FEWEST_GRADES = 5
+_INLIERS = 0.99
+_BLOCK_VALUES = 2**18
+
+
+class Projection(NamedTuple):
+    """The default changes nothing."""
+
+    origin: Doubles | None = None
+    scales: Doubles | None = None
+    axes: Doubles | None = None  # (components, dimensions)
+    shares: Doubles | None = None  # of the variance, for each component
+
+    def apply(self, points: Doubles) -> Doubles:
+        if self.origin is None:
+            return points
+        projected = np.empty((len(points), len(self.origin if self.axes is None else self.axes)))
+        rows = _BLOCK_VALUES // len(self.origin) + 1
+        with np.errstate(over="ignore", invalid="ignore"):
+            for start in range(0, len(points), rows):
+                block = points[start : start + rows] - self.origin
+                block /= 1 if self.scales is None else self.scales
+                projected[start : start + rows] = (
+                    block if self.axes is None else block @ self.axes.T
+                )
+        return projected
+
+    def undo(self, projected: Doubles) -> Doubles:
+        if self.origin is None:
+            return projected
+        points = projected if self.axes is None else projected @ self.axes
+        return points * (1 if self.scales is None else self.scales) + self.origin
+
+    def leading(self, count: int) -> "Projection":
+        """With only the first components."""
+        assert self.axes is not None and self.shares is not None
+        return self._replace(axes=self.axes[:count], shares=self.shares[:count])
+
+
+def projection_for(
+    points: Doubles, weights: Doubles | None, settings: ClusterSettings
+) -> Projection:
+    """What `settings.rescale` and `settings.components` do to these points."""
+    count = settings.components and int(settings.components)
+    if count and count > min(points.shape):
+        raise SettingError(
+            f"{count} components are too many for {len(points):,} rows of {points.shape[1]:,}."
+        )
+    if settings.rescale:
+        sample = sample_of(points, weights)
+        scaling = rescaling(sample)
+        return rotated(scaling, sample).leading(count) if count else scaling
+    if count:
+        rows = points if weights is None else sample_of(points, weights, len(points))
+        return principal_components(Projection(), rows).leading(count)
+    return Projection()
+
+
+def principal_components(scaling: Projection, points: Doubles) -> Projection:
+    """A scaling, then all the components by variance. scikit-learn's is slow to import."""
+    points = scaling.apply(points)
+    mean = points.mean(axis=0)
+    centred = points - mean
+    centred /= max(centred.max(), -centred.min()) or 1  # the squares must stay in range
+    if not np.isfinite(centred).all():
+        raise InputError("The points lie too far apart.")
+    if len(points) >= points.shape[1] or len(points) == 1:
+        variances, columns = np.linalg.eigh(centred.T @ centred)
+        variances, axes = variances[::-1].clip(min=0), columns.T[::-1]
+    else:
+        _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+        variances = lengths**2
+    signs = np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
+    return Projection(
+        scaling.undo(mean), scaling.scales, axes * signs, variances / (variances.sum() or 1)
+    )
+
+
+def rescaling(sample: Doubles) -> Projection:
+    """Divide each column by its spread: the lower quartile of the distances between its values.
+
+    That is the standard deviation of a normal column (Rousseeuw and Croux's Qn). Unlike it, it
+    hardly grows with outliers or with the gaps between clusters, so a column that has gaps stands
+    out from those that are only noise.
+    """
+    ordered = np.sort(sample, axis=0)
+    count = min(len(sample), _QUANTILES)
+    ranks = np.linspace(0, len(sample) - 1, count).round().astype(int)
+    lower, upper = (ranks[side] for side in np.triu_indices(count, 1))
+    with np.errstate(over="ignore", invalid="ignore"):
+        quartiles = [_typical(column[upper] - column[lower], _SHORT) for column in ordered.T]
+        least = _STEPS_IN_A_SPREAD * rounding_steps(sample)
+        spreads = np.array(quartiles) / _NORMALLY
+        # Between a few repeated values, even the shortest distance is a gap.
+        units = np.where(spreads > 0, spreads, 1)
+        spreads *= np.fmin(1, ((sample - sample[0]) / units).std(axis=0))
+        spreads = np.maximum(spreads, least)
+    if not np.isfinite(spreads).all():
+        raise InputError("The points lie too far apart.")
+    origin = ordered[len(sample) // 2]
+    # A column that is constant here may not be so in all the points.
+    return Projection(origin, np.where(spreads > 0, spreads, np.where(origin, abs(origin), 1)))
+
+
+def rotated(scaling: Projection, sample: Doubles) -> Projection:
+    """A rescaling followed by the principal components, which outliers don't sway."""
+    remoteness = np.abs(scaling.apply(sample)).max(axis=1)
+    is_inlier = remoteness <= np.quantile(remoteness, _INLIERS, method="higher")
+    return principal_components(scaling, sample[is_inlier])
+
+
+def rounding_steps(sample: Doubles) -> Doubles:
+    """The usual step between each column's values, such as 1 for counts.
+
+    It is 0 where a few values are repeated alike in several columns, or are all that the table
+    has: those are the clusters.
+    """
+    gaps = np.diff(np.sort(sample, axis=0), axis=0)
+    grades = np.count_nonzero(gaps, axis=0) + 1
+    is_coarse = (grades > 1) & (grades < _FEWEST_GRADES)
+    is_rounded = grades < len(sample)
+    if is_coarse.sum() >= min(2, (grades > 1).sum()):
+        is_rounded &= grades != len({row.tobytes() for row in sample[:, is_coarse]}) * is_coarse
+    return np.where(is_rounded, [_typical(column, 0.5) for column in gaps.T], 0.0)
+
+
+def _typical(lengths: Doubles, quantile: float) -> float:
+    """A quantile of those above 0, or else 0."""
+    lengths = lengths[lengths > 0]
+    rank = int(quantile * (len(lengths) - 1))
+    return float(np.partition(lengths, rank)[rank]) if len(lengths) else 0.0

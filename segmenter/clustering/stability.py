@@ -1,0 +1,133 @@
+"""Which clusterings of a sample last while the bandwidth grows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
+from segmenter.core.points.scale_space import Sample, climb_sample, prominences
+from segmenter.progress import Progress
+
+_GROWTH = 1.1  # from one bandwidth to the next
+_PROBES = 600  # the points that climb; all of the sample makes the density
+_PROMINENCES = (1.3, 2.0, 3.0)  # standard errors; each in turn decides which modes are clusters
+_FEWEST_NEIGHBOURS = 3  # in the window of a mode whose prominence is worth measuring
+_MOST_CLUSTERS = 150
+_FARTHEST = 1e6  # spreads; outliers are held within it, to fit float32
+_FINEST = 1e-4  # spreads
+
+
+class Level(NamedTuple):
+    """The modes at one bandwidth, densest first."""
+
+    bandwidth: float
+    modes: Floats
+    shares: Doubles  # of the points, that climb to each mode
+    prominences: Doubles
+    parents: Ints  # where each mode of the level before went
+
+
+class Plateau(NamedTuple):
+    """Clusters that stay the same over a range of bandwidths."""
+
+    clusters: int
+    bandwidth: float  # amid the range
+    lifetime: float  # the log of the range, less where many points are in none of the clusters
+    prominence: float  # of the least prominent cluster
+    entropy: float  # of the clusters' shares
+    least_share: float  # parts the clusters from the stray modes
+
+    @property
+    def evidence(self) -> float:
+        """That the clusters are not chance. Noise seldom reaches 2."""
+        return self.prominence * math.sqrt(self.lifetime)
+
+    @property
+    def merit(self) -> float:
+        """Coarse clusters always last longer, so those that tell more are given their due."""
+        return math.cbrt(self.lifetime) * self.entropy
+
+
+def sweep(points: Doubles, narrowest: float, progress: Progress) -> list[Level]:
+    """The modes of shuffled points, from when they are many until one holds nearly all."""
+    points = points.clip(-_FARTHEST, _FARTHEST)
+    sample, modes = Sample.of(points), points[:_PROBES].astype(np.float32)
+    shares = np.full(len(modes), 1 / len(modes))
+    start = max(_spacing(points), narrowest, _FINEST)
+    levels = []
+    for power in count(math.ceil(math.log(start, _GROWTH))):
+        progress.check()
+        bandwidth = float(f"{_GROWTH**power:.3g}")
+        modes, densities, parents = climb_sample(sample, modes, bandwidth)
+        ranking = np.argsort(-densities, kind="stable")
+        modes, parents = modes[ranking], np.argsort(ranking).astype(np.int32)[parents]
+        shares = np.bincount(parents, shares).astype(np.float64)
+        is_tested = (densities[ranking] >= _FEWEST_NEIGHBOURS) | (shares >= 0.1)
+        heights = np.zeros(len(modes))
+        if 1 < is_tested.sum() <= _MOST_CLUSTERS:
+            lesser = prominences(sample, modes[is_tested], bandwidth)[1:]
+            heights[is_tested] = lesser.max(), *lesser
+        levels.append(Level(bandwidth, modes, shares, heights, parents))
+        if shares.max() > 1 - 1.5 / _PROBES:
+            break
+    return levels
+
+
+def _spacing(points: Doubles) -> float:
+    """A bandwidth at which a window holds only a few points."""
+    rank = min(max(1, len(points) // 200), len(points) - 1)
+    squares = [np.square(points - point).sum(axis=1) for point in points[:31]]
+    return 0.7 * math.sqrt(np.median(np.partition(squares, rank)[:, rank]) / points.shape[1])
+
+
+def lifelong_prominences(levels: list[Level]) -> list[Doubles]:
+    """The most that each mode has at any bandwidth. Where modes meet, the largest lives on."""
+    best = [level.prominences.copy() for level in levels]
+    forebears: list[Longs] = []
+    for number, (before, level) in enumerate(pairwise(levels)):
+        order = np.lexsort((-before.shares, level.parents))
+        forebears.append(order[np.diff(level.parents[order], prepend=-1) > 0])
+        best[number + 1] = np.maximum(best[number + 1], best[number][forebears[number]])
+    for number in reversed(range(len(forebears))):
+        best[number][forebears[number]] = best[number + 1]
+    return best
+
+
+def plateaus(levels: list[Level]) -> Iterator[Plateau]:
+    """Each set of two or more prominent modes."""
+    lifelong = lifelong_prominences(levels)
+    for least in _PROMINENCES:
+        by_count = defaultdict(list)
+        for level, heights in zip(levels, lifelong, strict=True):
+            by_count[np.count_nonzero(heights >= least)].append((level, heights))
+        for clusters, run in by_count.items():
+            if clusters < 2:
+                continue
+            covered = np.array([level.shares[heights >= least].sum() for level, heights in run])
+            lived = np.cumsum(covered**4) * math.log(_GROWTH)
+            level, heights = run[int(np.searchsorted(lived, 0.4 * lived[-1]))]
+            is_cluster = heights >= least
+            yield Plateau(
+                int(clusters),
+                level.bandwidth,
+                lifetime=float(lived[-1]),
+                prominence=float(heights[is_cluster].min()),
+                entropy=_entropy(level, is_cluster),
+                least_share=_least_share(level, is_cluster),
+            )
+
+
+def _entropy(level: Level, is_cluster: Bools) -> float:
+    nearest = np.square(level.modes[:, None] - level.modes[is_cluster]).sum(axis=2).argmin(axis=1)
+    shares = np.bincount(nearest, level.shares)
+    return float(-(shares * np.log(shares)).sum())
+
+
+def _least_share(level: Level, is_cluster: Bools) -> float:
+    """Well under the smallest cluster's, and if it can be, well over the largest stray mode's."""
+    stray = level.shares[~is_cluster].max(initial=0)
+    return float(min(0.7 * level.shares[is_cluster].min(), 2 * stray + 3 / _PROBES))

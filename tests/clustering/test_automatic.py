@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+
+import segmenter
+
+cluster = pytest.importorskip("sklearn.cluster")
+from sklearn.datasets import make_blobs  # noqa: E402
+from sklearn.metrics import adjusted_rand_score  # noqa: E402
+
+from segmenter import MeanShift, estimate_bandwidth  # noqa: E402
+
+kernels = pytest.mark.parametrize("kernel", ["flat", "gaussian"])
+
+
+@kernels
+@pytest.mark.parametrize(
+    ("count", "dimensions", "centres"), [(15, 3, 3), (300, 1, 2), (900, 4, 15), (6000, 30, 6)]
+)
+def test_auto_finds_blobs_in_any_units(kernel, count, dimensions, centres):
+    points, classes = make_blobs(
+        count, dimensions, centers=centres, cluster_std=0.5, random_state=1
+    )
+    units = 10 ** np.random.default_rng(0).uniform(-9, 9, dimensions)
+    found = MeanShift("auto", kernel=kernel).fit(points)
+    assert adjusted_rand_score(classes, found.labels_) > 0.99
+    other = MeanShift("auto", kernel=kernel, n_jobs=1).fit((points + 50) * units)
+    assert np.array_equal(other.labels_, found.labels_)
+    assert np.allclose(other.bandwidth_, found.bandwidth_ * units)
+    assert np.array_equal(found.predict(points), found.labels_)
+    assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), found.labels_)
+
+
+def test_flags_counts_constants_and_a_slip_make_no_clusters():
+    random = np.random.default_rng(0)
+    points, classes = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    points = np.column_stack([points.round(), random.integers(2, size=600), np.full(600, 7)])
+    points[0, 0] = 1e9
+    found = MeanShift("auto", kernel="gaussian").fit(points)
+    assert len(found.cluster_centers_) == 3 and adjusted_rand_score(classes, found.labels_) > 0.98
+
+
+@pytest.mark.parametrize("draw", ["normal", "uniform", "poisson"])
+@pytest.mark.parametrize("dimensions", [2, 8])
+def test_noise_is_one_cluster(draw, dimensions):
+    points = getattr(np.random.default_rng(0), draw)(size=(500, dimensions))
+    assert not MeanShift("auto", kernel="gaussian").fit_predict(points).any()
+
+
+@kernels
+@pytest.mark.parametrize(
+    ("points", "labels"),
+    [
+        ([[5, 5]], [0]),
+        ([[5, 5, 5]] * 40, [0] * 40),
+        ([[1, 2, 3, 4], [2, 1, 9, 9]], [0, 0]),
+        ([[0, 0]] * 50 + [[1, 1]] * 40, [0] * 50 + [1] * 40),
+    ],
+)
+def test_auto_takes_few_or_repeated_rows(kernel, points, labels):
+    assert MeanShift("auto", kernel=kernel).fit_predict(points).tolist() == labels
+
+
+@kernels
+@pytest.mark.parametrize("bandwidth", [None, "auto", 6])
+@pytest.mark.parametrize("dimensions", [2, 20])
+def test_a_weight_counts_as_that_many_rows(kernel, bandwidth, dimensions):
+    points, _ = make_blobs(400, dimensions, random_state=1)
+    weights = np.random.default_rng(0).integers(4, size=400)
+    repeated = MeanShift(bandwidth, kernel=kernel).fit(points.repeat(weights, axis=0))
+    weighted = MeanShift(bandwidth, kernel=kernel).fit(points, sample_weight=weights)
+    assert np.allclose(weighted.cluster_centers_, repeated.cluster_centers_, atol=0.01)
+    assert np.array_equal(weighted.labels_, repeated.predict(points))
+
+
+@kernels
+def test_large_weighted_data_have_their_weighted_mean_as_mode(kernel):
+    points = np.random.default_rng(0).random((9000, 2))
+    weights = points[:, 0] ** 4 * 1e-9
+    found = MeanShift(30, kernel=kernel).fit(points, sample_weight=weights)
+    assert np.allclose(found.cluster_centers_, np.average(points, 0, weights), atol=0.01)
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [1, -1, 1], [0, 0, 0], [1, np.nan, 1], "abc"])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(segmenter.SegmenterError):
+        MeanShift(1).fit([[0], [1], [2]], sample_weight=weights)
+
+
+@pytest.mark.parametrize("given", [{}, {"quantile": 0.1}, {"n_samples": 99, "random_state": 3}])
+def test_estimate_bandwidth_is_scikit_learns(given):
+    points, _ = make_blobs(300, random_state=0)
+    expected = cluster.estimate_bandwidth(points, **given)
+    assert estimate_bandwidth(points, **given) == pytest.approx(expected)
+
+
+def test_a_series_of_bandwidths_is_matched_by_name():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(make_blobs(random_state=0)[0], columns=["a", "b"])
+    assert MeanShift(pandas.Series({"b": 9, "a": 2})).fit(frame).bandwidth_.tolist() == [2, 9]
+    assert MeanShift(pandas.Series([9, 2])).fit(frame).bandwidth_.tolist() == [9, 2]
+    with pytest.raises(ValueError, match="'a'"):
+        MeanShift(pandas.Series({"b": 9, "c": 2})).fit(frame)
+
+
+def test_components_are_scikit_learns():
+    from sklearn.decomposition import PCA
+
+    points, _ = make_blobs(200, 6, random_state=0)
+    reduction = PCA(2).fit(points)
+    expected = MeanShift(3).fit(reduction.transform(points)).cluster_centers_
+    found = MeanShift(3, n_components=2).fit(points).cluster_centers_
+    assert np.allclose(found, reduction.inverse_transform(expected), atol=1e-3)
