@@ -40,7 +40,9 @@ def classed(shared: Path) -> None:
 
 def blobs() -> None:
     scores = []
-    for seed, (count, dimensions, spread) in enumerate(product((2, 5, 15), (2, 4, 30), (0.5, 1, 2))):
+    for seed, (count, dimensions, spread) in enumerate(
+        product((2, 5, 15), (2, 4, 30), (0.5, 1, 2))
+    ):
         made = make_blobs(900, dimensions, centers=count, cluster_std=spread, random_state=seed)
         scores.append(_scores(*made))
     ours, theirs = np.mean(scores, axis=0)
@@ -51,7 +53,7 @@ def noise() -> None:
     random = np.random.default_rng(0)
     sizes = list(product((50, 200, 500, 1000), (1, 2, 3, 5, 10)))
     tables = [draw(size=size) for draw in (random.normal, random.uniform) for size in sizes]
-    share = np.mean([not _automatic().fit_predict(points).any() for points in tables])
+    share = np.mean([not MeanShift("auto").fit_predict(points).any() for points in tables])
     report(f"{len(tables)} tables of noise: share with no clusters", float(share))
 
 
@@ -76,12 +78,8 @@ def memory() -> None:
             report(what, beyond / size, f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB", at_most=8)
 
 
-def _automatic() -> MeanShift:
-    return MeanShift("auto", kernel="gaussian")
-
-
 def _scores(points: Any, classes: Any) -> list[float]:
-    found = _automatic().fit_predict(points), HDBSCAN(copy=True).fit_predict(scale(points))
+    found = MeanShift("auto").fit_predict(points), HDBSCAN(copy=True).fit_predict(scale(points))
     return [adjusted_rand_score(classes, labels) for labels in found]
 
 

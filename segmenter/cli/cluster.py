@@ -18,6 +18,7 @@ from segmenter.clustering.parameters import (
     MIN_CLUSTER_SIZE,
     TOL,
     ClusterSettings,
+    default_kernel,
 )
 from segmenter.errors import MissingExtraError, SettingError
 from segmenter.settings import KERNELS, THREADS
@@ -117,8 +118,7 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
     if not all(map(find_spec, ("ftfy", "matplotlib", "polars", "sklearn"))):
         raise MissingExtraError.of("Clustering a table", "points")
     given = {field.name: flags.pop(field.name, None) for field in fields(ClusterSettings)}
-    if given["bandwidth"] is None:
-        given["kernel"] = given["kernel"] or "gaussian"
+    given["kernel"] = given["kernel"] or default_kernel(is_automatic=given["bandwidth"] is None)
     settings = ClusterSettings(
         **{name: value for name, value in given.items() if value is not None}
     )

@@ -12,7 +12,7 @@ from segmenter.arrays import Doubles, Longs
 from segmenter.clustering.automatic import choose
 from segmenter.clustering.bandwidth import QUANTILE, neighbour_radius
 from segmenter.clustering.clusters import cluster
-from segmenter.clustering.parameters import Assignment, ClusterSettings
+from segmenter.clustering.parameters import Assignment, ClusterSettings, default_kernel
 from segmenter.clustering.sampling import SAMPLE_SIZE
 from segmenter.core.runtime.threads import ThreadPool, core_count
 from segmenter.errors import InputError, MissingExtraError, SettingError
@@ -39,8 +39,8 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         is matched to the columns by name. None takes `estimate_bandwidth`. "auto" rescales the
         features, and chooses the bandwidth, `n_components` and `min_cluster_size` that give the
         most stable clusters.
-    kernel : {"flat", "gaussian"}, default="flat"
-        How the points in a window are weighed.
+    kernel : {"flat", "gaussian"} or None, default=None
+        How the points in a window are weighed. None is Gaussian with "auto", and else flat.
     rescale : bool, default=False
         Divide each feature by its spread first. The bandwidth is then in spreads.
     n_components : int or None, default=None
@@ -98,7 +98,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self,
         bandwidth: ArrayLike | None = None,
         *,
-        kernel: Kernel = ClusterSettings.kernel,
+        kernel: Kernel | None = None,
         rescale: bool = False,
         n_components: int | None = None,
         min_cluster_size: int = 1,
@@ -132,9 +132,12 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored. A row of weight 3 counts as three rows."""
         points, pool = self._points(X, reset=True), _pool(self.n_jobs)
+        is_automatic = isinstance(self.bandwidth, str) and self.bandwidth == "auto"
         settings = ClusterSettings(
             bandwidth=_by_name(self.bandwidth, getattr(X, "columns", None)),
-            kernel=self.kernel,
+            kernel=default_kernel(is_automatic=is_automatic)
+            if self.kernel is None
+            else self.kernel,
             rescale=self.rescale,
             components=self.n_components,
             min_cluster_size=self.min_cluster_size,
@@ -147,7 +150,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             min_bin_freq=self.min_bin_freq if self.bin_seeding else 1,
         )
         counted, weights = _weighed(points, sample_weight)
-        if isinstance(self.bandwidth, str) and self.bandwidth == "auto":
+        if is_automatic:
             settings = choose(counted, weights, replace(settings, bandwidth=None), pool).settings
             self.best_params_ = {
                 "bandwidth": settings.bandwidth,

@@ -63,6 +63,11 @@ MIN_CLUSTER_SIZE = _number(
 )
 
 
+def default_kernel(*, is_automatic: bool) -> Kernel:
+    """A bandwidth is chosen by the modes of the Gaussian kernel, so that one fits it best."""
+    return "gaussian" if is_automatic else "flat"
+
+
 @dataclass(frozen=True)
 class ClusterSettings:
     """As `MeanShift` describes them.

@@ -11,7 +11,10 @@ from segmenter.errors import InputError, SettingError
 
 _STEPS_IN_A_SPREAD = 3  # at least, so that a flag or a count doesn't outweigh the measurements
 _QUANTILES = 160  # of a column, whose pairs stand for all pairs
-_SHORT, _NORMALLY = 0.25, 0.4506  # a quantile, and its value for the distance between two draws of a standard normal variable
+_SHORT, _NORMALLY = (
+    0.1,
+    0.1777,
+)  # a quantile, and its value for the distance between two draws of a standard normal variable
 _FEWEST_GRADES = 5
 _INLIERS = 0.99
 _BLOCK_VALUES = 2**18
@@ -91,9 +94,9 @@ def principal_components(scaling: Projection, points: Doubles) -> Projection:
 
 
 def rescaling(sample: Doubles) -> Projection:
-    """Divide each column by its spread: the lower quartile of the distances between its values.
+    """Divide each column by its spread: a low quantile of the distances between its values.
 
-    That is the standard deviation of a normal column (Rousseeuw and Croux's Qn). Unlike it, it
+    As Rousseeuw and Croux's Qn, it is the standard deviation of a normal column. Unlike that, it
     hardly grows with outliers or with the gaps between clusters, so a column that has gaps stands
     out from those that are only noise.
     """
@@ -102,9 +105,9 @@ def rescaling(sample: Doubles) -> Projection:
     ranks = np.linspace(0, len(sample) - 1, count).round().astype(int)
     lower, upper = (ranks[side] for side in np.triu_indices(count, 1))
     with np.errstate(over="ignore", invalid="ignore"):
-        quartiles = [_typical(column[upper] - column[lower], _SHORT) for column in ordered.T]
+        shortest = [_typical(column[upper] - column[lower], _SHORT) for column in ordered.T]
         least = _STEPS_IN_A_SPREAD * rounding_steps(sample)
-        spreads = np.array(quartiles) / _NORMALLY
+        spreads = np.array(shortest) / _NORMALLY
         # Between a few repeated values, even the shortest distance is a gap.
         units = np.where(spreads > 0, spreads, 1)
         spreads *= np.fmin(1, ((sample - sample[0]) / units).std(axis=0))

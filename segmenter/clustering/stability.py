@@ -105,11 +105,11 @@ def plateaus(levels: list[Level]) -> Iterator[Plateau]:
         for level, heights in zip(levels, lifelong, strict=True):
             by_count[np.count_nonzero(heights >= least)].append((level, heights))
         for clusters, run in by_count.items():
-            if clusters < 2:
+            covered = np.array([_covered(level, heights >= least) for level, heights in run])
+            if clusters < 2 or not covered.any():
                 continue
-            covered = np.array([level.shares[heights >= least].sum() for level, heights in run])
             lived = np.cumsum(covered**4) * math.log(_GROWTH)
-            level, heights = run[int(np.searchsorted(lived, 0.4 * lived[-1]))]
+            level, heights = run[int(np.searchsorted(lived, lived[-1] / 2))]
             is_cluster = heights >= least
             yield Plateau(
                 int(clusters),
@@ -121,6 +121,12 @@ def plateaus(levels: list[Level]) -> Iterator[Plateau]:
             )
 
 
+def _covered(level: Level, is_cluster: Bools) -> float:
+    """The clusters' share of the points, or 0 if no least size would part them from the strays."""
+    clusters, strays = level.shares[is_cluster], level.shares[~is_cluster]
+    return float(clusters.sum()) if clusters.min(initial=1) > strays.max(initial=0) else 0.0
+
+
 def _entropy(level: Level, is_cluster: Bools) -> float:
     nearest = np.square(level.modes[:, None] - level.modes[is_cluster]).sum(axis=2).argmin(axis=1)
     shares = np.bincount(nearest, level.shares)
@@ -128,6 +134,6 @@ def _entropy(level: Level, is_cluster: Bools) -> float:
 
 
 def _least_share(level: Level, is_cluster: Bools) -> float:
-    """Well under the smallest cluster's, and if it can be, well over the largest stray mode's."""
+    """Well over the largest stray mode's, but no nearer to the smallest cluster's than to that."""
     stray = level.shares[~is_cluster].max(initial=0)
-    return float(min(0.7 * level.shares[is_cluster].min(), 2 * stray + 3 / _PROBES))
+    return float(min((stray + level.shares[is_cluster].min()) / 2, 2 * stray + 3 / _PROBES))

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +24,7 @@ from segmenter.tables.cells import Kind, kinds_of
 from segmenter.tables.layout import SPACES, Dialect, Row, find_dialect, find_header
 
 MOST_BYTES = 1_000_000_000
-_BLOCK = 1 << 19  # characters that are split at once, in a narrow table
+_BLOCK = 1 << 20  # characters that are split at once, in a narrow table
 _HEAD_LINES, _HEAD_CHARACTERS = range(20, 200), 50_000
 _HINT = "It must be CSV or TSV text."
 
@@ -149,12 +150,18 @@ def _split(
     """Blocks of cells as text, each with the number of its first row."""
     names, separator = [str(column) for column in range(width)], dialect.separator
     while lines := source.readlines(max(_BLOCK, 1000 * width)):
-        text = separator.join(names) + "\n" + "".join(lines)
-        is_even = {line.count(separator) for line in lines} == {width - 1}
-        is_plain = '"' not in text and text.count("\r") == text.count("\r\n")
-        if is_even and is_plain and separator in "\t;,|" and not dialect.padded:
-            frame = pl.read_csv(text.encode(), separator=separator, infer_schema=False)
-        else:  # Polars can't split padded cells, or tell an inch mark from a quotation mark
+        text, frame = separator.join(names) + "\n" + "".join(lines), None
+        # Polars can't split padded cells, tell an inch mark from a quote, or name a bad row.
+        is_plain = '"' not in text and ("\r" not in text or not re.search("\r(?!\n)", text))
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            if is_plain and separator.isascii() and not dialect.padded:
+                frame = pl.read_csv(
+                    text.encode(),
+                    separator=separator,
+                    infer_schema=False,
+                    truncate_ragged_lines=False,
+                )
+        if frame is None:
             rows = islice(dialect.rows(chain(lines, source), strict=True), len(lines))
             columns = zip(*_evened(path, rows, width, number), strict=True)
             frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
