@@ -5,7 +5,7 @@ import pkgutil
 from importlib import import_module
 from pathlib import Path
 
-_SUPPORT = {"__main__", "artwork", "peers", "timing"}
+_SUPPORT = {"__main__", "artwork", "orfeo", "peers", "timing"}
 NAMES = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
