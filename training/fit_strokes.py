@@ -1,157 +1,184 @@
-"""Fit the networks that spread strokes, on bsds500/train alone.
+"""Fit the network that spreads a mark: python -m training.fit_strokes SHARED_FOLDER
 
-python -m training.fit_strokes SHARED_FOLDER
+A simulated user selects objects of objects/coco, regions of bsds500/train and drawn shapes, each
+time correcting what the network got wrong. It takes about ten minutes on one core.
 """
 
 import sys
-import warnings
-from itertools import islice
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 import segmenter
-from segmenter import Result, Selection, Stroke
-from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
-from segmenter.core.selection import spread
-from segmenter.editing.strokes import marks_of, terrain_of
+from segmenter import Selection
+from segmenter.arrays import Bools, Bytes, Floats, Ints
+from segmenter.core import unet
+from segmenter.core.regions import spans
+from segmenter.core.regions.windows import Window, positive_pixels, shares_in
+from segmenter.core.selection.cues import CUES, GRID
+from segmenter.core.selection.scene import Request, Scene, scene_of
+from segmenter.core.selection.spread import WEIGHTS_FILE, spread
 from training.simulation import depth_in, regions_of, strokes_in
+from training.unet import Example, UNet, fit
 
-_OBJECTS_PER_PICTURE = 8
-_TRIES_PER_OBJECT = 3
-_PIECES_PER_TRY = 100
-_HIDDEN = (48, 24)
-_SCHEDULE = ((5, 2e-3), (2, 2e-4))  # epochs and learning rates
-
-
-class Example(NamedTuple):
-    terrain: spread.Terrain
-    inside: Doubles  # each piece's marked pixels
-    outside: Doubles
-    drawn: Longs  # the pieces to learn from
-    truth: Bools  # of those
+WIDTHS = (24, 24, 32, 48)
+STEPS = 4000
+Task = tuple[Scene, list[Ints]]  # a picture, and the spans of the objects in it
 
 
-def _an_object(labels: Ints, random: np.random.Generator) -> Bools | None:
-    """A region, or as often several that touch, since people outline an object's parts."""
-    regions = regions_of(labels, smallest=0.01)
-    if not regions:
-        return None
+def _task(rgb: Bytes, objects: list[Bools]) -> Task:
+    result = segmenter.segment(rgb, threads=1)
+    scene = scene_of(result.guide, result.runs, result.count, result.tree)
+    return scene, [spans.of_mask(area) for area in objects]
+
+
+def _objects_in(labels: Ints, random: np.random.Generator) -> Iterator[Bools]:
+    """Regions, or as often several that touch, since people outline an object's parts."""
+    regions = regions_of(labels, smallest=0.005)
     rim = np.pad(np.zeros(np.array(labels.shape) - 2, bool), 1, constant_values=True)
     framed = np.bincount(labels[rim], minlength=labels.max() + 1) / rim.sum()
-    odds = np.array([np.sqrt(area.mean()) / (0.1 + area[rim].mean()) for area in regions])
-    area = regions[random.choice(len(regions), p=odds / odds.sum())]
-    for _ in range(random.choice([0, 0, 2, 6, 30])):
-        touching = labels[depth_in(~area) < 2]
-        touching = touching[(framed[touching] < 0.06) & ~np.isin(touching, np.unique(labels[area]))]
-        if not len(touching):
-            break
-        area = area | (labels == random.choice(touching))
-    return area if area.mean() < 0.75 else None
+    odds = np.array([np.sqrt(area.mean()) / (0.05 + area[rim].mean()) for area in regions])
+    for _ in range(2 if regions else 0):
+        area = regions[random.choice(len(regions), p=odds / odds.sum())]
+        for _ in range(random.choice([0, 2, 8])):
+            touching = labels[cv2.dilate(area.view(np.uint8), None) > area]
+            touching = touching[framed[touching] < 0.06]
+            if len(touching):
+                area = area | np.isin(labels, random.choice(touching, 3))
+        if area.mean() < 0.75:
+            yield area
 
 
-def _some_strokes(area: Bools, random: np.random.Generator) -> list[Stroke]:
-    dots = random.random() < 0.4
-    length = 0 if dots else random.uniform(0.3, 1.5) * np.sqrt(area.sum())
-    radius = 0 if dots else random.choice([0, 2, 3, 5])
-    away = cv2.distanceTransform(np.uint8(~area), cv2.DIST_L2, 3)
-    around = ~area & (away < random.choice([25, 80, np.inf, np.inf]))
-    counts = random.choice([1, 1, 2, 3, 4, 6]), random.choice([0, 0, 1, 1, 2, 3, 4, 6])
-    return [
-        *islice(strokes_in(area, random, length, radius, False), counts[0]),
-        *islice(strokes_in(around, random, 1.5 * length, radius, True), counts[1]),
-    ]
-
-
-def _example(
-    result: Result, area: Bools, strokes: list[Stroke], random: np.random.Generator
-) -> Example:
-    terrain = terrain_of(result)
-    sizes = terrain.pieces.areas * area.size
-    inside, outside, covered = (
-        spread.marked_pixels(terrain.pieces, selection.spans)
-        for selection in (*marks_of(area.shape, strokes), Selection.from_mask(area))
-    )
-    drawn = random.choice(len(sizes), _PIECES_PER_TRY, p=sizes**0.7 / (sizes**0.7).sum())
-    return Example(terrain, inside, outside, drawn, (covered > sizes / 2)[drawn])
-
-
-def _drawn_examples(seed: int) -> list[Example]:
-    """Plain shapes, as in logos and product shots, which the photographs lack.
-
-    Some have holes, and some have a neighbour's colour, so that only the strokes divide them.
-    """
-    random = np.random.default_rng(seed)
-    labels = np.zeros((240, 320), np.int32)
-    for label in [1, *random.choice([0, 2, 3, 4], random.integers(4))]:
-        centre, sizes = random.integers((40, 30), (280, 210)), random.integers(16, 260, 2)
-        sizes *= random.choice([1, 1, 2, 3])
+def _drawn(photographs: list[Bytes], random: np.random.Generator) -> Task:
+    """Shapes with holes and thin limbs, which rough outlines lack: plain or textured."""
+    labels = np.zeros((240, 320), np.uint8)
+    for label in [*random.choice([2, 3], random.integers(3)), 1]:
+        centre, sizes = random.integers((60, 50), (260, 190)), random.integers(20, 170, 2)
         box = (centre.tolist(), sizes.tolist(), random.choice([0.0, random.uniform(0, 180)]))
-        if label == 0 and labels.any():
-            box = (np.argwhere(labels).mean(axis=0)[::-1].tolist(), (sizes / 4).tolist(), 0)
-        if random.random() < 0.5:
+        if random.random() < 0.6:
             cv2.ellipse(labels, box, int(label), cv2.FILLED)
         else:
             cv2.fillConvexPoly(labels, cv2.boxPoints(box).astype(np.int32), int(label))
-    colours = random.uniform(0, 255, (5, 3 if random.random() < 0.7 else 1)) + np.zeros(3)
-    colours[2] = colours[random.choice([1, 2])]
-    noise = random.normal(0, random.choice([0, 0, 3, 10]), (*labels.shape, 3))
-    picture = (colours[labels] + noise).clip(0, 255).astype(np.uint8)
-    return _examples([segmenter.segment(picture)], labels[None], 2, random)
+        for _ in range(random.choice([0, 2, 5])):
+            limb = centre + np.cumsum([(0, 0), *random.normal(0, sizes.mean() / 2, (2, 2))], axis=0)
+            cv2.polylines(
+                labels, [limb.astype(np.int32)], False, int(label), random.integers(3, 14)
+            )
+    if random.random() < 0.3:
+        cv2.circle(labels, (centre + sizes // 6).tolist(), int(sizes.min() // 5), 0, cv2.FILLED)
+    picture, plain = np.zeros((*labels.shape, 3)), random.choice([0, 0.3, 1])
+    for label in range(4):
+        fill = cv2.resize(photographs[random.integers(len(photographs))][:200, :200], (320, 240))
+        share = cv2.GaussianBlur(np.float32(labels == label), (0, 0), 0.6)[:, :, None]
+        picture += share * (random.uniform(0, 255, 3) if random.random() < plain else fill)
+    picture += random.normal(0, random.choice([0, 0, 3, 8]), picture.shape)
+    return _task(picture.clip(0, 255).astype(np.uint8), [labels == 1])
 
 
-def examples_of(path: Path) -> list[Example]:
-    random = np.random.default_rng(int(path.stem))
-    humans = np.load(path.with_suffix(".npz"))["humans"].astype(np.int32)
-    settings = random.integers((4, 5, 8), (14, 18, 80))
-    results = [segmenter.segment(path), segmenter.segment(path, *settings)]
-    return _examples(results, humans, _OBJECTS_PER_PICTURE, random) + _drawn_examples(
-        int(path.stem)
+def tasks_in(shared: Path) -> list[Task]:
+    random, tasks = np.random.default_rng(0), []
+    for path in sorted((shared / "objects" / "coco" / "images").glob("*.jpg")):
+        mask = np.asarray(Image.open(path.parents[1] / "masks" / f"{path.stem}.png")) == 255
+        tasks.append(_task(np.asarray(Image.open(path).convert("RGB")), [mask]))
+    for path in sorted((shared / "bsds500" / "train").glob("*.jpg")):
+        humans = np.load(path.with_suffix(".npz"))["humans"].astype(np.int32)
+        objects = [area for labels in humans[:4] for area in _objects_in(labels, random)]
+        tasks += 2 * [_task(np.asarray(Image.open(path)), objects)] if objects else []
+    photographs = [scene.guide for scene, _ in tasks]
+    return tasks + [_drawn(photographs, random) for _ in range(150)]
+
+
+def _next_mark(
+    truth: Selection, chosen: Selection, habit: str, random: np.random.Generator
+) -> tuple[Ints, bool]:
+    """The pixels that the user marks on the worst mistake, and whether to remove it."""
+    wrong = (truth - chosen) | (chosen - truth)
+    left, top, right, bottom = Window.round(wrong.spans, truth.shape[1])
+    inside, marked = (each.mask()[top:bottom, left:right] for each in (truth, chosen))
+    depths = np.array([depth_in(inside & ~marked), depth_in(marked & ~inside)])
+    kind, y, x = np.unravel_index(depths.argmax(), depths.shape)
+    deepest, points, radius = depths.max(), np.array([(x, y)]), 0.0
+    if habit == "careless":
+        places = np.argwhere(depths > random.uniform(0.2, 0.8) * deepest)
+        kind, y, x = places[random.integers(len(places))]
+        points, radius = np.array([(x, y)]), random.uniform(0, 0.5) * min(depths[kind, y, x], 10)
+    elif habit == "strokes":
+        radius = random.uniform(0, 0.5) * min(deepest, 10)
+        area = depths[kind] > 0
+        length = random.uniform(2, 10) * deepest
+        points = np.array(next(strokes_in(area, random, length, radius, bool(kind))).points)
+    return Selection.of_path(truth.shape, points + np.array([left, top]), radius).spans, bool(kind)
+
+
+def _session(task: Task, network: unet.UNet, random: np.random.Generator) -> list[Example]:
+    """Every look that the network takes while one object is selected."""
+    scene, objects = task
+    shape, examples = scene.shape, []
+    truth = Selection(shape, objects[random.integers(len(objects))])
+    chosen = Selection.empty(shape)
+    marks, habit = (
+        [chosen.spans] * 2,
+        random.choice(["centred", "careless", "strokes"], p=[0.6, 0.2, 0.2]),
     )
 
+    def look(request: Request, cues: Floats, window: Window) -> Floats:
+        wanted = spans.difference(scene.visible, truth.spans) if request.removes else truth.spans
+        sets = spans.difference(wanted, request.own), spans.difference(scene.visible, request.own)
+        examples.append((cues, np.dstack([shares_in(s, shape[1], window, GRID) for s in sets])))
+        return network(cues[None])[0]
 
-def _examples(
-    results: list[Result], humans: Ints, count: int, random: np.random.Generator
-) -> list[Example]:
-    objects = (_an_object(random.choice(humans), random) for _ in range(count))
-    return [
-        _example(results[attempt % len(results)], area, _some_strokes(area, random), random)
-        for area in objects
-        if area is not None
-        for attempt in range(_TRIES_PER_OBJECT)
-    ]
+    for earlier in range(random.choice([2, 4, 7, 12])):
+        if is_box := earlier == 0 and random.random() < 0.15:
+            box = Window.round(truth.spans, shape[1])
+            slack = random.uniform(-0.02, 0.15, 4) * box.side * (-1, -1, 1, 1)
+            mark, removes = Window(*(box + slack).astype(int).tolist()).pixels(shape), False
+        else:
+            mark, removes = _next_mark(truth, chosen, habit, random)
+        own = spans.difference(scene.visible, chosen.spans) if removes else chosen.spans
+        if not len(spans.difference(mark, own)):
+            break
+        request = Request(
+            mark, own, marks[removes], marks[not removes], removes, is_box, earlier, None
+        )
+        chances, window = spread(scene, request, partial(look, request))
+        gained = spans.difference(
+            positive_pixels(chances - 0.5, window, shape[1]), request.other_marks
+        )
+        if not is_box:
+            marks[removes], gained = spans.union(marks[removes], mark), spans.union(gained, mark)
+        chosen = chosen - Selection(shape, gained) if removes else chosen | Selection(shape, gained)
+        if (chosen & truth).area > 0.93 * (chosen | truth).area:
+            break
+    return examples
 
 
-def _fit(cues: list[Floats], truth: Bools) -> spread.Network:
-    rows = np.concatenate(cues)
-    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-6
-    rows = (rows - mean) / scale
-    model = MLPClassifier(_HIDDEN, alpha=0.3, batch_size=1024, warm_start=True, random_state=0)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        for epochs, rate in _SCHEDULE:
-            model.set_params(max_iter=epochs, learning_rate_init=rate).fit(rows, truth)
-    model.coefs_[0] /= scale[:, None]
-    model.intercepts_[0] -= mean @ model.coefs_[0]
-    layers = zip(model.coefs_, model.intercepts_, strict=True)
-    return [np.vstack(layer).astype(np.float32) for layer in layers]
+def _loss(logits: Tensor, wanted: Tensor) -> Tensor:
+    """Cross-entropy and overlap, on the cells that the mark could gain."""
+    gain, free = wanted[:, 0], wanted[:, 1]
+    entropy = cross_entropy(logits, (gain / (free + 1e-6)).clamp(0, 1), free, reduction="none")
+    found, size = logits.sigmoid() * free, gain.sum((1, 2))
+    shared = torch.minimum(found, gain).sum((1, 2))
+    overlap = (shared + 1) / (found.sum((1, 2)) + size - shared + 1)
+    return (entropy.sum((1, 2)) / (size + 300) + 1 - overlap).mean()
 
 
-def train(examples: list[Example]) -> None:
-    truth = np.concatenate([example.truth for example in examples])
-    cues = [spread.first_cues(e.terrain, e.inside, e.outside) for e in examples]
-    pairs = list(zip(examples, cues, strict=True))
-    first = _fit([rows[example.drawn] for example, rows in pairs], truth)
-    revised = [
-        spread.second_cues(example.terrain, rows, spread.log_odds(first, rows))[example.drawn]
-        for example, rows in pairs
-    ]
-    np.savez(spread.WEIGHTS_FILE, *first, *_fit(revised, truth))
+def train(tasks: list[Task], network: UNet, steps: int = STEPS, rate: float = 0.02) -> None:
+    random = np.random.default_rng(steps)
+
+    def examples_from(current: unet.UNet) -> Iterator[Example]:
+        while True:
+            yield from _session(tasks[random.integers(len(tasks))], current, random)
+
+    fit(network, examples_from, _loss, WEIGHTS_FILE, steps=steps, uses=4, rate=rate)
 
 
 if __name__ == "__main__":
-    pictures = sorted(Path(sys.argv[1], "bsds500", "train").glob("*.jpg"))
-    train([example for path in pictures for example in examples_of(path)])
+    torch.manual_seed(0)
+    train(tasks_in(Path(sys.argv[1])), UNet(CUES, WIDTHS))

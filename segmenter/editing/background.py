@@ -1,14 +1,20 @@
 """Removing and blurring the background."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from segmenter.arrays import Bytes
+from segmenter.core.effects.compositing import cut_out, with_alpha
 from segmenter.core.effects.defocus import defocus
-from segmenter.core.effects.matte import Matte, cut_out, soft_edge
-from segmenter.core.runtime.jit import frozen
-from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.matting.matte import Matte, find_matte, hard_matte
+from segmenter.core.matting.opacity import Subject
+from segmenter.core.regions import spans
+from segmenter.core.runtime.threads import ThreadPool, pool_for
+from segmenter.editing.framing import Color, Framing, Size
+from segmenter.editing.marks import Corners
 from segmenter.editing.masks import as_selection
-from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FEATHER, default_feather
+from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FADE, FEATHER
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.editing.strokes import picture_of, select_object
 from segmenter.errors import InputError
@@ -17,73 +23,168 @@ from segmenter.progress import Progress
 from segmenter.reading.sources import Source
 from segmenter.segmentation.result import Result
 
+Mask = Selection | Source
 _SIGMA_PER_AMOUNT = 1 / 1500  # of the longer side
 
 
 def remove_background(
     picture: Source | Result,
-    mask: Selection | Source | None = None,
+    mask: Mask | None = None,
     *,
     points: Points = (),
     background: Points = (),
+    box: Corners | None = None,
     feather: float | None = None,
+    wide: Mask | None = None,
+    exact: Mask | None = None,
+    color: Color | None = None,
+    crop: bool = False,
+    padding: float = 0,
+    size: Size | None = None,
     progress: Progress | None = None,
 ) -> Bytes:
-    """The object alone, as (H, W, 4) RGBA: the original's pixels, with a soft edge.
+    """The object alone: RGBA, or RGB if it is put on a colour.
 
-    The object is either `mask` (a `Selection`, an array or a file) or what `select_object` finds
-    from `points` and `background`. `feather` is the edge's softness in pixels: it suits the
-    picture's size if left out, and 0 is hard. The picture's own transparency is kept.
+    Hair and soft edges get their own opacity and the object's own colour. Solid pixels are the
+    original's, and the picture's own transparency is kept.
 
-    For a quick preview, pass a reduced picture and `selection.resized(...)`.
+    Parameters
+    ----------
+    picture : Result, Picture, path, PIL image or array
+    mask : Selection, path, PIL image or array, optional
+        The object: the light part of a mask, or all but 0 of a label picture.
+    points, background, box
+        Instead of a mask, as in `select_object`.
+    feather : float, optional
+        Fades the edge over so many more pixels. 0 cuts exactly along the selection.
+    wide, exact : masks, optional
+        Where hair reaches far from the selection's outline, and where the selection is to stand.
+    color : str or (red, green, blue), optional
+        The new background, such as "white" or "#f4f0e8".
+    crop : bool
+        Whether to trim the picture to the object.
+    padding : float
+        Room to add, in percent of the longer side, except where the picture cuts the object off.
+    size : int or (width, height), optional
+        The longer side, or the exact size, into which the object is fitted without stretching.
+    progress : Progress, optional
+
+    Examples
+    --------
+    >>> remove_background("rocket.jpg", points=[(322, 250)], color="white", size=(300, 400)).shape
+    (400, 300, 3)
     """
-    pool = ThreadPool(progress=progress or Progress())
-    source, matte = _matte(picture, mask, points, background, feather, pool.part(0, 0.6))
-    opacity = matte.opacity
-    if source.alpha is not None:
-        opacity = ((opacity.astype(np.uint16) * source.alpha + 127) // 255).astype(np.uint8)
-    return cut_out(frozen(source.rgb), opacity, pool.part(0.6, 1))
+    framing, (finding, framing_pool) = (
+        Framing(color, crop, padding, size),
+        pool_for(None, progress).stages(4, 1),
+    )
+    source, chosen = _object(picture, mask, points, background, box)
+    return Cutout.of(source, chosen, feather, wide, exact, finding).alone(framing, framing_pool)
 
 
 def blur_background(
     picture: Source | Result,
-    mask: Selection | Source | None = None,
+    mask: Mask | None = None,
     *,
     points: Points = (),
     background: Points = (),
+    box: Corners | None = None,
     amount: float = DEFAULT_BLUR,
+    lens: bool = False,
+    fade: float = 0,
     feather: float | None = None,
+    wide: Mask | None = None,
+    exact: Mask | None = None,
     progress: Progress | None = None,
 ) -> Bytes:
     """The sharp object on a blurred background: RGB, or RGBA if the picture has alpha.
 
-    `amount` goes from 0 to 100 and is relative to the picture's size, so a reduced copy previews
-    it faithfully. The other arguments are those of `remove_background`.
+    Parameters
+    ----------
+    picture, mask, points, background, box, feather, wide, exact, progress
+        As in `remove_background`.
+    amount : float
+        From 0 to 100. It is relative to the picture's size, so a reduced copy previews it.
+    lens : bool
+        Spread each point into a disc, as a lens does, rather than by a Gaussian.
+    fade : float
+        Keeps the row of the object's foot sharp, and reaches the full blur this far above and below
+        it, in percent of the picture's height. 0 blurs evenly.
+
+    Examples
+    --------
+    >>> blur_background("rocket.jpg", points=[(322, 250)], amount=30, lens=True, fade=40).shape
+    (427, 640, 3)
     """
-    amount, pool = BLUR.check(amount), ThreadPool(progress=progress or Progress())
-    source, matte = _matte(picture, mask, points, background, feather, pool.part(0, 0.3))
-    sigma = amount * _SIGMA_PER_AMOUNT * max(source.width, source.height)
-    return defocus(frozen(source.rgb), source.alpha, matte, sigma, pool.part(0.3, 1))
+    amount, fade = BLUR.check(amount), FADE.check(fade)
+    finding, blurring = pool_for(None, progress).stages(2, 1)
+    source, chosen = _object(picture, mask, points, background, box)
+    cutout = Cutout.of(source, chosen, feather, wide, exact, finding)
+    return cutout.on_blur(amount, fade, blurring, lens=lens)
 
 
-def _matte(
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """An object and its matte, which can be put on one background after another."""
+
+    picture: Picture
+    selection: Selection
+    matte: Matte
+
+    @classmethod
+    def of(
+        cls,
+        picture: Picture,
+        selection: Selection,
+        feather: float | None,
+        wide: Mask | None,
+        exact: Mask | None,
+        pool: ThreadPool,
+    ) -> "Cutout":
+        alpha, shape = picture.alpha, selection.shape
+        visible = spans.everything(shape) if alpha is None else spans.of_mask(alpha > 0)
+        inside = spans.intersection(selection.spans, visible)
+        widened, imposed = (
+            inside[:0] if mask is None else as_selection(mask, picture).spans
+            for mask in (wide, exact)
+        )
+        if feather is not None and FEATHER.check(feather) == 0:
+            return cls(picture, selection, hard_matte(inside, shape))
+        subject = Subject(picture.rgb, inside, visible, widened)
+        return cls(picture, selection, find_matte(subject, alpha, imposed, feather or 0, pool))
+
+    def alone(self, framing: Framing, pool: ThreadPool) -> Bytes:
+        cutting, framing_pool = pool.stages(1, 1)
+        return framing.apply(
+            cut_out(self.picture.rgb, self.picture.alpha, self.matte, cutting), framing_pool
+        )
+
+    def on_blur(self, amount: float, fade: float, pool: ThreadPool, *, lens: bool) -> Bytes:
+        picture = self.picture
+        sigma = amount * _SIGMA_PER_AMOUNT * max(picture.width, picture.height)
+        strengths = np.ones(picture.height, np.float32)
+        if fade and self.selection:
+            # On level ground, a lens's blur grows in step with the rows from the one in focus.
+            foot = self.selection.spans[-1, 0] // (picture.width + 1)
+            rows = np.abs(np.arange(picture.height) - foot)
+            strengths[:] = np.minimum(rows / (fade / 100 * picture.height), 1)
+        rgb = defocus(
+            picture.rgb, picture.alpha, self.matte, sigma, strengths, pool, lens=bool(lens)
+        )
+        return rgb if picture.alpha is None else with_alpha(rgb, picture.alpha, pool.part(1, 1))
+
+
+def _object(
     picture: Source | Result,
-    mask: Selection | Source | None,
+    mask: Mask | None,
     points: Points,
     background: Points,
-    feather: float | None,
-    pool: ThreadPool,
-) -> tuple[Picture, Matte]:
+    box: Corners | None,
+) -> tuple[Picture, Selection]:
     source = picture_of(picture)
-    if feather is None:
-        feather = default_feather(source.width, source.height)
-    feather = FEATHER.check(feather)
     if mask is None:
-        chosen = select_object(
-            picture if isinstance(picture, Result) else source, points, background
-        )
-    elif len(as_points(points)) or len(as_points(background)):
-        raise InputError("Give the object either by points or by a mask, not both.")
-    else:
-        chosen = as_selection(mask, source)
-    return source, soft_edge(frozen(source.rgb), source.alpha, chosen.spans, feather, pool)
+        given = picture if isinstance(picture, Result) else source
+        return source, select_object(given, points, background, box=box)
+    if len(as_points(points)) or len(as_points(background)) or box is not None:
+        raise InputError("Give the object either by points and a box or by a mask, not both.")
+    return source, as_selection(mask, source)

@@ -4,6 +4,7 @@ from segmenter.settings import Number
 
 DEFAULT_BLUR = 15
 DEFAULT_TOLERANCE = 20
+LENS_HELP = "Spread each point into a disc, as a lens does, so that highlights stay bright."
 
 BLUR = Number(
     "amount",
@@ -20,7 +21,7 @@ FEATHER = Number(
     "--feather",
     "Edge softness",
     "px",
-    "How far the object's edge fades out. 0 cuts exactly along the selection.",
+    "Fades the object's edge further than the picture has it. 0 cuts exactly along the selection.",
     slider_end=lambda width, height: min(100, max(10, max(width, height) // 100)),
     low=0,
     high=100,
@@ -43,8 +44,43 @@ RADIUS = Number(
     slider_end=lambda width, height: max(20, max(width, height) // 10),
     low=0,
 )
-
-
-def default_feather(width: int, height: int) -> float:
-    """The edge softness used where none is given."""
-    return min(FEATHER.high, max(1.0, max(width, height) / 1500))
+REACH = Number(
+    "radius",
+    "--reach",
+    "Reach",
+    "px",
+    "How far the selection grows or shrinks, or the size of the bumps that are smoothed away.",
+    slider_end=lambda width, height: max(20, max(width, height) // 50),
+    low=0,
+)
+FADE = Number(
+    "fade",
+    "--fade",
+    "Fade from the foot",
+    "%",
+    "Keeps the ground at the object's foot sharp. The blur is full this much of the picture's "
+    "height away. 0 blurs evenly.",
+    slider_end=lambda width, height: 100,
+    low=0,
+    high=100,
+)
+PADDING = Number(
+    "padding",
+    "--padding",
+    "Padding",
+    "%",
+    "The room to add round the cut-out, as a share of its longer side.",
+    slider_end=lambda width, height: 50,
+    low=0,
+    high=100,
+)
+SIZE = Number(
+    "size",
+    "--size",
+    "Size",
+    "px",
+    "The longer side, or the width and height that the cut-out is fitted into.",
+    slider_end=lambda width, height: 16_000,
+    high=16_000,
+    whole=True,
+)

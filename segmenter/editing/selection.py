@@ -1,5 +1,6 @@
 """A set of pixels, picked through segments but independent of them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
 
 from segmenter.arrays import Bools, Doubles, Ints, Longs
 from segmenter.core.colour import mean_features
+from segmenter.core.filters import gaussian_blur
 from segmenter.core.regions import spans
 from segmenter.core.regions.spans import Shape
-from segmenter.core.selection.similar import close_to
-from segmenter.editing.parameters import DEFAULT_TOLERANCE, RADIUS, TOLERANCE
+from segmenter.core.regions.windows import Window, positive_pixels, shares_in
+from segmenter.editing.parameters import DEFAULT_TOLERANCE, RADIUS, REACH, TOLERANCE
 from segmenter.errors import InputError
 from segmenter.segmentation.result import Result
 
@@ -30,6 +33,12 @@ class Selection:
 
     Combine selections with `|` (add), `-` (remove) and `&`, and compare them with `==`. An empty
     one is false. It takes 8 bytes for each stretch of a row, so keeping many is cheap.
+
+    Examples
+    --------
+    >>> disc = Selection.of_path((100, 200), [(50, 50)], radius=20)
+    >>> (disc - disc.shrunk(3)).mask().shape
+    (100, 200)
     """
 
     shape: Shape  # the picture's height and width
@@ -91,17 +100,66 @@ class Selection:
         across = np.sqrt(radius**2 - down**2).astype(np.int64)
         return cls(shape, spans.in_rows(y + down, x - across, x + across + 1, shape))
 
+    @classmethod
+    def of_polygon(cls, shape: Shape, corners: Points) -> "Selection":
+        """The pixels inside a lasso, which a straight line closes. It may leave the picture."""
+        points = np.floor(as_points(corners)).astype(np.int64)
+        if len(points) < 3:
+            return cls.empty(shape)
+        window = Window(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
+        window = window.within(Window.whole(shape))
+        if min(window.shape) <= 0:
+            return cls.empty(shape)
+        image = Image.new("1", window.shape[::-1])
+        ImageDraw.Draw(image).polygon((points - window[:2]).ravel().tolist(), fill=1)
+        return cls(shape, window.placed(np.asarray(image.convert("L")) > 0, shape))
+
+    @classmethod
+    def of_box(
+        cls, shape: Shape, corner: Sequence[float], opposite: Sequence[float]
+    ) -> "Selection":
+        """The pixels whose centres are between two corners (x, y)."""
+        corners = np.sort(np.rint(as_points([corner, opposite])).astype(np.int64), axis=0)
+        return cls(
+            shape, Window(*corners.ravel().tolist()).within(Window.whole(shape)).pixels(shape)
+        )
+
     def inverted(self, result: Result) -> "Selection":
         """Everything else, except transparent pixels."""
         return Selection.of_segments(result, np.ones(result.count, np.bool_)) - self
 
     def with_similar(self, result: Result, tolerance: float = DEFAULT_TOLERANCE) -> "Selection":
         """This and each segment, anywhere, within `tolerance` YUV levels of a selected one."""
+        from scipy.spatial import KDTree
+
         coverage, reach = self.coverage(result), TOLERANCE.check(tolerance)
         # A selection made at finer detail may cover no segment by half.
         examples = (coverage > 0) & (coverage >= min(0.5, coverage.max(initial=0)))
-        similar = close_to(mean_features(result.segments.totals), examples, reach)
-        return self | Selection.of_segments(result, similar)
+        colours = mean_features(result.segments.totals)
+        distances, _ = KDTree(colours[examples]).query(colours, distance_upper_bound=reach + 1e-6)
+        return self | Selection.of_segments(result, np.isfinite(distances))
+
+    def grown(self, radius: float) -> "Selection":
+        """This and every pixel within `radius` of it."""
+        radius = min(REACH.check(radius), sum(self.shape))
+        return Selection(self.shape, spans.dilated(self.spans, radius, self.shape))
+
+    def shrunk(self, radius: float) -> "Selection":
+        """Without the pixels within `radius` of the rest. The picture's edge takes nothing."""
+        return self - (Selection(self.shape, spans.everything(self.shape)) - self).grown(radius)
+
+    def smoothed(self, radius: float) -> "Selection":
+        """Without bumps, specks and holes much smaller than `radius`, a Gaussian's sigma."""
+        radius = min(REACH.check(radius), sum(self.shape))
+        if not self or not radius:
+            return self
+        width, cell = self.shape[1], max(1, radius / 2)
+        window = (
+            Window.round(self.spans, width).widened(3 * radius).within(Window.whole(self.shape))
+        )
+        grid = math.ceil(window.shape[0] / cell), math.ceil(window.shape[1] / cell)
+        shares = gaussian_blur(shares_in(self.spans, width, window, grid), radius / cell)
+        return Selection(self.shape, positive_pixels(shares - 0.5, window, width))
 
     def coverage(self, result: Result) -> Doubles:
         """The share of each segment's pixels that is selected, from 0 to 1."""
@@ -125,7 +183,7 @@ class Selection:
     @property
     def area(self) -> int:
         """The number of selected pixels."""
-        return int((self.spans[:, 1] - self.spans[:, 0]).sum())
+        return spans.area(self.spans)
 
     def check_fits(self, shape: Shape) -> None:
         if shape != self.shape:

@@ -1,102 +1,133 @@
-"""Selecting a whole object from a few strokes or points."""
+"""Selecting a whole object from a few strokes, points or a box."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import reduce
-from itertools import groupby
-from operator import or_
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from segmenter.api.segmenting import segment
-from segmenter.core.regions.spans import Shape
-from segmenter.core.runtime.jit import frozen
-from segmenter.core.selection.pieces import cut_into_pieces
-from segmenter.core.selection.spread import Terrain, spread_marks, survey
-from segmenter.editing.parameters import RADIUS
+from segmenter.core.regions import spans
+from segmenter.core.selection.spread import gap_between
+from segmenter.editing.corrections import corrected
+from segmenter.editing.marks import Box, Corners, Mark, Stroke, as_corners
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.errors import InputError
 from segmenter.picture import Picture
+from segmenter.progress import Progress
 from segmenter.reading.sources import Source, as_picture
 from segmenter.segmentation.result import Result
 
-_terrains: WeakKeyDictionary[Result, Terrain] = WeakKeyDictionary()
+_REMEMBERED = 64  # selections for each result
+_filled: WeakKeyDictionary[Result, dict[tuple[Mark, ...], Selection]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Stroke:
-    """A line through points (x, y), on the object or the background. One point makes a dot."""
+def fill_strokes(
+    result: Result, strokes: Iterable[Mark], *, progress: Progress | None = None
+) -> Selection:
+    """The object that strokes and boxes point out, each correcting what those before it found.
 
-    points: Points
-    background: bool = False
-    radius: float = 0  # in pixels
+    A box or a stroke on the object only adds, a stroke on the background only removes, and each
+    changes only the area that it touches. Pixels under a stroke always follow it, and the later
+    stroke wins where two cross. A call with one more stroke than an earlier one costs only that
+    stroke.
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "points", tuple(map(tuple, as_points(self.points).tolist())))
-        object.__setattr__(self, "radius", RADIUS.check(self.radius))
+    Parameters
+    ----------
+    result : Result
+        How far it is merged makes no difference.
+    strokes : iterable of Stroke or Box
+    progress : Progress, optional
 
-
-def fill_strokes(result: Result, strokes: Iterable[Stroke]) -> Selection:
-    """The object that the strokes point out, filled in over the graph of `result`'s segments.
-
-    Pixels under a stroke always follow it, and the later stroke wins where two cross. Background
-    strokes are optional. With no stroke on the object, the selection is empty. The first call for
-    a result builds its graph, which later calls reuse. How far it is merged makes no difference.
+    Examples
+    --------
+    >>> result = segment("coffee.png")
+    >>> cup = fill_strokes(result, [Box(80, 15, 485, 390), Stroke([(60, 60)], background=True)])
     """
-    inside, outside = marks_of((result.picture.height, result.picture.width), strokes)
-    if not inside or not result.count:
-        return Selection.empty(inside.shape)
-    return Selection(inside.shape, spread_marks(terrain_of(result), inside.spans, outside.spans))
+    marks = tuple(strokes)
+    if not all(isinstance(mark, Mark) for mark in marks):
+        raise InputError("Each stroke must be a Stroke or a Box, such as Stroke([(120, 80)]).")
+    known = _filled.get(result.base, {})
+    done = next((count for count in range(len(marks), 0, -1) if marks[:count] in known), 0)
+    selection = known[marks[:done]] if done else Selection.empty(_shape_of(result.picture))
+    for count in range(done + 1, len(marks) + 1):
+        part = progress and progress.part((count - 1) / len(marks), count / len(marks))
+        selection = corrected(result, selection, marks[:count], progress=part)
+        known = dict([*known.items(), (marks[:count], selection)][-_REMEMBERED:])
+        _filled[result.base] = known
+    return selection
 
 
-def marks_of(shape: Shape, strokes: Iterable[Stroke]) -> tuple[Selection, Selection]:
-    """The pixels marked as object, and those marked as background."""
-    inside = outside = Selection.empty(shape)
-    for background, group in groupby(strokes, lambda stroke: stroke.background):
-        drawn = (Selection.of_path(shape, stroke.points, stroke.radius) for stroke in group)
-        mark = reduce(or_, drawn)
-        if background:
-            inside, outside = inside - mark, outside | mark
-        else:
-            inside, outside = inside | mark, outside - mark
-    return inside, outside
+def select_object(
+    picture: Source | Result,
+    points: Points = (),
+    background: Points = (),
+    *,
+    box: Corners | None = None,
+    progress: Progress | None = None,
+) -> Selection:
+    """The object under `points` or in `box`, leaving out what is under `background`.
 
+    Each point is a stroke of `fill_strokes`. Those of one kind apply in order, and of the two kinds
+    the one that mends the larger mistake goes first.
 
-def terrain_of(result: Result) -> Terrain:
-    """The graph that strokes spread over. Call it early to spare the first stroke the wait."""
-    base = result.base
-    if base not in _terrains:
-        pieces = cut_into_pieces(frozen(base.picture.rgb), base.segments, base.tree)
-        _terrains[base] = survey(pieces)
-    return _terrains[base]
+    Parameters
+    ----------
+    picture : Result, Picture, path, PIL image or array
+        A picture is segmented with automatic settings; pass a result to choose them.
+    points, background : pairs (x, y)
+    box : (left, top, right, bottom), optional
+    progress : Progress, optional
 
-
-def select_object(picture: Source | Result, points: Points, background: Points = ()) -> Selection:
-    """The object under `points`, leaving out what is under `background`. Points are (x, y).
-
-    A picture is segmented with automatic settings; pass a result to choose them.
+    Examples
+    --------
+    >>> select_object("rocket.jpg", [(322, 250)]).mask().shape
+    (427, 640)
     """
     source = picture_of(picture)
-    on_object, behind = as_points(points), as_points(background)
-    if not len(on_object):
-        raise InputError("Give at least one point on the object.")
+    marks: list[Mark] = [] if box is None else [Box(*as_corners(box))]
+    _check(source, as_points(points), as_points(background), marks)
+    result = picture if isinstance(picture, Result) else segment(source, progress=progress)
+    queues = [
+        [Stroke(point, background=removes) for point in as_points(places)]
+        for places, removes in ((points, False), (background, True))
+    ]
+    while True:
+        selection = fill_strokes(result, marks, progress=progress and progress.part(1, 1))
+        if not any(queues):
+            return selection
+        marks.append(
+            max(filter(None, queues), key=lambda queue: _mistake(selection, queue[0])).pop(0)
+        )
+
+
+def _mistake(selection: Selection, dot: Stroke) -> float:
+    """How deep the dot lies on the wrong side."""
+    everything, width = spans.everything(selection.shape), selection.shape[1]
+    own = spans.difference(everything, selection.spans) if dot.background else selection.spans
+    return gap_between(dot.pixels(selection.shape).spans, own, width) if len(own) else np.inf
+
+
+def _check(source: Picture, on_object: Points, behind: Points, boxes: list[Mark]) -> None:
     name = source.path or "the picture"
-    for x, y in np.vstack([on_object, behind]):
+    if not len(on_object) and not boxes:
+        raise InputError("Give at least one point on the object, or a box round it.")
+    limits = f"where x goes from 0 to {source.width - 1} and y from 0 to {source.height - 1}"
+    if not all(box.pixels(_shape_of(source)) for box in boxes):
+        raise InputError(f"The box holds no pixel of {name}, {limits}.")
+    for x, y in [*on_object, *behind]:
         if not (0 <= x < source.width and 0 <= y < source.height):
-            raise InputError(
-                f"The point {x:g},{y:g} is outside {name}, where x goes from 0 to "
-                f"{source.width - 1} and y from 0 to {source.height - 1}."
-            )
-    for x, y in on_object.astype(int):
+            raise InputError(f"The point {x:g},{y:g} is outside {name}, {limits}.")
+    left_out = {(int(x), int(y)) for x, y in behind}
+    for x, y in ((int(x), int(y)) for x, y in on_object):
         if source.alpha is not None and not source.alpha[y, x]:
             raise InputError(f"The point {x},{y} is on a transparent part of {name}.")
-        if (behind.astype(int) == (x, y)).all(axis=1).any():
+        if (x, y) in left_out:
             raise InputError(f"The point {x},{y} is given as both object and background.")
-    strokes = [Stroke(point) for point in on_object]
-    strokes += [Stroke(point, background=True) for point in behind]
-    return fill_strokes(picture if isinstance(picture, Result) else segment(source), strokes)
 
 
 def picture_of(source: Source | Result) -> Picture:
     return source.picture if isinstance(source, Result) else as_picture(source)
+
+
+def _shape_of(picture: Picture) -> spans.Shape:
+    return picture.height, picture.width

@@ -49,6 +49,40 @@ def test_growing_is_dilation(mask, reach):
     assert Selection(mask.shape, grown) == Selection.from_mask(expected)
 
 
+@given(masks, st.floats(0, 7))
+def test_growing_and_shrinking_follow_the_distance_from_the_outline(mask, radius):
+    def near(area):
+        return ndimage.distance_transform_edt(~area) <= radius if area.any() else area
+
+    selection = Selection.from_mask(mask)
+    assert np.array_equal(selection.grown(radius).mask(), near(mask))
+    assert np.array_equal(selection.shrunk(radius).mask(), ~near(~mask))
+
+
+@given(masks)
+def test_connected_parts_are_those_of_scipy(mask):
+    labels, found = ndimage.label(mask, np.ones((3, 3)))[0], spans.of_mask(mask)
+    rows, lefts, _ = spans.rows_of(found, mask.shape[1])
+    assert np.array_equal(spans.parts(found, mask.shape[1]) + 1, labels[rows, lefts])
+
+
+@pytest.mark.parametrize("radius", [1.5, 6])
+def test_smoothing_is_a_gaussian_cut_at_a_half(radius):
+    mask = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(120, 160)), 4) > 0
+    expected = ndimage.gaussian_filter(mask * 1.0, radius, mode="nearest") > 0.5
+    assert (Selection.from_mask(mask).smoothed(radius).mask() != expected).mean() < 0.03
+
+
+def test_a_lasso_and_a_box_select_what_they_enclose():
+    y, x = np.mgrid[:40, :60]
+    lasso = Selection.of_polygon((40, 60), [(-10, -10), (45, -10), (-10, 45)])
+    assert np.array_equal(lasso.mask(), x + y <= 35)
+    assert not Selection.of_polygon((40, 60), [(70, 0), (90, 0), (80, 30)])
+    assert np.array_equal(
+        Selection.of_box((40, 60), (70, 5), (20, 9)).mask(), (x >= 20) & (y >= 5) & (y < 9)
+    )
+
+
 @given(masks, st.tuples(st.integers(1, 20), st.integers(1, 20)))
 def test_resizing_takes_the_pixel_under_each_centre(mask, shape):
     rows, columns = (

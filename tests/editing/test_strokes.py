@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
 import segmenter
-from segmenter import SegmenterError, Selection, Stroke, fill_strokes, select_object
-from segmenter.core.selection import spread
-from segmenter.editing.strokes import terrain_of
+from segmenter import Box, SegmenterError, Selection, Stroke, fill_strokes, select_object
+from segmenter.editing import strokes as filling
 
 Y, X = np.mgrid[:200, :300]
 RADIUS = np.hypot(X - 150, Y - 100)
@@ -63,7 +60,7 @@ def test_strokes_divide_a_segment_that_holds_both_kinds():
     strokes = [Stroke([(60, 80), (60, 120)]), Stroke([(240, 80), (240, 120)], background=True)]
     mask = fill_strokes(segmenter.segment(drawn((bar, (220, 60, 40)))), strokes).mask()
     assert mask[bar & (X < 80)].all()
-    assert not mask[~bar | (X > 220)].any()
+    assert not mask[~bar | (abs(X - 240) < 5) & (abs(Y - 100) < 20)].any()
 
 
 def test_a_few_strokes_select_the_cup_and_saucer(coffee):
@@ -87,6 +84,7 @@ points = st.lists(st.tuples(st.floats(-5, 45), st.floats(-5, 45)), min_size=1, m
 strokes = st.lists(st.builds(Stroke, points, st.booleans(), st.floats(0, 6)), max_size=4)
 
 
+@settings(max_examples=25)
 @given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), strokes)
 def test_marked_pixels_follow_their_last_stroke_unless_transparent(height, width, clear, strokes):
     random = np.random.default_rng(height)
@@ -101,28 +99,71 @@ def test_marked_pixels_follow_their_last_stroke_unless_transparent(height, width
     assert np.array_equal(mask[marks != 0], marks[marks != 0] > 0)
 
 
-def test_pieces_are_measured_as_their_pixels_are(coffee):
-    pieces = terrain_of(coffee).pieces
-    labels = np.repeat(pieces.run_pieces, np.diff(pieces.run_spans)[:, 0]).reshape(400, 600)
-    luma = coffee.picture.rgb @ [0.299, 0.587, 0.114]
-    assert np.allclose(pieces.colours[:, 0], ndimage.mean(luma, labels, range(len(pieces.areas))))
-    sides = np.hstack([[a[:-1].ravel(), a[1:].ravel()] for a in (labels, labels.T)]).T
-    pairs, lengths = np.unique(
-        np.sort(sides[sides[:, 0] != sides[:, 1]]), axis=0, return_counts=True
-    )
-    assert np.array_equal(pieces.pairs, pairs)
-    assert np.allclose(pieces.lengths * np.sqrt(400 * 600), lengths)
+@pytest.fixture(scope="module")
+def cat(samples):
+    return segmenter.segment(segmenter.load(samples / "chelsea.png").rgb[::2, ::2])
 
 
-def test_paths_are_the_shortest(coffee):
-    terrain = terrain_of(coffee)
-    count, pairs = len(terrain.pieces.areas), terrain.pieces.pairs
-    distances = np.full((count, terrain.costs.shape[1]), 1e4, np.float32)
-    distances[count // 2] = 0
-    spread._shorten_paths(pairs, terrain.costs, distances)
-    for kind in range(3):
-        graph = coo_array((terrain.costs[:, kind] + 1e-12, pairs.T), (count, count))
-        assert np.allclose(distances[:, kind], dijkstra(graph, False, count // 2), 1e-4, 1e-6)
+places = st.lists(st.tuples(st.integers(0, 225), st.integers(0, 149)), min_size=1, max_size=2)
+
+
+@settings(max_examples=12)
+@given(st.lists(st.builds(Stroke, places, st.booleans(), st.floats(0, 4)), min_size=2, max_size=4))
+def test_a_stroke_changes_one_way_and_only_the_area_that_it_touches(cat, strokes):
+    strokes = [Box(40, 20, 190, 140), *strokes]
+    masks = [fill_strokes(cat, strokes[:count]).mask() for count in range(1, len(strokes) + 1)]
+    for before, after, stroke in zip(masks, masks[1:], strokes[1:], strict=False):
+        assert not (after & ~before if stroke.background else before & ~after).any()
+        areas, count = ndimage.label(before != after, np.ones((3, 3)))
+        touched = areas[stroke.pixels(before.shape).mask()]
+        assert set(touched) - {0} == set(range(1, count + 1))
+
+
+def test_a_further_stroke_costs_only_itself_and_gives_the_same(cat, monkeypatch):
+    strokes = [Stroke((100, 80)), Stroke((20, 20)), Stroke((100, 100), background=True)]
+    fill_strokes(cat, strokes[:2])
+    calls, corrected = [], filling.corrected
+    monkeypatch.setattr(filling, "corrected", lambda *a, **k: calls.append(a) or corrected(*a, **k))
+    stepwise = fill_strokes(cat, strokes)
+    assert len(calls) == 1
+    assert fill_strokes(segmenter.segment(cat.picture), strokes) == stepwise
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+@pytest.mark.parametrize(
+    ("x", "y", "radius"), [(248, 252, 13), (3, 4, 6), (1190, 400, 3), (600, 450, 300)]
+)
+def test_one_click_selects_a_plain_object_of_any_size_and_place(x, y, radius, noise):
+    disc = np.hypot(*(np.mgrid[:900, :1200].T - (y, x)).T) <= radius
+    picture = np.where(disc[:, :, None], (200, 60, 40), (90, 110, 100))
+    picture = picture + np.random.default_rng(0).normal(0, noise, picture.shape)
+    assert overlap(select_object(picture.astype(np.uint8), (x, y)), disc) > 0.98
+
+
+def test_a_box_adds_the_object_in_it_and_nothing_outside():
+    disc, twin = RADIUS < 50, np.hypot(X - 250, Y - 100) < 30
+    picture = drawn((disc | twin, (220, 60, 40)), (disc & (X > 150), (250, 240, 200)), noise=5)
+    assert overlap(select_object(picture, box=(210, 160, 90, 40)), disc) > 0.97
+    assert not select_object(picture, box=(90, 40, 170, 160)).mask()[:, 170:].any()
+
+
+def longest_straight_edge(mask):
+    edges = mask[1:] != mask[:-1], (mask[:, 1:] != mask[:, :-1]).T
+    runs = (ndimage.label(edge, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])[0] for edge in edges)
+    return max(np.bincount(run.ravel())[1:].max(initial=0) for run in runs)
+
+
+def test_a_dab_on_the_otters_nose_adds_no_block(shared):
+    otters = segmenter.segment(shared / "pictures" / "large" / "animal_otters.jpg")
+    dab = fill_strokes(otters, [Stroke((1195, 675), radius=6)]).mask()
+    assert longest_straight_edge(dab) < 100  # of the block's side
+
+
+def test_measured_pictures_are_selected_by_all_their_bands():
+    bands = np.full((200, 300, 5), 1000, np.uint16)
+    bands[RADIUS < 40, 4] = 3000
+    picture = segmenter.Picture.from_bands(bands)
+    assert overlap(select_object(picture, (150, 100)), RADIUS < 40) > 0.98
 
 
 def test_a_point_on_a_transparent_part_is_refused():

@@ -131,7 +131,7 @@ def test_effects_are_shown_exported_and_reproduced(
     user.settle()
     words = shlex.split(QApplication.clipboard().text())
     assert CliRunner().invoke(main, words[1:]).exit_code == 0
-    assert np.array_equal(np.asarray(Image.open(words[4])), expected)
+    assert np.abs(np.asarray(Image.open(words[4]), int) - expected).mean() <= ("jpg" in words[4])
 
 
 def test_only_an_unexported_selection_is_asked_about(user, shapes, samples, tmp_path):

@@ -11,11 +11,16 @@ def selecting() -> None:
 
 @exercise(Need.LATER)
 def strokes() -> None:
-    segmenter.select_object(segmented(), [(40, 40)], [(100, 70)]).mask()
+    segmenter.select_object(segmented(), [(40, 40)], [(100, 70)]).smoothed(2).mask()
+    marks = segmenter.Box(10, 10, 70, 70), segmenter.Stroke([(20, 20), (60, 60)], background=True)
+    segmenter.fill_strokes(segmented(), marks)
 
 
 @exercise(Need.LATER)
 def backgrounds() -> None:
     selection = segmenter.Selection.at(segmented(), 40, 40)
-    segmenter.remove_background(segmented(), selection)
+    segmenter.remove_background(segmented(), selection, feather=2, exact=selection.shrunk(3))
+    segmenter.remove_background(segmented(), selection, color="white")
+    segmenter.remove_background(segmented(), selection, color="white", crop=True)
     segmenter.blur_background(segmented(), selection)
+    segmenter.blur_background(segmented(), selection, lens=True, fade=50)

@@ -1,1 +1,1 @@
-"""Mattes and blurs."""
+"""The object on a new background, or on its own blurred."""

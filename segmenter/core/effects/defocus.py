@@ -4,17 +4,24 @@ Only background pixels are averaged, and the sum is divided by their weight (nor
 convolution). The blur runs on cells a fraction of its width, so a wide one costs no more.
 """
 
+import math
+from itertools import pairwise
+
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats
-from segmenter.core.effects.matte import BACKGROUND, NEAR_OBJECT, Matte, cut_out
+from segmenter.core.filters import gaussian_blur
+from segmenter.core.matting.matte import Matte
 from segmenter.core.runtime.jit import flat, frozen, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
 _CELLS_PER_SIGMA = 2
+_CELLS_PER_LENS_SIGMA = 6  # a disc has a crisp rim, which needs finer cells
 _BLUR_SIGMAS = 3.5
 # Background beside the object may be tinted by it, so it counts only where there is no other.
 _NEAR_WEIGHT = np.float32(1e-4)
+_PIXELS_PER_NEAR_PIXEL = 700  # of the longer side
+_STRENGTHS = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # a blur that fades is mixed from these
 _CHUNK_PIXELS = 1 << 18
 _BLOCK = 64  # pixels that take a quick path together if all are object or all background
 
@@ -23,60 +30,86 @@ _BLOCK = 64  # pixels that take a quick path together if all are object or all b
 def _sum_cells(
     rgb: Bytes,
     alpha: Bytes,
-    matte: Matte,
+    opacity: Bytes,
     cell: int,
+    near: int,
+    lens: bool,
     top: int,
     bottom: int,
     line: Floats,
     sums: Floats,
 ) -> None:
-    """Total the weighted R, G, B and 1 of the background in these rows of cells."""
-    height, width = matte.zones.shape
+    """Total the weighted R, G, B and 1 of the background in these rows of cells.
+
+    For a lens, the levels are cubed: light adds, so that highlights spread into bright discs.
+    """
+    height, width = opacity.shape
     red, green, blue, total = flat(line[0]), flat(line[1]), flat(line[2]), flat(line[3])
+    weight = flat(line[4])
     for row in range(top, bottom):
         for x in range(width):
             red[x] = green[x] = blue[x] = total[x] = 0
         for y in range(row * cell, min(height, (row + 1) * cell)):
-            colour, level = flat(rgb[y]), flat(alpha[min(y, len(alpha) - 1)])
-            zone, opacity = flat(matte.zones[y]), flat(matte.opacity[y])
+            colour, level, here = (
+                flat(rgb[y]),
+                flat(alpha[min(y, len(alpha) - 1)]),
+                flat(opacity[y]),
+            )
+            above, below = flat(opacity[max(y - near, 0)]), flat(opacity[min(y + near, height - 1)])
             for x in range(width):
-                near = np.float32((zone[x] == NEAR_OBJECT) & (opacity[x] == 0)) * _NEAR_WEIGHT
-                weight = (np.float32(zone[x] == BACKGROUND) + near) * np.float32(level[x])
-                red[x] += weight * np.float32(colour[3 * x])
-                green[x] += weight * np.float32(colour[3 * x + 1])
-                blue[x] += weight * np.float32(colour[3 * x + 2])
-                total[x] += weight
+                clear = np.float32((above[x] | below[x]) == 0) + _NEAR_WEIGHT
+                weight[x] = clear * np.float32(here[x] == 0) * np.float32(level[x])
+            for x in range(width - near):
+                weight[x] *= _NEAR_WEIGHT if here[x + near] else np.float32(1)
+            for x in range(width - near):
+                weight[x + near] *= _NEAR_WEIGHT if here[x] else np.float32(1)
+            for x in range(width):
+                r, g = np.float32(colour[3 * x]), np.float32(colour[3 * x + 1])
+                b = np.float32(colour[3 * x + 2])
+                red[x] += weight[x] * (r * r * r if lens else r)
+                green[x] += weight[x] * (g * g * g if lens else g)
+                blue[x] += weight[x] * (b * b * b if lens else b)
+                total[x] += weight[x]
         cells = flat(sums[row])
         for column in range(sums.shape[1]):
-            r = g = b = weight = np.float32(0)
+            r = g = b = n = np.float32(0)
             for x in range(column * cell, min(width, (column + 1) * cell)):
-                r, g, b, weight = r + red[x], g + green[x], b + blue[x], weight + total[x]
+                r, g, b, n = r + red[x], g + green[x], b + blue[x], n + total[x]
             cells[4 * column], cells[4 * column + 1] = r, g
-            cells[4 * column + 2], cells[4 * column + 3] = b, weight
+            cells[4 * column + 2], cells[4 * column + 3] = b, n
 
 
 @kernel
-def _blur_rows(
-    sums: Floats, weights: Floats, top: int, bottom: int, line: Floats, means: Floats
+def _sum_discs(
+    sums: Floats, radius: float, top: int, bottom: int, line: Floats, out: Floats
 ) -> None:
-    """Blur the sums and divide by the weight. The fourth value is then 1, or 0 with no weight."""
-    rows, size, reach = len(sums), 4 * sums.shape[1], len(weights) // 2
-    source, padded, mean = flat(sums), flat(line), flat(means)
+    """A disc is a row of columns, each as tall as the one outside it and a little more."""
+    rows, size, reach = len(sums), 4 * sums.shape[1], int(radius)
+    source, column, total = flat(sums), flat(line), flat(out)
     for row in range(top, bottom):
         for i in range(size):
-            padded[4 * reach + i] = 0
-        for other in range(max(0, row - reach), min(rows, row + reach + 1)):
-            weight = weights[other - row + reach]
+            column[4 * reach + i] = source[row * size + i]
+        height = 0
+        for across in range(reach, -1, -1):
+            while (height + 1) ** 2 + across**2 <= radius**2:
+                height += 1
+                for other in (row - height, row + height):
+                    for i in range(size if 0 <= other < rows else 0):
+                        column[4 * reach + i] += source[other * size + i]
+            share = np.float32(1 if across else 0.5)
             for i in range(size):
-                padded[4 * reach + i] += weight * source[other * size + i]
-        for k in range(len(weights)):
-            weight = weights[k]
-            for i in range(size):
-                mean[row * size + i] += weight * padded[4 * k + i]
-        for at in range(row * size, (row + 1) * size, 4):
-            scale = np.float32(1) / max(mean[at + 3], np.float32(1e-30))
-            for i in range(4):
-                mean[at + i] *= scale
+                both = column[4 * (reach - across) + i] + column[4 * (reach + across) + i]
+                total[row * size + i] += share * both
+
+
+@kernel
+def _normalise(sums: Floats) -> None:
+    """Divide by the weight. The fourth value is then 1, or 0 where there was no weight."""
+    value = flat(sums)
+    for at in range(0, sums.size, 4):
+        scale = np.float32(1) / max(value[at + 3], np.float32(1e-30))
+        for i in range(4):
+            value[at + i] *= scale
 
 
 @kernel
@@ -140,27 +173,81 @@ def _compose(rgb: Bytes, opacity: Bytes, means: Floats, cell: int, pool: ThreadP
     return out
 
 
-def defocus(rgb: Bytes, alpha: Bytes | None, matte: Matte, sigma: float, pool: ThreadPool) -> Bytes:
-    """The picture with a Gaussian blur of `sigma` pixels behind the matte; RGBA if it has alpha."""
-    height, width = matte.opacity.shape
-    cell = max(1, int(sigma / _CELLS_PER_SIGMA))
+def _background(
+    rgb: Bytes, alpha: Bytes, opacity: Bytes, sigma: float, lens: bool, near: int, pool: ThreadPool
+) -> tuple[Floats, int]:
+    """The blurred background's cells, and their size."""
+    height, width = opacity.shape
+    cell = max(1, int(sigma / (_CELLS_PER_LENS_SIGMA if lens else _CELLS_PER_SIGMA)))
     rows, columns = -(-height // cell), -(-width // cell)
-    levels = frozen(np.ones((1, width), np.uint8) if alpha is None else alpha)
-    sums, means = np.zeros((2, rows, columns, 4), np.float32)
-    chunk = max(1, _CHUNK_PIXELS // width)
+    sums, chunk = np.zeros((rows, columns, 4), np.float32), max(1, _CHUNK_PIXELS // width)
 
     def sum_cells(top: int, bottom: int) -> None:
-        _sum_cells(rgb, levels, matte, cell, top, bottom, np.empty((4, width), np.float32), sums)
+        line = np.empty((5, width), np.float32)
+        _sum_cells(rgb, alpha, opacity, cell, near, lens, top, bottom, line, sums)
 
-    pool.part(0, 0.3).spans(sum_cells, rows, max(1, chunk // cell))
-    reach = int(_BLUR_SIGMAS * sigma / cell) + 1
-    offsets = np.arange(-reach, reach + 1) * cell / max(sigma, 1e-3)
-    weights = np.exp(-(offsets**2) / 2).astype(np.float32)
+    pool.spans(sum_cells, rows, max(1, chunk // cell))
+    if lens:
+        radius, means = 2 * sigma / cell, np.zeros_like(sums)  # as wide as the Gaussian
+        size = 4 * (columns + 2 * int(radius))
+        pool.part(1, 1).spans(
+            lambda a, b: _sum_discs(sums, radius, a, b, np.zeros(size, np.float32), means),
+            rows,
+            chunk,
+        )
+    else:
+        reach = int(_BLUR_SIGMAS * sigma / cell) + 1
+        means = gaussian_blur(sums, sigma / cell, reach=reach, extend=False)
+    _normalise(means)
+    return np.cbrt(means, out=means) if lens else means, cell
 
-    def blur_rows(top: int, bottom: int) -> None:
-        line = np.zeros(4 * (columns + 2 * reach), np.float32)
-        _blur_rows(sums, weights, top, bottom, line, means)
 
-    pool.part(0.3, 0.4).spans(blur_rows, rows, chunk)
-    out = _compose(rgb, matte.opacity, means, cell, pool.part(0.4, 1))
-    return out if alpha is None else cut_out(frozen(out), alpha, pool.part(1, 1))
+def defocus(
+    rgb: Bytes,
+    alpha: Bytes | None,
+    matte: Matte,
+    sigma: float,
+    strengths: Floats,
+    pool: ThreadPool,
+    *,
+    lens: bool,
+) -> Bytes:
+    """RGB, blurred behind the matte by `sigma` pixels times each row's strength, from 0 to 1."""
+    height, width = matte.opacity.shape
+    rgb, opacity = frozen(rgb), frozen(matte.opacity)
+    near = max(2, round(max(height, width) / _PIXELS_PER_NEAR_PIXEL))
+
+    def blurred(strength: float, top: int, bottom: int, pool: ThreadPool) -> Bytes:
+        if strength * sigma == 0:
+            return rgb[top:bottom].copy()
+        margin = math.ceil((_BLUR_SIGMAS + 1) * strength * sigma) + 1
+        rows = slice(max(top - margin, 0), bottom + margin)
+        shown = frozen(np.ones((1, width), np.uint8) if alpha is None else alpha[rows])
+        means, cell = _background(
+            rgb[rows], shown, opacity[rows], strength * sigma, lens, near, pool.part(0, 0.4)
+        )
+        out = _compose(rgb[rows], opacity[rows], means, cell, pool.part(0.4, 1))
+        out = out[top - rows.start : bottom - rows.start]
+        matte.restore_colours(rgb, out, top)
+        return out
+
+    if strengths.min() == 1:
+        return blurred(1, 0, height, pool)
+    out = np.empty_like(rgb)
+    stage = np.searchsorted(_STRENGTHS, strengths, "right") - 1
+    for top, bottom in pairwise([0, *(np.flatnonzero(np.diff(stage)) + 1).tolist(), height]):
+        part, (weak, *stronger) = pool.part(top / height, bottom / height), _STRENGTHS[stage[top] :]
+        out[top:bottom] = blurred(weak, top, bottom, part.part(0, 0.5))
+        if stronger:
+            shares = (strengths[top:bottom] - weak) / np.float32(stronger[0] - weak)
+            _mix(blurred(stronger[0], top, bottom, part.part(0.5, 1)), shares, out[top:bottom])
+    return out
+
+
+@kernel
+def _mix(other: Bytes, shares: Floats, out: Bytes) -> None:
+    for y in range(len(out)):
+        mixed, added, share = flat(out[y]), flat(other[y]), shares[y]
+        for i in range(3 * out.shape[1]):
+            level = np.float32(mixed[i])
+            mixed[i] = np.int32(level + share * (np.float32(added[i]) - level) + np.float32(0.5))

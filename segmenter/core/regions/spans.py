@@ -9,6 +9,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Ints, Longs
 from segmenter.core.regions.runs import Runs
 from segmenter.core.runtime.jit import frozen, kernel
+from segmenter.core.union_find import join_pairs, number_sets
 
 Shape = tuple[int, int]  # height, width
 _FAR = np.iinfo(np.int32).max
@@ -42,6 +43,10 @@ def everything(shape: Shape) -> Ints:
     return in_rows(np.arange(shape[0]), np.array(0), np.array(shape[1]), shape)
 
 
+def area(spans: Ints) -> int:
+    return int((spans[:, 1] - spans[:, 0]).sum())
+
+
 def union(*sets: Ints) -> Ints:
     return joined(*np.concatenate(sets).T)
 
@@ -71,6 +76,16 @@ def grown(spans: Ints, reach: int, shape: Shape) -> Ints:
     return spans
 
 
+def dilated(spans: Ints, radius: float, shape: Shape) -> Ints:
+    """The pixels at most `radius` from the set, in a straight line."""
+    rows, lefts, rights = rows_of(spans, shape[1])
+    downs = np.arange(-int(radius), int(radius) + 1)[:, None]
+    for down in np.array_split(downs, min(len(downs), 1 + len(downs) * len(rows) // 2**20)):
+        across = np.sqrt(radius**2 - down**2).astype(np.int64)
+        spans = union(spans, in_rows(rows + down, lefts - across, rights + across, shape))
+    return spans
+
+
 def resized(spans: Ints, shape: Shape, new_shape: Shape) -> Ints:
     """The set in a resized picture: each new pixel follows the old one under its centre."""
     (height, width), (new_height, new_width) = shape, new_shape
@@ -80,6 +95,12 @@ def resized(spans: Ints, shape: Shape, new_shape: Shape) -> Ints:
     new_rows, kept = ranges(firsts, np.searchsorted(rows, sources + 1) - firsts)
     columns = -((width - 2 * np.stack([lefts[kept], rights[kept]]) * new_width) // (2 * width))
     return in_rows(new_rows, columns[0], columns[1], new_shape)
+
+
+def reduced(spans: Ints, width: int, step: int, new_shape: Shape) -> Ints:
+    """The cells of `step` pixels each way that hold any of the set."""
+    rows, lefts, rights = rows_of(spans, width)
+    return in_rows(rows // step, lefts // step, -(-rights // step), new_shape)
 
 
 def ranges(firsts: Longs, counts: Longs) -> tuple[Longs, Longs]:
@@ -94,6 +115,23 @@ def overlaps(spans: Ints, others: Ints) -> tuple[Longs, Longs]:
     own, other = ranges(firsts, np.searchsorted(others[:, 0], spans[:, 1]) - firsts)
     starts = np.maximum(spans[own, 0], others[other, 0])
     return other, (np.minimum(spans[own, 1], others[other, 1]) - starts).astype(np.int64)
+
+
+def parts(spans: Ints, width: int) -> Ints:
+    """For each span, the number of its connected part. Pixels that meet at a corner connect."""
+    below = spans + np.array([width, width + 2], np.int32)
+    firsts = np.searchsorted(spans[:, 1], below[:, 0], "right")
+    pairs = ranges(firsts, np.searchsorted(spans[:, 0], below[:, 1]) - firsts)
+    numbers = np.arange(len(spans), dtype=np.int32)
+    join_pairs(numbers, np.stack(pairs, axis=1).astype(np.int32))
+    number_sets(numbers)
+    return numbers
+
+
+def joined_to(spans: Ints, seeds: Ints, width: int) -> Ints:
+    """The connected parts of a set that hold a pixel of `seeds`."""
+    numbers = parts(spans, width)
+    return spans[np.isin(numbers, numbers[overlaps(seeds, spans)[0]])]
 
 
 def of_runs(runs: Runs) -> Ints:

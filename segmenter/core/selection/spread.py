@@ -1,200 +1,123 @@
-"""Spreading marks on the object and the background over the graph of pieces.
+"""Which area a mark points at: a coarse guess, from a few looks at windows round it.
 
-Each piece gets cues: how far it is from either kind of mark and from the picture's edge, by paths
-that pay for the borders they cross, and how much it looks like what was marked. A small network
-turns them into odds. A second one revises those from the first's guess at the whole object.
-`training/fit_strokes.py` fits both.
+The first window suits the size of the correction. Each later one is fitted to what the last look
+found, so a small thing is seen closely, and nothing ends at a window's edge. Each look is one run
+of a network that `training/fit_strokes.py` fits.
 """
 
-from functools import cache
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from segmenter.arrays import Bools, Doubles, Floats, Ints
+from segmenter.arrays import Bools, Floats, Ints
 from segmenter.core.regions import spans
-from segmenter.core.runtime.jit import flat, kernel
-from segmenter.core.selection.graph_cut import settle
-from segmenter.core.selection.pieces import Pieces
+from segmenter.core.regions.windows import Window, positive_pixels, shares_in
+from segmenter.core.selection.cues import cues_in
+from segmenter.core.selection.scene import Request, Scene
+from segmenter.core.unet import stored_unet
 
 WEIGHTS_FILE = Path(__file__).with_name("spread.npz")
-Network = list[Floats]  # each layer's weights, with the biases as the last row
+Network = Callable[[Floats, Window], Floats]  # from a window's cues to its logits
 
-_COSTS = 5  # ways to measure a path
-_LANES = 16  # of distances: each cost from three sources, padded to a vector
-_BY_LOOK = 1  # the cost that counts only changes of colour and texture
-_PLAIN = 0.02  # of that cost
-_FAR = 1e4
-_LOOKS = 64  # typical appearances in a picture
-_CHROMA_WEIGHT = np.array([1, 3, 3])
+_LEAST_MARGIN = 16  # px round a mark
+_CLOSER = 0.6  # a window this much smaller than the last is worth another look
+_MOST_LOOKS = 3  # after which windows only grow
+_NEAR_MARK = 10  # cells
+_AROUND = np.ones((3, 3), np.bool_)
 
 
-class Terrain(NamedTuple):
-    """What is known of a picture before any mark is made."""
+class Guess(NamedTuple):
+    """The chance, from 0 to 1, that each cell of a grid over the window is on the mark's side."""
 
-    pieces: Pieces
-    visible: Ints  # spans
-    costs: Floats  # (m, _LANES)
-    bonds: Floats  # (m,): how strongly two neighbours tend to go together
-    looks: Floats  # (2, n, _LOOKS): each piece's shares of typical looks; anywhere, and nearby
+    chances: Floats
+    window: Window
 
 
-def survey(pieces: Pieces) -> Terrain:
-    (one, other), heights = pieces.pairs.T, pieces.heights
-    steps = np.linalg.norm(pieces.places[one] - pieces.places[other], axis=1)
-    texture = np.log(pieces.roughness + 4)
-    appearance = np.column_stack([pieces.colours * _CHROMA_WEIGHT / 20, 2 * texture])
-    unlike = np.linalg.norm(appearance[one] - appearance[other], axis=1)
-    relief = pieces.contrasts / (12 + np.minimum(pieces.roughness[one], pieces.roughness[other]))
-    kinds = [steps, unlike**2 / 20, relief**2 / 10, heights**2 + steps / 5, heights**6]
-    costs = np.zeros((len(steps), _LANES), np.float32)
-    costs[:, : 3 * _COSTS] = np.tile(np.column_stack(kinds), 3)
-    bonds = pieces.lengths * np.exp(-relief / 2 - 3 * heights)
-    located = np.column_stack([appearance, 8 * pieces.places])
-    looks = np.stack([_looks(features, pieces.areas) for features in (appearance, located)])
-    visible = spans.joined(*pieces.run_spans.T)
-    return Terrain(pieces, visible, costs, bonds.astype(np.float32), looks)
+def _fitted_network(cues: Floats, _: Window) -> Floats:
+    logits: Floats = stored_unet(WEIGHTS_FILE)(cues[None])[0]
+    return logits
 
 
-def _looks(features: Doubles, areas: Doubles) -> Floats:
-    """Soft k-means memberships."""
-    points = features.astype(np.float32)
-    reached = np.cumsum(np.sqrt(areas))
-    centres = points[np.searchsorted(reached, (np.arange(_LOOKS) + 0.5) / _LOOKS * reached[-1])]
-    for _ in range(2):
-        closeness = 2 * points @ centres.T - (centres**2).sum(axis=1)
-        shares: Floats = np.exp((closeness - closeness.max(axis=1, keepdims=True)).clip(-30))
-        shares /= shares.sum(axis=1, keepdims=True)
-        centres = shares.T @ points / shares.sum(axis=0)[:, None]
-    return shares
+def spread(scene: Scene, request: Request, network: Network = _fitted_network) -> Guess:
+    """The mark's side, with the area that the mark points at. The mark must claim some pixel."""
+    width, whole = scene.shape[1], Window.whole(scene.shape)
+    claimed = spans.difference(request.mark, request.own)
+    window, side, looks = _first_window(scene, request, claimed), None, 0
+    while True:
+        logits = network(cues_in(scene, request, window, side), window)
+        guess = pointed_at(Guess((1 + np.tanh(logits / 2)) / 2, window), request, width)
+        side = spans.union(request.own, positive_pixels(guess.chances - 0.5, window, width))
+        gained = spans.difference(side, request.own)
+        found = Window.round(spans.union(gained, claimed), width)
+        reach = max(found.shape)
+        fitted = found.widened(max(0.25 * reach, window.side / 6 - reach / 2, _LEAST_MARGIN))
+        fitted, looks = fitted.within(whole), looks + 1
+        if found.widened(window.side / 64).within(whole).joined(window) != window:
+            if request.is_box and looks > 1:
+                return guess
+            fitted = found.widened(reach / 2).joined(fitted).within(whole)
+            window = fitted if looks < _MOST_LOOKS else fitted.joined(window)
+        elif looks == 1 or (looks < _MOST_LOOKS and fitted.side < _CLOSER * window.side):
+            window = fitted
+        else:
+            return guess
 
 
-@kernel
-def _shorten_paths(pairs: Ints, costs: Floats, distances: Floats) -> None:
-    """Bellman–Ford. Pieces are in reading order, so sweeping to and fro takes few rounds."""
-    cost, distance = flat(costs), flat(distances)
-    changes = 1
-    while changes:
-        changes = 0
-        for step in range(2 * len(pairs)):
-            edge = min(step, 2 * len(pairs) - 1 - step)
-            forward = 1 if step < len(pairs) else 0
-            source, target = _LANES * pairs[edge, 1 - forward], _LANES * pairs[edge, forward]
-            for lane in range(_LANES):
-                old = distance[target + lane]
-                new = distance[source + lane] + cost[_LANES * edge + lane]
-                changes += new < old
-                distance[target + lane] = min(old, new)
+def _first_window(scene: Scene, request: Request, claimed: Ints) -> Window:
+    width, whole = scene.shape[1], Window.whole(scene.shape)
+    marked = Window.round(claimed, width)
+    if request.is_box:
+        return marked.widened(max(marked.side / 5, 4)).within(whole)
+    selected = spans.difference(scene.visible, request.own) if request.removes else request.own
+    window = whole
+    if len(selected) and len(request.own):
+        gap, size = gap_between(claimed, request.own, width), math.sqrt(spans.area(selected))
+        window = marked.widened(max(4 * gap, 0.4 * size, max(marked.shape) / 2, _LEAST_MARGIN))
+        both = Window.round(selected, width).joined(marked)
+        window = window.within(both.widened(max(1.5 * gap, both.side / 5, _LEAST_MARGIN)))
+    if request.view is not None:
+        window = window.within(request.view.joined(marked.widened(_LEAST_MARGIN)))
+    return window.within(whole)
 
 
-@kernel
-def _diffuse(pairs: Ints, bonds: Floats, steps: int, values: Floats, sums: Floats) -> None:
-    """Move each value halfway to the weighted mean of its neighbours', again and again."""
-    for _ in range(steps):
-        for piece in range(len(values)):
-            sums[piece, 0], sums[piece, 1] = 1e-9 * values[piece], 1e-9
-        for edge in range(len(pairs)):
-            for side in range(2):
-                sums[pairs[edge, side], 0] += bonds[edge] * values[pairs[edge, 1 - side]]
-                sums[pairs[edge, side], 1] += bonds[edge]
-        for piece in range(len(values)):
-            values[piece] = (values[piece] + sums[piece, 0] / sums[piece, 1]) / 2
+def gap_between(claimed: Ints, own: Ints, width: int) -> float:
+    """About the greatest distance from a claimed pixel to the mark's side."""
+    y, x = np.divmod(claimed[:: len(claimed) // 8 + 1].sum(axis=1, dtype=np.int64) // 2, width + 1)
+    rows, lefts, rights = spans.rows_of(own, width)
+    across = np.maximum(lefts - x[:, None], x[:, None] + 1 - rights).clip(0)
+    return math.sqrt((across**2 + (rows - y[:, None]) ** 2).min(axis=1).max())
 
 
-def _diffused(terrain: Terrain, values: Floats, steps: int) -> Floats:
-    values, sums = values.astype(np.float32), np.empty((len(values), 2), np.float32)
-    _diffuse(terrain.pieces.pairs, terrain.bonds, steps, values, sums)
-    return values
+def pointed_at(guess: Guess, request: Request, width: int) -> Guess:
+    """The guess, with no more gained than the area that is joined to the mark.
+
+    A sliver along the present outline joins nothing, or a correction would run round the object.
+    A box points at the largest area in it.
+    """
+    grid = guess.chances.shape[0], guess.chances.shape[1]
+    own = shares_in(request.own, width, guess.window, grid)
+    mark = shares_in(spans.difference(request.mark, request.own), width, guess.window, grid)
+    chances = guess.chances * (mark > 0) if request.is_box else np.maximum(guess.chances, mark)
+    gained = (chances > 0.5) & (own < 0.9)
+    if request.is_box:
+        areas, _ = ndimage.label(gained, _AROUND)
+        sizes = np.bincount(areas.ravel(), gained.ravel())
+        kept = gained & (areas == sizes.argmax())
+    else:
+        near = _grown(mark > 0, _NEAR_MARK)
+        areas, count = ndimage.label(gained & (near | ~_grown(own > 0.5, 1)) | (mark > 0), _AROUND)
+        touched = np.zeros(count + 1, np.bool_)
+        touched[areas[mark > 0]] = True
+        kept = gained & _grown(touched[areas], 2)
+    # The cells just outside keep their chances, which place the outline between cells.
+    chances = chances * (kept | _grown(kept, 1) & ~gained)
+    return Guess((own + (1 - own) * chances).astype(np.float32), guess.window)
 
 
-def _distances(terrain: Terrain, sources: list[Bools]) -> Floats:
-    distances = np.full((len(sources[0]), _LANES), _FAR, np.float32)
-    for i, source in enumerate(sources):
-        distances[source, i * _COSTS : (i + 1) * _COSTS] = 0
-    _shorten_paths(terrain.pieces.pairs, terrain.costs, distances)
-    scaled: Floats = np.log(distances[:, : len(sources) * _COSTS].clip(max=20) + 0.003)
-    return scaled
-
-
-def _likeness(terrain: Terrain, weights: Doubles) -> Floats:
-    """How much commoner each piece's look is under each column of weights than in the picture."""
-    weights = np.column_stack([weights, terrain.pieces.areas])
-    shares = (weights / (weights.sum(axis=0) + 1e-12)).astype(np.float32)
-    counts = terrain.looks.transpose(0, 2, 1) @ shares
-    ratios = terrain.looks @ (counts[..., :-1] / (counts[..., -1:] + np.float32(1e-6)))
-    likeness: Floats = np.log(np.hstack(list(ratios)) + np.float32(0.03))
-    return likeness
-
-
-def marked_pixels(pieces: Pieces, marks: Ints) -> Doubles:
-    runs, lengths = spans.overlaps(marks, pieces.run_spans)
-    return np.bincount(pieces.run_pieces[runs], lengths, len(pieces.areas)).astype(np.float64)
-
-
-def first_cues(terrain: Terrain, inside: Doubles, outside: Doubles) -> Floats:
-    """(n, cues), from each piece's number of pixels marked as object and as background."""
-    pieces = terrain.pieces
-    seeds = [inside > outside, outside > inside, pieces.on_frame > 0]
-    distances = _distances(terrain, seeds)
-    likeness = _likeness(terrain, np.column_stack([inside, outside, pieces.on_frame]))
-    extents = [np.log(pieces.areas[seed].sum() + 1e-4) for seed in seeds[:2]]
-    clearance = distances[inside > 0, _COSTS:].mean(axis=0)
-    overall = np.broadcast_to(np.append(clearance, extents), (len(inside), 2 * _COSTS + 2))
-    return np.column_stack([distances, likeness, np.log(pieces.areas), overall]).astype(np.float32)
-
-
-def second_cues(terrain: Terrain, cues: Floats, odds: Floats) -> Floats:
-    chance, areas = _chance(odds), terrain.pieces.areas
-    likeness = _likeness(terrain, np.column_stack([chance**2 * areas, (1 - chance) ** 2 * areas]))
-    near = _diffused(terrain, chance, 2)
-    wider = _diffused(terrain, near, 8)
-    widest = _diffused(terrain, wider, 24)
-    segments = terrain.pieces.segments
-    whole = np.bincount(segments, chance * areas)[segments] / np.bincount(segments, areas)[segments]
-    size = np.full(len(areas), np.log(chance @ areas + 1e-4))
-    added = [odds.clip(-8, 8), chance, likeness, near, wider, widest, whole, size]
-    return np.column_stack([cues, *added]).astype(np.float32)
-
-
-def log_odds(network: Network, cues: Floats) -> Floats:
-    for layer in network[:-1]:
-        cues = np.maximum(cues @ layer[:-1] + layer[-1], 0)
-    odds: Floats = (cues @ network[-1][:-1] + network[-1][-1])[:, 0]
-    return odds
-
-
-def _chance(odds: Floats) -> Floats:
-    chance: Floats = (1 + np.tanh(odds / 2)) / 2
-    return chance
-
-
-@cache
-def _networks() -> tuple[Network, Network]:
-    with np.load(WEIGHTS_FILE) as stored:
-        layers = [stored[name] for name in stored.files]
-    return layers[: len(layers) // 2], layers[len(layers) // 2 :]
-
-
-def _decide_plain_areas(cues: Floats, odds: Floats) -> None:
-    """However far it reaches, a plain area goes with its marks; with the nearer, if they differ."""
-    changes = cues[:, [_BY_LOOK, _COSTS + _BY_LOOK]]
-    inside, outside = (changes < np.log(_PLAIN)).T
-    nearness = 4 * (cues[:, _COSTS] - cues[:, 0])
-    odds[:] = np.select([inside & outside, inside, outside], [nearness, 4, -4], odds)
-
-
-def spread_marks(terrain: Terrain, inside: Ints, outside: Ints) -> Ints:
-    """The object's spans, given those marked as object and as background."""
-    pieces, inside = terrain.pieces, spans.intersection(inside, terrain.visible)
-    if not len(inside):
-        return inside
-    votes = marked_pixels(pieces, inside), marked_pixels(pieces, outside)
-    first, second = _networks()
-    cues = first_cues(terrain, *votes)
-    odds = log_odds(second, second_cues(terrain, cues, log_odds(first, cues)))
-    _decide_plain_areas(cues, odds)
-    chosen = settle(pieces, terrain.bonds, terrain.looks[0], odds, votes[0] - votes[1])
-    runs = np.flatnonzero(chosen[pieces.run_pieces])
-    found = spans.joined(pieces.run_spans[:, 0][runs], pieces.run_spans[:, 1][runs])
-    return spans.difference(spans.union(found, inside), outside)
+def _grown(cells: Bools, reach: int) -> Bools:
+    grown: Bools = ndimage.maximum_filter(cells, 2 * reach + 1)
+    return grown

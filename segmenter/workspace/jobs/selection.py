@@ -1,6 +1,6 @@
 """The selection, which all jobs share, and what each tool does to it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,34 +12,47 @@ from segmenter.workspace.state.edits import Edit, Gesture
 from segmenter.workspace.state.state import Part, Record, State
 
 if TYPE_CHECKING:
+    from segmenter.editing.marks import Mark
     from segmenter.editing.selection import Selection
-    from segmenter.editing.strokes import Stroke
     from segmenter.segmentation.result import Result
 
 
 @dataclass(frozen=True)
 class Marks(Part):
-    """The selection, and the strokes that led to it. `selection` is None rather than empty."""
+    """The selection, and what the user has said of it. Each is None rather than empty."""
 
     key = "selection"
 
     selection: "Selection | None" = None
-    strokes: "tuple[Stroke, ...]" = ()
-    filled: "Selection | None" = None  # what the strokes alone select
+    strokes: "tuple[Mark, ...]" = ()
+    wide: "Selection | None" = None  # where hair reaches far from the outline
+    exact: "Selection | None" = None  # set by hand, so the matte leaves it alone
+    close_up: bool = field(default=False, compare=False)  # last changed while zoomed in
 
     def to_record(self) -> Record:
-        return {
-            "selection": selection_record(self.selection),
-            "strokes": [asdict(stroke) for stroke in self.strokes],
-            "filled": selection_record(self.filled),
-        }
+        areas = {name: selection_record(getattr(self, name)) for name in _AREAS}
+        return {"strokes": [asdict(stroke) for stroke in self.strokes], **areas}
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        from segmenter.editing.strokes import Stroke
+        from segmenter.editing.marks import Box, Stroke
 
-        strokes = tuple(Stroke(**stroke) for stroke in record["strokes"])
-        return cls(selection_from(record["selection"]), strokes, selection_from(record["filled"]))
+        strokes = tuple((Stroke if "points" in each else Box)(**each) for each in record["strokes"])
+        selection, wide, exact = (selection_from(record[name]) for name in _AREAS)
+        return cls(selection, strokes, wide, exact)
+
+    def selecting(self, selection: "Selection") -> "Marks":
+        """With another selection. What changed, and what is beside it, is no longer exact."""
+        before, exact = self.selection or selection.empty(selection.shape), self.exact
+        if exact:
+            exact -= ((selection - before) | (before - selection)).grown(2)
+        return replace(self, selection=selection or None, exact=exact or None, close_up=False)
+
+    def insisting(self, area: "Selection") -> "Marks":
+        return replace(self, exact=(area | self.exact if self.exact else area) or None)
+
+
+_AREAS = ("selection", "wide", "exact")
 
 
 @dataclass(frozen=True)
@@ -88,9 +101,9 @@ def click(gesture: Gesture) -> Edit:
         marks, present = state[Marks], selected(state, result)
         segment = present.at(result, *point)
         if gesture.alt or (extend and point in present):
-            return replace(marks, selection=(present - segment) or None)
+            return marks.selecting(present - segment)
         if extend:
-            return replace(marks, selection=(present | segment) or None)
+            return marks.selecting(present | segment)
         return Marks(segment or None)
 
     return Edit("Click", apply)
@@ -101,27 +114,9 @@ def brush(gesture: Gesture) -> Edit:
         present = selected(state, result)
         touched = present.along(result, gesture.points, gesture.radius)
         changed = present - touched if gesture.control or gesture.alt else present | touched
-        return replace(state[Marks], selection=changed or None)
+        return state[Marks].selecting(changed)
 
     return Edit("Brush", apply, gesture.drag)
-
-
-def stroke(gesture: Gesture, *, background: bool) -> Edit:
-    """Fill in the object again, keeping the corrections made by hand away from the new stroke."""
-
-    def apply(state: State, result: "Result", _: Progress) -> Marks:
-        from segmenter.editing.strokes import Stroke, fill_strokes
-
-        marks, present = state[Marks], selected(state, result)
-        before = marks.filled or present.empty(present.shape)
-        touched = present.along(result, gesture.points, gesture.radius)
-        added, removed = present - before, before - present
-        added, removed = (added - touched, removed) if background else (added, removed - touched)
-        strokes = (*marks.strokes, Stroke(gesture.points, background, gesture.radius))
-        filled = fill_strokes(result, strokes)
-        return Marks(((filled | added) - removed) or None, strokes, filled)
-
-    return Edit("Stroke", apply)
 
 
 def rows(result: "Result", labels: Longs, gesture: object) -> Edit:
@@ -136,14 +131,16 @@ def rows(result: "Result", labels: Longs, gesture: object) -> Edit:
 def similar(tolerance: float) -> Edit:
     return Edit(
         "Select Similar",
-        lambda state, result, _: replace(
-            state[Marks], selection=selected(state, result).with_similar(result, tolerance) or None
+        lambda state, result, _: state[Marks].selecting(
+            selected(state, result).with_similar(result, tolerance)
         ),
     )
 
 
 def _invert(state: State, result: "Result", _: Progress) -> Marks:
-    return Marks(selected(state, result).inverted(result) or None)
+    return replace(
+        state[Marks], selection=selected(state, result).inverted(result) or None, strokes=()
+    )
 
 
 INVERT = Edit("Invert Selection", _invert)

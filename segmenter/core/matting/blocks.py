@@ -1,0 +1,49 @@
+"""A band along an outline, cut into tiles, and those grouped into blocks that threads can share."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmenter.arrays import Bools, Ints
+from segmenter.core.regions.windows import Window
+from segmenter.core.runtime.jit import Scalar
+
+TILE = 16  # px
+_TILES_PER_SIDE = 20  # of a block
+_CONTEXT = 2  # tiles round a block's, from which colours are learned
+
+
+class Block(NamedTuple):
+    window: Window  # in whole tiles, so it may reach past the picture
+    corners: Ints  # (n, 2): the row and column of each tile's first pixel, in the window
+    neighbours: Ints  # (n, 3, 3): the tiles round each, or -1
+    owned: Bools  # (n,): false for tiles of the next block, which only neighbours read
+
+
+def blocks_of(active: Bools) -> list[Block]:
+    """`active` has a truth value for each tile of the picture."""
+    places, whole, blocks = np.argwhere(active), Window.whole(active.shape), []
+    keys = places // _TILES_PER_SIDE @ (active.shape[1], 1)
+    for key in np.unique(keys):
+        own = places[keys == key]
+        core = Window(*own.min(axis=0)[::-1].tolist(), *(own.max(axis=0)[::-1] + 1).tolist())
+        window = core.widened(_CONTEXT).within(whole)
+        read = core.widened(1).within(whole)
+        tiles = np.argwhere(active[read.slices]) + np.array([read.top, read.left])
+        owned = tiles // _TILES_PER_SIDE @ (active.shape[1], 1) == key
+        tiles -= np.array([window.top, window.left])
+        numbers = np.full(np.add(window.shape, 2), -1, np.int32)
+        numbers[tuple(tiles.T + 1)] = np.arange(len(tiles))
+        around = np.lib.stride_tricks.sliding_window_view(numbers, (3, 3))[tuple(tiles.T)]
+        corners = np.ascontiguousarray(TILE * tiles, np.int32)
+        blocks.append(Block(window.scaled(TILE), corners, np.ascontiguousarray(around), owned))
+    return blocks
+
+
+def padded(image: NDArray[Scalar], window: Window) -> NDArray[Scalar]:
+    """The part of a block's window that is in the picture, with its edges repeated to fill it."""
+    missing = [(0, full - size) for full, size in zip(window.shape, image.shape[:2], strict=True)]
+    if image.shape[:2] == window.shape:
+        return np.ascontiguousarray(image)
+    return np.pad(image, missing + [(0, 0)] * (image.ndim - 2), "edge")

@@ -1,0 +1,104 @@
+"""The object's own colour in the pixels that it shares with the background.
+
+Each starts from the two sides' nearby means, and what those leave unexplained is shared out between
+them, as in Forte and Pitié's "Approximate fast foreground colour estimation" (2021).
+"""
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Floats, Longs
+from segmenter.core.matting import colour_models as cm
+from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
+from segmenter.core.regions.windows import Window
+from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.runtime.threads import ThreadPool
+
+_DOUBT = 8  # how far a colour may be moved off the background's, for each unit of transparency
+_ALIKE = 0.3  # the squared distance under which the sides' means give no direction
+
+
+@kernel
+def _find_mixed_tiles(opacity: Bytes, shown: Bytes, tiles: Bools) -> None:
+    height, width = opacity.shape
+    for y in range(height):
+        level, kept, stride = flat(opacity[y]), flat(shown[y]), 8 * TILE
+        for start in range(0, width, stride):
+            mixed = False
+            for x in range(min(stride, width - start)):
+                mixed |= (level[start + x] < 255) & (kept[start + x] > 0)
+            for x in range(start, min(start + stride, width) if mixed else 0):
+                tiles[y // TILE, x // TILE] |= (level[x] < 255) & (kept[x] > 0)
+
+
+@kernel
+def _unmix(
+    rgb: Bytes,
+    opacity: Bytes,
+    shown: Bytes,
+    block: Block,
+    models: Floats,
+    model: Floats,
+    places: Longs,
+    colours: Bytes,
+) -> int:
+    (height, width), count = opacity.shape, 0
+    for tile in range(len(block.corners)):
+        for i in range(TILE * TILE * block.owned[tile]):
+            y, x = block.corners[tile, 0] + i // TILE, block.corners[tile, 1] + i % TILE
+            row, column = block.window.top + y, block.window.left + x
+            if (
+                row >= height
+                or column >= width
+                or opacity[row, column] == 255
+                or not shown[row, column]
+            ):
+                continue
+            cm.model_at(models, cm.CELL, y, x, model)
+            alpha, seen = opacity[row, column] / 255, cm.colour_at(rgb, row * width + column)
+            # The more mottled the background is, the more of what is unexplained is its own.
+            mottle = min(max(model[cm.MOTTLE], 0.1), 0.7)
+            gain = alpha / (alpha**2 + mottle / (1 - mottle) * (1 - alpha) ** 2)
+            along = apart = 0.0
+            for c in range(3):
+                gap = model[cm.BACKGROUND_MEAN + c] - model[cm.OBJECT_MEAN + c]
+                along += gain * (seen[c] - model[cm.OBJECT_MEAN + c] - (1 - alpha) * gap) * gap
+                apart += gap * gap
+            # A shift along the line to the background's colour is an error in the opacity: a rim.
+            limit = _DOUBT * (1 - alpha)
+            along = min(max(along / (apart + _ALIKE), -limit), limit)
+            for c in range(3):
+                front = model[cm.OBJECT_MEAN + c]
+                gap = model[cm.BACKGROUND_MEAN + c] - front
+                own = front + gain * (seen[c] - front - (1 - alpha) * gap) - along * gap
+                colours[count, c] = min(max(own / cm.LEVEL + 128.5, 0), 255)
+            places[count] = row * width + column
+            count += 1
+    return count
+
+
+def own_colours(
+    rgb: Bytes, alpha: Bytes | None, opacity: Bytes, shown: Bytes, pool: ThreadPool
+) -> tuple[Longs, Bytes]:
+    """The flat indices of the pixels that are `shown` but not solid, and their (n, 3) colours."""
+    rgb, opacity, shown = frozen(rgb), frozen(opacity), frozen(shown)
+    height, width = opacity.shape
+    tiles = np.zeros((-(-height // TILE), -(-width // TILE)), np.bool_)
+    _find_mixed_tiles(opacity, shown, tiles)
+    blocks = blocks_of(tiles)
+
+    def unmix(number: int) -> tuple[Longs, Bytes]:
+        block = blocks[number]
+        part = block.window.within(Window.whole((height, width))).slices
+        shares = padded(opacity[part], block.window).astype(np.float32) / 255
+        trust = np.ones_like(shares)
+        if alpha is not None:
+            trust *= padded(alpha[part], block.window) > 0
+        models = cm.models_of(padded(rgb[part], block.window), shares, trust, strict=True)
+        most, model = TILE * TILE * len(block.corners), np.empty(cm.MODEL, np.float32)
+        places, colours = np.empty(most, np.int64), np.empty((most, 3), np.uint8)
+        count = _unmix(rgb, opacity, shown, block, models.near, model, places, colours)
+        return places[:count].copy(), colours[:count].copy()
+
+    nothing = np.empty(0, np.int64), np.empty((0, 3), np.uint8)
+    places, colours = zip(nothing, *pool.map(unmix, len(blocks)), strict=True)
+    return np.concatenate(places), np.concatenate(colours)

@@ -1,0 +1,144 @@
+"""Each pixel's opacity, from a hard selection.
+
+A network that `training/fit_matte.py` fits corrects the selection in a wide band, on a reduced
+picture. It then runs at each finer resolution, but only where the last found anything other than
+the selection. So the band is narrow along a clean edge, and wide in hair.
+"""
+
+import math
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Floats, Ints
+from segmenter.core.filters import doubled
+from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
+from segmenter.core.matting.cues import Crop, cues_of
+from segmenter.core.regions import spans
+from segmenter.core.regions.spans import Shape
+from segmenter.core.regions.windows import Window, colours_in, shares_in
+from segmenter.core.runtime.jit import kernel
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.unet import stored_unet
+
+WEIGHTS_FILE = Path(__file__).with_name("opacity.npz")
+
+_FIRST_SIDE = 450  # px: the first resolution leaves the object no larger than this square
+_FADE = ((5, 255), (1, 170), (1, 85))  # steps out from the outline, in pairs of pixels, and weights
+_DOUBT = 0.04  # an opacity this far from the selection's is looked at more closely
+_FAINT = 0.015  # and one this near to clear or solid is rounded off
+_SPREAD = 1  # px round a doubtful one
+
+
+class Subject(NamedTuple):
+    """A picture, and sets of its pixels as spans."""
+
+    rgb: Bytes
+    inside: Ints
+    visible: Ints
+    widened: Ints  # where the edge may be, however far from the outline
+    slack: float = 0  # as in `Crop`
+
+
+class _Level(NamedTuple):
+    step: int  # px of the picture, each way, in a pixel of this level
+    opacity: Bytes
+    band: Bytes  # how far the next level may change each pixel; padded to its whole tiles
+
+
+def outline_of(inside: Ints, visible: Ints, shape: Shape, reach: int = 1) -> Ints:
+    """The pixels within `reach` of both the selection and the visible rest."""
+    sides = inside, spans.difference(visible, inside)
+    return spans.intersection(*(spans.grown(side, reach, shape) for side in sides))
+
+
+def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
+    """(H, W), from 0 to 255."""
+    shape = subject.rgb.shape[0], subject.rgb.shape[1]
+    halvings = math.log2(max(math.sqrt(spans.area(subject.inside)) / _FIRST_SIDE, 2))
+    steps = [2**k for k in range(math.ceil(halvings), -1, -1) if 2**k <= min(shape)]
+    coarser = _start(subject, 2 * steps[0])
+    for number, step in enumerate(steps):
+        size = shape[0] // step, shape[1] // step
+        inside = subject.inside if step == 1 else spans.resized(subject.inside, shape, size)
+        level = _Level(step, spans.painted(inside, 255, size), _no_band(shape, step))
+        rows = coarser.band.view(np.uint64)  # a word holds a row of a tile
+        blocks = blocks_of(rows.reshape(-1, TILE // 2, rows.shape[1]).max(axis=1) > 0)
+        # An error in the selection is twice as many pixels at each finer level.
+        slack = min(1.0, subject.slack + max(0, number - 1) / 2)
+        refine = partial(_refine, subject._replace(slack=slack), coarser, level, blocks)
+        pool.part(0.5 / step if number else 0, 1 / step).map(refine, len(blocks))
+        coarser = level
+    return coarser.opacity
+
+
+def _no_band(shape: Shape, step: int) -> Bytes:
+    rows, columns = (-(-(2 * side // step) // TILE) * TILE // 2 for side in shape)
+    return np.zeros((rows, columns) if step > 1 else (0, 0), np.uint8)
+
+
+def _start(subject: Subject, step: int) -> _Level:
+    """No opacity yet, and a band that fades out, so that no hair ends abruptly."""
+    shape = subject.rgb.shape[0], subject.rgb.shape[1]
+    band = _no_band(shape, step)
+    size = band.shape[0], band.shape[1]
+    outline = outline_of(subject.inside, subject.visible, shape)
+    rings = [spans.reduced(outline, shape[1], step, size)]
+    for reach, _ in _FADE:
+        rings.append(spans.grown(rings[-1], reach, size))
+    for ring, (_, weight) in zip(rings[:0:-1], _FADE[::-1], strict=True):
+        spans.fill(ring, weight, band)
+    spans.fill(spans.reduced(subject.widened, shape[1], step, size), 255, band)
+    return _Level(step, np.empty((0, 0), np.uint8), band)
+
+
+def _refine(
+    subject: Subject, coarser: _Level, level: _Level, blocks: list[Block], number: int
+) -> None:
+    block, width = blocks[number], subject.rgb.shape[1]
+    window = block.window
+    part = window.within(Window.whole((level.opacity.shape[0], level.opacity.shape[1])))
+    if min(part.shape) <= 0:
+        return
+    source = part.scaled(level.step)
+    mask, widened, visible = (
+        padded(shares_in(pixels, width, source, part.shape), window)
+        for pixels in (subject.inside, subject.widened, subject.visible)
+    )
+    rgb = padded(colours_in(subject.rgb, source, part.shape), window)
+    if visible.min() < 0.99:
+        rgb = rgb * (visible > 0.99)[:, :, None]  # hidden colours have no part
+    is_first = coarser.opacity.size == 0
+    guess = mask if is_first else doubled(coarser.opacity, window.top, window.left, window.shape)
+    crop = Crop(rgb, mask, guess, widened, visible, subject.slack, is_first)
+    changes = stored_unet(WEIGHTS_FILE)(cues_of(crop, block.corners), block.neighbours)
+    band = doubled(coarser.band, window.top, window.left, window.shape)
+    _record(crop, band, block, changes, level)
+
+
+@kernel
+def _record(crop: Crop, band: Floats, block: Block, changes: Floats, level: _Level) -> None:
+    """Write the block's opacities, and mark the band that the next level is to look at."""
+    height, width = level.opacity.shape
+    last_row, last_column = band.shape[0] - 1, band.shape[1] - 1
+    for tile in range(len(changes)):
+        for i in range(TILE * TILE * block.owned[tile]):
+            y, x = block.corners[tile, 0] + i // TILE, block.corners[tile, 1] + i % TILE
+            row, column, selected = block.window.top + y, block.window.left + x, crop.mask[y, x]
+            if row >= height or column >= width:
+                continue
+            found = (crop.guess[y, x] + changes[tile, i // TILE, i % TILE] - _FAINT) / (
+                1 - 2 * _FAINT
+            )
+            found = selected + band[y, x] * crop.visible[y, x] * (min(max(found, 0), 1) - selected)
+            level.opacity[row, column] = 255 * found + 0.5
+            slope = abs(crop.mask[min(y + 1, last_row), x] - selected)
+            slope += abs(crop.mask[y, min(x + 1, last_column)] - selected)
+            if band[y, x] > 0 and max(abs(found - selected), slope) > _DOUBT:
+                for v in range(max(row - _SPREAD, 0), min(row + _SPREAD + 1, len(level.band))):
+                    for u in range(
+                        max(column - _SPREAD, 0), min(column + _SPREAD + 1, level.band.shape[1])
+                    ):
+                        level.band[v, u] = 255

@@ -1,0 +1,137 @@
+"""Runs the small U-Nets that `training/` fits (Ronneberger, Fischer and Brox, 2015).
+
+The input is a set of square tiles, (tiles, side, side, channels), which need not fill a rectangle:
+filters read across to the neighbouring tiles, and find zeros where there is none. So work can
+follow an outline.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Floats, Ints
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
+
+_ALONE = np.array([[[-1, -1, -1], [-1, 0, -1], [-1, -1, -1]]], np.int32)
+
+
+class Layer(NamedTuple):
+    """Filters of size 2 halve the resolution. Outputs are padded to whole vectors."""
+
+    weights: Floats  # (size, size, inputs, outputs)
+    biases: Floats
+
+
+@inline
+def _gather(source: Floats, neighbours: Ints, tile: int, margin: int, patch: Floats) -> None:
+    """Copy a tile with `margin` pixels of its neighbours."""
+    _, side, _, channels = source.shape
+    value, copy, to = flat(source), flat(patch), 0
+    for y in range(-margin, side + margin):
+        down = (y >= 0) + (y >= side)
+        for across in range(3):
+            other, count = neighbours[tile, down, across], side if across == 1 else margin
+            row, column = y - (down - 1) * side, side - margin if across == 0 else 0
+            at = ((other * side + row) * side + column) * channels
+            for i in range(count * channels):
+                copy[to + i] = value[at + i] if other >= 0 else 0
+            to += count * channels
+
+
+@inline
+def _store_above(out: Floats, at: int, value: Lanes, floor: float) -> None:
+    store(out, at, where(value < floor, floor, value))
+
+
+@kernel
+def _convolve(
+    source: Floats, neighbours: Ints, layer: Layer, floor: float, patch: Floats, out: Floats
+) -> None:
+    """Two rows of four pixels share each load of weights, which keeps the multipliers busy."""
+    size, _, inputs, outputs = layer.weights.shape
+    side, margin, stride = out.shape[1], (size - 1) // 2, source.shape[1] // out.shape[1]
+    pitch = (source.shape[1] + 2 * margin) * inputs
+    value, right, down = flat(patch), stride * inputs, stride * pitch
+    for tile in range(len(source)):
+        _gather(source, neighbours, tile, margin, patch)
+        for y in range(0, side, 2):
+            for x in range(0, side, 4):
+                for output in range(0, outputs, WIDTH):
+                    a = b = c = d = e = f = g = h = load(layer.biases, output)
+                    tap = output
+                    for row in range(size):
+                        start = y * down + x * right + row * pitch
+                        for i in range(start, start + size * inputs):
+                            weight = load(layer.weights, tap)
+                            a += weight * splat(value[i])
+                            b += weight * splat(value[i + right])
+                            c += weight * splat(value[i + 2 * right])
+                            d += weight * splat(value[i + 3 * right])
+                            e += weight * splat(value[i + down])
+                            f += weight * splat(value[i + down + right])
+                            g += weight * splat(value[i + down + 2 * right])
+                            h += weight * splat(value[i + down + 3 * right])
+                            tap += outputs
+                    at = ((tile * side + y) * side + x) * outputs + output
+                    for column, (upper, lower) in enumerate(((a, e), (b, f), (c, g), (d, h))):
+                        _store_above(out, at + column * outputs, upper, floor)
+                        _store_above(out, at + (side + column) * outputs, lower, floor)
+
+
+@kernel
+def _add_enlarged(coarse: Floats, fine: Floats) -> None:
+    """Add each coarse pixel to its four fine ones, and drop negative values."""
+    tiles, side, _, channels = fine.shape
+    for row in range(tiles * side):
+        for x in range(side):
+            at, above = (row * side + x) * channels, (row // 2 * (side // 2) + x // 2) * channels
+            for i in range(0, channels, WIDTH):
+                _store_above(fine, at + i, load(fine, at + i) + load(coarse, above + i), 0)
+
+
+class UNet:
+    """The twin of `training.unet.UNet`, whose layers it takes by name."""
+
+    def __init__(self, arrays: Mapping[str, Floats]) -> None:
+        names = [name.removesuffix(".bias") for name in arrays if name.endswith(".bias")]
+        self._layers = {name: _layer(arrays, name) for name in names}
+        self._depth = sum(name.startswith("down") for name in names)
+
+    def __call__(self, tiles: Floats, neighbours: Ints = _ALONE) -> Floats:
+        """(tiles, side, side) outputs. `neighbours` is (tiles, 3, 3), with -1 for none."""
+
+        def apply(name: str, source: Floats, floor: float = 0.0) -> Floats:
+            layer, (count, side, _, channels) = self._layers[name], source.shape
+            patch = np.empty((side + 2) ** 2 * channels, np.float32)
+            side //= 2 if len(layer.weights) == 2 else 1
+            out = np.empty((count, side, side, len(layer.biases)), np.float32)
+            _convolve(source, neighbours, layer, floor, patch, out)
+            return out
+
+        levels = [apply("first", tiles)]
+        for level in range(self._depth):
+            levels.append(apply(f"encode.{level}", apply(f"down.{level}", levels[-1])))
+        for level in reversed(range(self._depth)):
+            coarse = apply(f"up.{level}", apply(f"decode.{level}", levels.pop()), -np.inf)
+            _add_enlarged(coarse, levels[-1])
+        return np.ascontiguousarray(apply("last", apply("head", levels[0]), -np.inf)[..., 0])
+
+
+def _layer(arrays: Mapping[str, Floats], name: str) -> Layer:
+    given = arrays[f"{name}.weight"].transpose(2, 3, 1, 0)
+    size, _, inputs, outputs = given.shape
+    padded_inputs, padded_outputs = (-(-count // WIDTH) * WIDTH for count in (inputs, outputs))
+    weights = aligned(size, size, inputs if name == "first" else padded_inputs, padded_outputs)
+    biases = aligned(padded_outputs)
+    weights[:, :, :inputs, :outputs], biases[:outputs] = given, arrays[f"{name}.bias"]
+    return Layer(weights, biases)
+
+
+@cache
+def stored_unet(path: Path) -> UNet:
+    with np.load(path) as arrays:
+        return UNet(arrays)

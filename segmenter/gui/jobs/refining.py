@@ -1,0 +1,145 @@
+"""The tools and commands that find an object and mend its outline. Any job can offer them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from segmenter.gui.commands import Command
+from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_file
+from segmenter.gui.jobs.job import Shell
+from segmenter.gui.panes.tools import Pane, Tool
+from segmenter.workspace.display.viewport import Viewport
+from segmenter.workspace.jobs import refining
+from segmenter.workspace.jobs.selection import Marks
+from segmenter.workspace.state.edits import Edit, Gesture
+
+_STROKE_COLOURS = {False: "#19d27c", True: "#ff4d4d"}  # by whether it marks the background
+_WIDE = 0x00000000, 0xCCFFB020, 0x55FFB020
+
+
+def tools(shell: Shell) -> list[Tool]:
+    edit = shell.workspace.edit
+
+    def stroke(gesture: Gesture, *, background: bool) -> None:
+        edit(refining.stroke(gesture, _in_sight(shell.canvas.viewport), background=background))
+
+    return [
+        Tool(
+            "object",
+            "Mark &Object",
+            "Object",
+            "pencil-plus-outline",
+            "O",
+            "Click or draw on what is missing, and that area is added. Right-drag pans.",
+            "line",
+            partial(stroke, background=False),
+            lambda: _STROKE_COLOURS[False],
+        ),
+        Tool(
+            "background",
+            "Mark Back&ground",
+            "Background",
+            "pencil-minus-outline",
+            "G",
+            "Click or draw on what is wrongly selected, and that area is removed. Right-drag pans.",
+            "line",
+            partial(stroke, background=True),
+            lambda: _STROKE_COLOURS[True],
+        ),
+        Tool(
+            "box",
+            "Bo&x Round Object",
+            "Box",
+            "selection-drag",
+            "X",
+            "Drag a box round an object to add it. Right-drag pans.",
+            "box",
+            lambda gesture: edit(refining.box(gesture)),
+        ),
+        Tool(
+            "hair",
+            "&Hair Brush",
+            "Hair",
+            "feather",
+            "H",
+            "Brush over loose hair, fur or whiskers to have them found; hold Ctrl or Alt to stop.",
+            "brush",
+            lambda gesture: edit(refining.widen(gesture)),
+        ),
+        Tool(
+            "lasso",
+            "&Lasso",
+            "",
+            "lasso",
+            "L",
+            "Draw a loop to add all that is in it; hold Ctrl or Alt to remove. Right-drag pans.",
+            "lasso",
+            lambda gesture: edit(refining.lasso(gesture)),
+        ),
+        Tool(
+            "paint",
+            "&Paint Pixels",
+            "",
+            "brush-variant",
+            "P",
+            "Drag to add just the pixels under the brush. [ and ] change its size.",
+            "brush",
+            lambda gesture: edit(refining.paint(gesture, erase=False)),
+        ),
+        Tool(
+            "erase",
+            "&Erase Pixels",
+            "",
+            "eraser",
+            "E",
+            "Drag to remove just the pixels under the brush. [ and ] change its size.",
+            "brush",
+            lambda gesture: edit(refining.paint(gesture, erase=True)),
+        ),
+    ]
+
+
+def _in_sight(viewport: Viewport) -> tuple[float, float, float, float] | None:
+    if viewport.zoom <= viewport.fitted_zoom:
+        return None
+    return *viewport.to_picture(0, 0), *viewport.to_picture(*viewport.pane)
+
+
+def commands(shell: Shell, reach: Callable[[], float]) -> list[Command]:
+    """`reach` gives the pixels by which to smooth, grow and shrink."""
+    workspace = shell.workspace
+
+    def reshaping(name: str, text: str, keys: str, edit: Callable[[float], Edit]) -> Command:
+        return Command(
+            name,
+            text,
+            (keys,),
+            run=lambda: workspace.edit(edit(reach())),
+            enabled=lambda: bool(workspace.part(Marks).selection),
+        )
+
+    def load_mask() -> None:
+        folder = shell.preferences.folder("open")
+        if path := ask_for_file(shell.window, "Load Mask", folder, PICTURE_FILTER):
+            workspace.edit(refining.load_mask(path))
+
+    return [
+        reshaping("smooth", "S&mooth Selection", "Ctrl+M", refining.smooth),
+        reshaping("grow", "G&row Selection", "Ctrl+]", refining.grow),
+        reshaping("shrink", "Shrin&k Selection", "Ctrl+[", refining.shrink),
+        Command("load mask", "Loa&d Mask…", ("Ctrl+Shift+M",), run=load_mask),
+    ]
+
+
+def draw(shell: Shell, pane: Pane) -> None:
+    """The marks of the tool in hand, on the original only."""
+    tool, marks = shell.canvas.tool, shell.workspace.part(Marks)
+    if tool is None or pane.is_result:
+        return
+    if tool.name == "hair" and marks.wide:
+        pane.outline(marks.wide, _WIDE)
+    if tool.shape == "line" and marks.strokes:
+        from segmenter.editing.marks import Stroke
+
+        for stroke in marks.strokes:
+            if isinstance(stroke, Stroke):
+                pane.line(list(stroke.points), stroke.radius, _STROKE_COLOURS[stroke.background])

@@ -1,0 +1,149 @@
+"""The tools that find an object and mend its outline, whatever its segments are."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segmenter.progress import Progress
+from segmenter.workspace.jobs.selection import Marks, selected
+from segmenter.workspace.state.edits import Edit, Gesture
+from segmenter.workspace.state.state import State
+
+if TYPE_CHECKING:
+    from segmenter.editing.marks import Corners, Mark
+    from segmenter.editing.selection import Selection
+    from segmenter.segmentation.result import Result
+
+_LASSO_LEEWAY = 3  # px of the screen inside a lasso, where the matte may still find the edge
+
+
+def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool) -> Edit:
+    """Add or remove the area that a line points at. `view` is the part in sight, if not all is."""
+
+    def mark() -> "Mark":
+        from segmenter.editing.marks import Stroke
+
+        return Stroke(gesture.points, background, gesture.radius, view)
+
+    return _marking("Stroke", mark, gesture)
+
+
+def box(gesture: Gesture) -> Edit:
+    """Add the object in a box."""
+
+    def mark() -> "Mark":
+        from segmenter.editing.marks import Box
+
+        return Box(*gesture.points[0], *gesture.points[-1])
+
+    return _marking("Box", mark, gesture)
+
+
+def _marking(name: str, mark: "Callable[[], Mark]", gesture: Gesture) -> Edit:
+    def apply(state: State, result: "Result", progress: Progress) -> Marks:
+        from segmenter.editing.corrections import corrected
+
+        strokes = (*state[Marks].strokes, mark())
+        changed = corrected(result, selected(state, result), strokes, progress=progress)
+        return replace(
+            state[Marks].selecting(changed), strokes=strokes, close_up=_is_close(gesture)
+        )
+
+    return Edit(name, apply)
+
+
+def paint(gesture: Gesture, *, erase: bool) -> Edit:
+    """Add or remove just the pixels under the brush. Ctrl or Alt does the other."""
+    erase ^= gesture.control or gesture.alt
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        present = selected(state, result)
+        under = present.of_path(present.shape, gesture.points, gesture.radius)
+        marks = _by_hand(state, result, under, gesture, remove=erase)
+        return marks.insisting(under)
+
+    return Edit("Erase" if erase else "Paint", apply, gesture.drag)
+
+
+def lasso(gesture: Gesture) -> Edit:
+    """Add the pixels inside a loop; with Ctrl or Alt, remove them."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        present = selected(state, result)
+        inside = present.of_polygon(present.shape, gesture.points)
+        marks = _by_hand(state, result, inside, gesture, remove=gesture.control or gesture.alt)
+        return marks.insisting(inside.shrunk(_LASSO_LEEWAY * gesture.scale))
+
+    return Edit("Lasso", apply)
+
+
+def _by_hand(
+    state: State, result: "Result", area: "Selection", gesture: Gesture, *, remove: bool
+) -> Marks:
+    present = selected(state, result)
+    if not remove and result.picture.alpha is not None:
+        area &= present.empty(present.shape).inverted(result)
+    changed = present - area if remove else present | area
+    return replace(state[Marks], selection=changed or None, close_up=_is_close(gesture))
+
+
+def widen(gesture: Gesture) -> Edit:
+    """Have the matte look for hair under the brush; with Ctrl or Alt, no longer."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        marks, present = state[Marks], selected(state, result)
+        under = present.of_path(present.shape, gesture.points, gesture.radius)
+        wide, exact = (area or present.empty(present.shape) for area in (marks.wide, marks.exact))
+        wide, exact = (
+            (wide - under, exact)
+            if gesture.control or gesture.alt
+            else (wide | under, exact - under)
+        )
+        return replace(marks, wide=wide or None, exact=exact or None, close_up=_is_close(gesture))
+
+    return Edit("Hair Brush", apply, gesture.drag)
+
+
+def _is_close(gesture: Gesture) -> bool:
+    """Whether a reduced preview would look worse than the picture that it replaces."""
+    return gesture.scale < 2
+
+
+def smooth(radius: float) -> Edit:
+    return Edit(
+        "Smooth Selection",
+        lambda state, result, _: state[Marks].selecting(selected(state, result).smoothed(radius)),
+    )
+
+
+def grow(radius: float) -> Edit:
+    """All that is then selected is exact, or the matte would go back to the picture's edge."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        grown = selected(state, result).grown(radius)
+        grown &= grown.empty(grown.shape).inverted(result)
+        return replace(state[Marks], selection=grown or None, exact=grown or None)
+
+    return Edit("Grow Selection", apply)
+
+
+def shrink(radius: float) -> Edit:
+    """All that is then left out is exact, for the same reason."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        shrunk = selected(state, result).shrunk(radius)
+        return replace(
+            state[Marks], selection=shrunk or None, exact=shrunk.inverted(result) or None
+        )
+
+    return Edit("Shrink Selection", apply)
+
+
+def load_mask(path: Path) -> Edit:
+    def apply(_: State, result: "Result", __: Progress) -> Marks:
+        from segmenter.editing.masks import as_selection
+
+        return Marks(as_selection(path, result.picture))
+
+    return Edit("Load Mask", apply)
