@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.automatic import automatic_settings
+from segmenter.segmentation.survey import Units
 from segmenter.settings import KERNELS, Settings
 from segmenter.workspace.display.frames import Frames
 from segmenter.workspace.samples import samples
@@ -41,9 +42,21 @@ class Document:
     def state(self) -> State:
         return self.history.present
 
-    def fitted(self, settings: Settings) -> Settings:
-        """Another picture's settings, as far as they apply to this one."""
-        return settings
+    def stated(self, settings: Settings) -> Settings:
+        """With a value bandwidth for each chosen band, or with none if it can't apply here."""
+        units, given = Units.of(self.picture), settings.value_bandwidth or ()
+        if units.is_colour or len(given) not in (1, len(units.chosen)):
+            return replace(settings, value_bandwidth=None)
+        return units.stated(settings)
+
+    def taken_over(self, settings: Settings, old: "Document") -> Settings:
+        """The settings of another plane, or of other bands, of the same picture."""
+        given = settings.value_bandwidth
+        if given is None or Units.of(old.picture).chosen == Units.of(self.picture).chosen:
+            return self.stated(settings)
+        was_typed = len(set(given)) == 1 and given != old.automatic[settings.kernel].value_bandwidth
+        values = given[:1] if was_typed else self.automatic[settings.kernel].value_bandwidth
+        return self.stated(replace(settings, value_bandwidth=values))
 
 
 @dataclass(frozen=True)

@@ -131,7 +131,7 @@ class Workspace:
             document.history, document.exported = old.history, old.exported
             document.frames.results.inherit(old.frames.results)
             document.history.rewrite(
-                lambda state: replace(state, settings=document.fitted(state.settings))
+                lambda state: replace(state, settings=document.taken_over(state.settings, old))
             )
             self.adopt(document, self._folder)
 
@@ -156,7 +156,8 @@ class Workspace:
 
     def tune(self, name: str, settings: Settings, gesture: object = None) -> None:
         if self.document:
-            self._record(replace(self.document.state, settings=settings), name, gesture)
+            state = replace(self.document.state, settings=self.document.stated(settings))
+            self._record(state, name, gesture)
 
     def set_level(self, name: str, level: Level | None, gesture: object = None) -> None:
         if self.document:

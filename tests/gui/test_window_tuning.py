@@ -174,3 +174,46 @@ def test_tool_keys_work_after_typing_a_value(user, shapes):
         user.press(key)
         assert user.canvas.tool.name == tool
         assert user.workspace.document.state.settings.range_bandwidth == int(typed)
+
+
+def test_smoothing_follows_the_spatial_bandwidth_until_it_is_set(user, samples):
+    user.open(samples / "chelsea.png")
+    user.slider("Spatial bandwidth").setValue(12)
+    user.settle()
+    assert np.array_equal(user.shown, user.library_result().image())
+    user.slider("Smoothing").setValue(0)
+    user.slider("Spatial bandwidth").setValue(8)
+    user.settle()
+    expected = segmenter.segment(
+        user.picture, 8, smoothing=0, min_size=user.slider(SLIDERS[2]).value()
+    )
+    assert np.array_equal(user.shown, expected.image())
+
+
+def test_detail_s_travel_starts_where_there_is_more_than_one_segment(user, samples):
+    user.open(samples / "chelsea.png")
+    slider = user.slider("Detail")
+    slider.setValue(50)
+    user.settle()
+    counts = []
+    for share in (0, 0.03):
+        slider.setValue(slider.value_at(share))
+        user.settle()
+        counts.append(user.workspace.frame.count)
+    assert counts[0] == 1 < counts[1]
+
+
+def test_a_measured_picture_s_bandwidth_is_set_in_its_units_or_by_the_slider(user, samples):
+    user.open(samples / "aerial.tif")
+    user.type_into("Value bandwidth", "12\r")
+    user.settle()
+    assert "= 12.0 in the file" in user.texts()
+    assert np.array_equal(user.shown, segmenter.segment(user.picture, value_bandwidth=12).image())
+    user.workspace.swap("Bands", lambda picture, _: picture.choosing([4, 1]))
+    user.settle()
+    assert user.workspace.document.state.settings.value_bandwidth == (12, 12)
+    user.slider("Range bandwidth").setValue(user.slider("Range bandwidth").value_at(0.8))
+    user.settle()
+    levels = user.box("Range bandwidth value").value()
+    assert user.workspace.document.state.settings.value_bandwidth is None
+    assert np.array_equal(user.shown, segmenter.segment(user.picture, None, levels).image())

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
 from segmenter.gui.jobs.job import Job, Shell
 from segmenter.gui.pages.bands import PictureControls
 from segmenter.gui.widgets.column import Column
-from segmenter.gui.widgets.labels import Label, tooltip
+from segmenter.gui.widgets.labels import ElidedLabel, Label, tooltip
 from segmenter.gui.widgets.sliders import NumberBox, NumberControl
+from segmenter.segmentation.survey import Units
 from segmenter.settings import (
     DETAIL,
     EXACT_HELP,
@@ -28,10 +29,16 @@ from segmenter.settings import (
     MIN_SIZE,
     RANGE,
     SEGMENTS,
+    SMOOTHING,
     SPATIAL,
+    VALUE,
     Level,
 )
+from segmenter.workspace.document import Snapshot
+from segmenter.workspace.inspection import number_text
 
+_DIM_LEVELS = 4
+_LARGEST_VALUE = 1e12
 # Controls for the picture itself, which hide when it has no use for them.
 PICTURE_CONTROLS: tuple[Callable[[Shell], QWidget], ...] = (PictureControls,)
 
@@ -87,6 +94,43 @@ def _switcher(shell: Shell, jobs: Sequence[Job]) -> QHBoxLayout:
     return row
 
 
+def _range_travel(snapshot: Snapshot) -> tuple[float, float]:
+    """Levels say little about a measured or dim picture, so its own contrast is the guide."""
+    picture, automatic = snapshot.picture, snapshot.document.automatic["flat"].range_bandwidth
+    if picture.measured or (picture.deep_rgb is not None and automatic < _DIM_LEVELS):
+        return automatic / 10, automatic * 8
+    return RANGE.low, RANGE.slider_end(picture.width, picture.height)
+
+
+class _ValueBandwidth(Column):
+    """The range bandwidth of a measured picture, in its file's units."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._text, self.box = ElidedLabel(role="muted"), NumberBox(VALUE)
+        self.box.setToolTip(tooltip("Type one bandwidth for all bands, in the file's own units."))
+        self.add(self._text, self.box)
+        self.hide()
+
+    def show_for(self, snapshot: Snapshot) -> None:
+        bands = snapshot.picture.measured
+        self.setVisible(bands is not None)
+        if bands is None:
+            return
+        values = Units.of(snapshot.picture).bandwidths(snapshot.state.settings).tolist()
+        units = {bands.unit(band) for band in bands.chosen}
+        unit = (units.pop() if len(units) == 1 else "") or "in the file"
+        ends = dict.fromkeys(map(number_text, (min(values), max(values))))
+        self._text.setText(f"= {' to '.join(ends)} {unit}")
+        each = (
+            f"{bands.names[band]}: {number_text(value)} {bands.unit(band)}".strip()
+            for band, value in zip(bands.chosen, values, strict=True)
+        )
+        self._text.setToolTip(tooltip(", ".join(each)))
+        same = float(f"{values[0]:.4g}") if len(set(values)) == 1 else None
+        self.box.show_value(same, _LARGEST_VALUE)
+
+
 class _MeanShift(Column):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -99,13 +143,17 @@ class _MeanShift(Column):
         self.add(self.fold, None, shell.commands.button("auto", "Auto"))
         self._body = Column()
         self.add(self._body)
-        self._controls = [NumberControl(number) for number in (SPATIAL, RANGE, MIN_SIZE)]
+        self._controls = [NumberControl(number) for number in (SPATIAL, RANGE, MIN_SIZE, SMOOTHING)]
+        self._values = _ValueBandwidth()
+        self._values.box.valueChanged.connect(partial(self._tune, VALUE.label, VALUE.name))
         for control in self._controls:
             number = control.number
             control.changed.connect(partial(self._tune, number.label, number.name))
             control.slider.sliderPressed.connect(partial(shell.dragging.emit, number))
             control.slider.sliderReleased.connect(partial(shell.dragging.emit, None))
             self._body.add(control)
+            if number is RANGE:
+                self._body.add(self._values)
         self._kernel = QComboBox()
         self._kernel.addItems([kernel.title() for kernel in KERNELS])
         self._kernel.setAccessibleName("Kernel")
@@ -133,9 +181,12 @@ class _MeanShift(Column):
         snapshot = self._workspace.snapshot()
         settings, picture = snapshot.state.settings, snapshot.picture
         for control in self._controls:
-            control.show_value(
-                getattr(settings, control.number.name), picture.width, picture.height
-            )
+            value = getattr(settings, control.number.name)
+            if control.number is RANGE:
+                control.show_between(value, *_range_travel(snapshot))
+            else:
+                control.show_value(value, picture.width, picture.height)
+        self._values.show_for(snapshot)
         with QSignalBlocker(self._kernel), QSignalBlocker(self._exact):
             self._kernel.setCurrentIndex(KERNELS.index(settings.kernel))
             self._exact.setChecked(settings.exact)
@@ -169,6 +220,10 @@ class _Detail(Column):
         size = picture.width, picture.height
         detail, count = (level.detail, level.count) if level else (1, None)
         self._detail.show_value((frame.detail if frame else 1) if detail is None else detail, *size)
+        if frame is None or frame.coarsest is not None:
+            self._detail.slider.skip_to(
+                int(100 * frame.coarsest) if frame and frame.coarsest else 0
+            )
         self._count.show_value(
             count or (frame.count if frame else None), SEGMENTS.slider_end(*size)
         )

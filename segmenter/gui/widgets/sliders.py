@@ -29,6 +29,7 @@ class Slider(QSlider):
     def __init__(self, curved: bool) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._curved = curved
+        self._dead = 0  # values above the least that do the same, and so get no travel
         self._grip = 0
         self._press = object()
         self._keying = False
@@ -39,16 +40,23 @@ class Slider(QSlider):
         """A token that stays the same throughout one drag, or while one key is held."""
         return self._press if self.isSliderDown() or self._keying else None
 
+    def skip_to(self, value: int) -> None:
+        """Begin the travel at this value. Its very end still gives the least."""
+        self._dead = max(0, min(value, self.maximum() - 1) - self.minimum())
+        self.update()
+
     def share_of(self, value: float) -> float:
         offset, span = value - self.minimum(), max(1, self.maximum() - self.minimum())
         if self._curved:
             return math.log1p(offset / _BEND) / math.log1p(span / _BEND)
-        return offset / span
+        return max(0, offset - self._dead) / (span - self._dead)
 
     def value_at(self, share: float) -> int:
         span = self.maximum() - self.minimum()
         offset = _BEND * math.expm1(share * math.log1p(span / _BEND))
-        return self.minimum() + round(offset if self._curved else share * span)
+        if not self._curved:
+            offset = self._dead + share * (span - self._dead) if share else 0
+        return self.minimum() + round(offset)
 
     def initStyleOption(self, option: QStyleOptionSlider) -> None:
         super().initStyleOption(option)
@@ -57,6 +65,7 @@ class Slider(QSlider):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = self.value_at(self.share_of(self.value()) + 1 / _STEPS) - self.value()
+        step = step if self._curved else (self.maximum() - self.minimum()) // _STEPS
         self.setSingleStep(max(1, step))
         self.setPageStep(max(2, 10 * step))
         if not event.isAutoRepeat():
@@ -103,8 +112,8 @@ class NumberBox(QDoubleSpinBox):
 
     def __init__(self, number: Number) -> None:
         super().__init__()
-        self.setDecimals(0 if number.whole else 3)
-        self.setMinimum(number.low)
+        self.setDecimals(0 if number.whole else 6 if number.any_positive else 3)
+        self.setMinimum(10 ** -self.decimals() if number.any_positive else number.low)
         self.setSuffix(f" {number.unit}".rstrip())
         self.setKeyboardTracking(False)
         self.setCorrectionMode(QDoubleSpinBox.CorrectionMode.CorrectToNearestValue)
@@ -182,11 +191,17 @@ class NumberControl(QWidget):
 
     def show_value(self, value: float, width: int, height: int) -> None:
         """Show a value for a picture of this size. The box reaches further than the slider."""
-        end = self.number.slider_end(width, height)
-        self.box.show_value(value, min(self.number.high, 100 * end))
+        self.show_between(value, self.number.low, self.number.slider_end(width, height))
+
+    def show_between(self, value: float, start: float, end: float) -> None:
+        """A slider that starts between 0 and 1 counts in tenths or finer."""
+        if self.number.any_positive:
+            self._ticks = 10 ** max(0, math.ceil(-math.log10(start)))
+            self.box.setSingleStep(1 / self._ticks)
+        self.box.show_value(value, min(self.number.high, max(100 * end, value)))
         self.slider.blockSignals(True)
-        self.slider.setRange(round(self.number.low * self._ticks), round(end * self._ticks))
-        self.slider.setValue(round(value * self._ticks))
+        self.slider.setRange(round(start * self._ticks), round(end * self._ticks))
+        self.slider.setValue(round(min(value, end) * self._ticks))
         self.slider.blockSignals(False)
 
     def _slid(self, ticks: int) -> None:

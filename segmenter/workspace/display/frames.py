@@ -39,6 +39,7 @@ class Frame:
     count: int
     seconds: float
     detail: float  # what matches the level, even if that was given as a count
+    coarsest: float | None  # the detail below which nothing more is joined, if that is known
     result: "Result | None"  # None in a preview
     drawing: Drawing
 
@@ -106,5 +107,7 @@ class Frames:
         result = drawing.result or subject.result
         seconds = time.perf_counter() - start if drawing.result else results.seconds
         detail = result.level_detail if result.level else 1.0
+        merges = result.tree.details if detail < 1 and not preview else ()
+        coarsest = float(merges[-1]) if len(merges) else None
         full = None if preview else result
-        return Frame(request, pyramid, result.count, seconds, detail, full, drawing)
+        return Frame(request, pyramid, result.count, seconds, detail, coarsest, full, drawing)

@@ -49,8 +49,10 @@ class Carried:
     def state_for(self, document: Document, work: Work | None) -> State:
         if work:
             return work.state.with_parts(*self.shared)
-        settings = document.fitted(self.settings or document.automatic["flat"])
-        return State(settings, self.level).with_parts(*self.shared)
+        settings = self.settings or document.automatic["flat"]
+        if self.settings and self.band_names not in ((), document.picture.band_names):
+            settings = replace(settings, value_bandwidth=None)  # other bands have other units
+        return State(document.stated(settings), self.level).with_parts(*self.shared)
 
 
 class Opened(NamedTuple):
