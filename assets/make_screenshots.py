@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.window import Window
 from segmenter.settings import Level
-from segmenter.workspace import edits
+from segmenter.workspace.jobs import selection
 from segmenter.workspace.samples import FOLDER
+from segmenter.workspace.state.edits import Gesture, Point
 
 ASSETS = Path(__file__).resolve().parent
 
@@ -36,25 +37,30 @@ def make(window: Window) -> None:
         widget.grab().save(str(ASSETS / f"{name}.png"), quality=0)  # the best compression
 
     def open_sample(name: str) -> None:
-        workspace.edit(edits.NOTHING)
+        workspace.edit(selection.NOTHING)
         settle()
         transfers.open(FOLDER / name)
+        settle()
+
+    def use(tool: str, *points: Point) -> None:
+        commands[f"tool:{tool}"].trigger()
+        assert canvas.tool
+        canvas.tool.use(Gesture(points, radius=4, scale=1 / canvas.viewport.zoom))
         settle()
 
     transfers.open(FOLDER / "astronaut.png")
     shoot("window")
 
     commands["export as"].trigger()
-    transfers.export_dialog.reduce.click()
     shoot("window-export", transfers.export_dialog)
     transfers.export_dialog.reject()
 
     open_sample("coffee.png")
-    workspace.change("Segments", level=Level(count=24))
+    workspace.set_level("Segments", Level(count=24))
     commands["view:boundaries"].trigger()
     commands["table"].trigger()
     settle()
-    workspace.edit(edits.click((290, 150)))
+    use("click", (290, 150))
     QTest.mouseMove(canvas, QPointF(*canvas.viewport.to_pane(130, 260)).toPoint())
     shoot("window-objects")
     commands["table"].trigger()
@@ -62,14 +68,13 @@ def make(window: Window) -> None:
     commands["theme:Dark"].trigger()
     open_sample("coffee.png")
     canvas.pointer = None
-    commands["tool:background"].trigger()
-    cup = [(210, 70), (290, 150), (300, 250), (150, 270), (250, 350), (360, 290), (440, 200)]
-    workspace.edit(edits.stroke(cup, 4, background=False))
-    for table in ([(40, 370), (40, 60), (140, 40)], [(460, 30), (550, 120), (520, 370)]):
-        workspace.edit(edits.stroke(table, 4, background=True))
-    commands["view:cutout"].trigger()
+    commands["job:cutout"].trigger()
+    use("object", (210, 70), (290, 150), (300, 250), (150, 270), (250, 350), (360, 290), (440, 200))
+    use("background", (40, 370), (40, 60), (140, 40))
+    use("background", (460, 30), (550, 120), (520, 370))
     shoot("window-cutout")
     commands["theme:Light"].trigger()
+    commands["job:segment"].trigger()
 
     shutil.copytree(FOLDER, "photos")
     Path("photos/broken.png").write_bytes((FOLDER / "coffee.png").read_bytes()[:5000])
@@ -88,4 +93,4 @@ if __name__ == "__main__":
         main_window.resize(1280, 720)
         main_window.start(None)
         make(main_window)
-        main_window.workspace.close()
+        main_window.finish()

@@ -108,6 +108,6 @@ class Frames:
         seconds = time.perf_counter() - start if drawing.result else results.seconds
         detail = result.level_detail if result.level else 1.0
         merges = result.tree.details if detail < 1 and not preview else ()
-        coarsest = float(merges[-1]) if len(merges) else None
+        coarsest = min(merges[-1:], default=None)
         full = None if preview else result
         return Frame(request, pyramid, result.count, seconds, detail, coarsest, full, drawing)
