@@ -4,6 +4,7 @@
 python3 run.py [ARGUMENTS]          what `segmenter [ARGUMENTS]` does; with none, the window
 python3 run.py --test [ARGUMENTS]   the tests; the arguments go to pytest
 python3 run.py --set-up             only the set-up, which the others do when it is needed
+python3 run.py --models [...]       add what the optional pretrained models need; then as above
 """
 
 from __future__ import annotations
@@ -29,6 +30,8 @@ COMPILED = ENVIRONMENT / "segmenter-compiled.txt"  # a fingerprint of the kernel
 SEGMENTER = ("-P", "-m", "segmenter")
 EXTRAS = {"classes", "geo", "heic", "points", "scenes"}
 OLDEST_PYTHON = (3, 11)
+# PyPI's PyTorch for Linux is built for CUDA. Only a build without it has this version.
+CPU_TORCH, CPU_TORCH_INDEX = "torch==2.13.0+cpu", "https://download.pytorch.org/whl/cpu"
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 
 
@@ -87,6 +90,27 @@ def apt(install: list[str]) -> str:
     return f"apt-get update -qq; {shlex.join(install)} -qq -o DPkg::Lock::Timeout=120"
 
 
+def has_cuda() -> bool:
+    """Whether there is a GPU for the CUDA build, which PyPI has only for Linux."""
+    return sys.platform == "linux" and succeeds("nvidia-smi", "--list-gpus", quietly=True)
+
+
+def announce_models() -> None:
+    size = "6 GB, with CUDA for your GPU" if has_cuda() else "1 GB"
+    say(
+        f"The pretrained models need PyTorch and transformers, which take about {size}. The models "
+        "themselves (244 MB) are downloaded when you first turn them on."
+    )
+
+
+def installs_cpu_torch(install: tuple[str | Path, ...]) -> bool:
+    """From the user's own mirror if that has it, and else from PyTorch's index."""
+    say("Installing PyTorch without CUDA, since there is no GPU for it.")
+    return succeeds(*install, CPU_TORCH, quietly=True) or succeeds(
+        *install, CPU_TORCH, "--extra-index-url", CPU_TORCH_INDEX
+    )
+
+
 def install_python_packages(extras: set[str]) -> None:
     wanted = f"[{','.join(sorted(extras))}]"
     say(f"Installing Segmenter{wanted} and its libraries into {ENVIRONMENT}. This is done once.")
@@ -95,9 +119,11 @@ def install_python_packages(extras: set[str]) -> None:
         steps.append((sys.executable, "-m", "venv", "--clear", "--without-pip", ENVIRONMENT))
     if not succeeds(PYTHON, "-m", "pip", "--version", quietly=True):
         steps.append((PYTHON, "-m", "ensurepip", "--default-pip"))
-    pip = (PYTHON, "-m", "pip", "--disable-pip-version-check")
-    steps.append((*pip, "install", "--prefer-binary", "--editable", f"{ROOT}{wanted}"))
-    if not all(succeeds(*step) for step in steps):
+    install = (PYTHON, "-m", "pip", "--disable-pip-version-check", "install", "--prefer-binary")
+    is_ready = all(succeeds(*step) for step in steps)
+    if is_ready and "models" in extras and sys.platform == "linux" and not has_cuda():
+        is_ready = installs_cpu_torch(install)
+    if not (is_ready and succeeds(*install, "--editable", f"{ROOT}{wanted}")):
         sys.exit("Error: the set-up failed, for the reason above. Run this again to carry on.")
     RECORD.write_text(" ".join([fingerprint(ROOT / "pyproject.toml"), *sorted(extras)]))
 
@@ -107,9 +133,12 @@ def fingerprint(*files: Path) -> str:
     return hashlib.sha256(place + b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
+def recorded() -> list[str]:
+    return RECORD.read_text().split() if RECORD.exists() and PYTHON.exists() else []
+
+
 def is_installed(extras: set[str]) -> bool:
-    recorded = RECORD.read_text().split() if RECORD.exists() and PYTHON.exists() else []
-    return {fingerprint(ROOT / "pyproject.toml"), *extras} <= set(recorded)
+    return {fingerprint(ROOT / "pyproject.toml"), *extras} <= set(recorded())
 
 
 def kernels_fingerprint() -> str:
@@ -131,6 +160,10 @@ def set_up(extras: set[str], *, needs_qt: bool) -> None:
     if sys.version_info < OLDEST_PYTHON:
         needed, found = (".".join(map(str, v[:2])) for v in (OLDEST_PYTHON, sys.version_info))
         sys.exit(f"Error: Segmenter needs Python {needed} or newer, and this is Python {found}.")
+    if "models" in recorded():  # once added, they are kept up to date
+        extras = extras | {"models"}
+    elif "models" in extras:
+        announce_models()
     installed = is_installed(extras)
     if sys.platform == "linux":
         missing = missing_for_qt() if needs_qt else {}
@@ -145,16 +178,23 @@ def set_up(extras: set[str], *, needs_qt: bool) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    extras = EXTRAS
+    if arguments[:1] == ["--models"]:
+        extras, arguments = EXTRAS | {"models"}, arguments[1:]
+        if not arguments:
+            set_up(extras, needs_qt=False)
+            say("Ready. Turn on 'Use Pretrained Models' in the window, or give a command --models.")
+            return 0
     if arguments == ["--set-up"]:
-        set_up(EXTRAS, needs_qt=True)
+        set_up(extras, needs_qt=True)
         return 0
     if arguments[:1] == ["--test"]:
-        set_up(EXTRAS | {"test"}, needs_qt=True)
+        set_up(extras | {"test"}, needs_qt=True)
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
     else:
         opens_window = len(arguments) < 2 and not "".join(arguments).startswith("-")
-        set_up(EXTRAS, needs_qt=opens_window)
+        set_up(extras, needs_qt=opens_window)
         command = [str(PYTHON), *SEGMENTER, *arguments]
     if os.name == "posix":
         os.execv(PYTHON, command)  # so that signals reach the program itself

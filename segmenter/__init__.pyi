@@ -17,6 +17,7 @@ from .editing.strokes import Stroke as Stroke
 from .editing.strokes import fill_strokes as fill_strokes
 from .editing.strokes import select_object as select_object
 from .errors import SegmenterError as SegmenterError
+from .models.store import download_models as download_models
 from .picture import Picture as Picture
 from .progress import Cancelled as Cancelled
 from .progress import Progress as Progress

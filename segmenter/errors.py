@@ -17,6 +17,10 @@ class OutputError(SegmenterError):
     """A file can't be written."""
 
 
+class ModelError(SegmenterError):
+    """A pretrained model can't be downloaded or loaded."""
+
+
 class MissingExtraError(SegmenterError, ImportError):
     """A feature needs an optional package."""
 

@@ -15,6 +15,10 @@ KERNEL_HELP = (
     "Flat weighs all pixels in the window alike; Gaussian favours near ones and is softer."
 )
 EXACT_HELP = "Climb every pixel by itself to convergence. Much slower, and usually looks the same."
+MODELS_HELP = (
+    "Let two pretrained models say what belongs together. They are downloaded once (244 MB), and "
+    "run on this computer."
+)
 VIEWS = {
     "colors": "Centroid colours",
     "boundaries": "Boundaries",
@@ -153,7 +157,8 @@ class Settings:
     """The values that decide a mean shift segmentation. Every instance is valid.
 
     `smoothing` is picked if it is None. Where there is a `value_bandwidth`, it rules, and
-    `range_bandwidth` is only its rough equal in levels.
+    `range_bandwidth` is only its rough equal in levels. `models` leaves the segments as they are,
+    and changes how they are merged, selected and classified.
     """
 
     spatial_bandwidth: float
@@ -163,6 +168,7 @@ class Settings:
     exact: bool = False
     smoothing: float | None = None
     value_bandwidth: tuple[float, ...] | None = None
+    models: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spatial_bandwidth", SPATIAL.check(self.spatial_bandwidth))
@@ -172,6 +178,9 @@ class Settings:
             raise SettingError(f"The kernel must be 'flat' or 'gaussian', not {self.kernel!r}.")
         if self.exact not in (True, False):
             raise SettingError(f"Exact must be True or False, not {self.exact!r}.")
+        if self.models not in (True, False):
+            raise SettingError(f"Models must be True or False, not {self.models!r}.")
+        object.__setattr__(self, "models", bool(self.models))
         smoothing = self._usual_smoothing if self.smoothing is None else self.smoothing
         object.__setattr__(self, "smoothing", SMOOTHING.check(smoothing))
         if (given := self.value_bandwidth) is not None:

@@ -21,6 +21,15 @@ def samples():
 
 
 @pytest.fixture(scope="session")
+def real_models():
+    """Tests never download them."""
+    from segmenter.models import catalogue, store
+
+    if not catalogue.is_installed() or store.missing():
+        pytest.skip("needs the pretrained models: python3 run.py --models models")
+
+
+@pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"
     if not folder.is_dir():

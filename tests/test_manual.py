@@ -45,7 +45,9 @@ def scratch_folder(tmp_path, samples, monkeypatch):
 
 @pytest.mark.usefixtures("scratch_folder")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page):
+def test_the_examples_run(page, request):
+    if page.name == "models.md":
+        request.getfixturevalue("real_models")
     names = {"__name__": "__main__"}
     for language, line, code in examples(page):
         if language == "python":

@@ -96,3 +96,35 @@ def test_kernels_are_compiled_until_it_works_and_again_when_they_change(programs
     (tmp_path / "segmenter/core/regions").mkdir(parents=True)
     (tmp_path / "segmenter/core/regions/runs.py").write_text("new")
     assert [compiles(), compiles()] == [True, False]
+
+
+@pytest.mark.usefixtures("checkout")
+def test_models_come_after_their_size_and_with_cuda_only_for_a_gpu(programs, capfd):
+    programs("python", 'case "$*" in *+cpu) exit 1;; esac')  # as PyPI alone answers
+    assert run.main(["--models"]) == 0
+    err = capfd.readouterr().err
+    assert err.index("about 1 GB") < err.index("+cpu --extra-index-url") < err.index("--editable")
+    assert "models" in run.recorded()
+
+    run.RECORD.unlink()
+    programs("nvidia-smi")
+    run.main(["--models"])
+    err = capfd.readouterr().err
+    assert "about 6 GB" in err and "+cpu" not in err
+
+
+@pytest.mark.usefixtures("checkout")
+def test_without_the_cpu_build_nothing_takes_the_cuda_one(programs, capfd):
+    programs("python", 'case "$*" in *+cpu*) exit 1;; esac')
+    with pytest.raises(SystemExit, match="set-up failed"):
+        run.main(["--models"])
+    assert "--editable" not in capfd.readouterr().err
+
+
+@pytest.mark.usefixtures("checkout")
+def test_models_are_added_only_when_asked_for_and_then_stay():
+    run.set_up(run.EXTRAS, needs_qt=False)
+    assert "models" not in run.recorded()
+    run.main(["--models"])
+    run.set_up(run.EXTRAS | {"test"}, needs_qt=False)
+    assert {"models", "test"} <= set(run.recorded())

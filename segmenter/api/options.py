@@ -33,6 +33,7 @@ class Options:
     detail: float | None = None
     smoothing: float | None = field(default=None, kw_only=True)
     value_bandwidth: float | Sequence[float] | None = field(default=None, kw_only=True)
+    models: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         self._over(Settings(1, 1, 1))
@@ -52,7 +53,13 @@ class Options:
             if (value := getattr(self, name)) is not None
         }
         chosen = automatic.changed(**numbers)
-        return replace(chosen, kernel=self.kernel, exact=self.exact, smoothing=self.smoothing)
+        return replace(
+            chosen,
+            kernel=self.kernel,
+            exact=self.exact,
+            smoothing=self.smoothing,
+            models=self.models,
+        )
 
     def settings_for(self, units: "Units", survey: "Callable[[], Survey]") -> Settings:
         """With what was left out picked from a picture's survey, which is made only then."""
@@ -63,12 +70,21 @@ class Options:
         automatic = Settings(1, 1, 1) if is_complete else settings_from(survey(), self.kernel)
         return units.stated(self._over(automatic))
 
+    def fetch_models(self) -> None:
+        """Download them if they are asked for and missing. A batch does so before it starts."""
+        if self.models:
+            from segmenter.models.store import download_models
+
+            download_models()
+
     def segment(self, picture: "Source", progress: Progress | None = None) -> "Result":
+        from segmenter.api.pretrained import equipped
         from segmenter.reading.sources import as_picture
         from segmenter.segmentation.pipeline import Stages
 
         segmenting, merging = (progress or Progress()).stages(3, 2 * self._merges)
         stages = Stages(as_picture(picture))
         settings = self.settings_for(stages.units, lambda: stages.survey)
-        result = stages.run(settings, threads=self.threads, progress=segmenting)
+        self.fetch_models()
+        result = equipped(stages.run(settings, threads=self.threads, progress=segmenting))
         return result.merged(self.count, self.detail, progress=merging) if self._merges else result

@@ -23,6 +23,7 @@ def segment(
     *,
     smoothing: float | None = None,
     value_bandwidth: float | Sequence[float] | None = None,
+    models: bool = False,
     progress: Progress | None = None,
 ) -> Result:
     """Segment a picture by mean shift. A setting that is left out is picked from the picture.
@@ -48,6 +49,10 @@ def segment(
     value_bandwidth : float or sequence of float, optional
         The range bandwidth in the file's own units: one number, or one for each band. It rules
         over `range_bandwidth`.
+    models : bool
+        The segments are the same, but `merged`, `fill_strokes`, `select_object`, `find_subject` and
+        `Classifier` use two pretrained models. It needs the extra `models`, and downloads 244 MB
+        the first time.
     progress : Progress, optional
         Hears reports, and can cancel.
 
@@ -64,7 +69,13 @@ def segment(
     """
     numbers = spatial_bandwidth, range_bandwidth, min_size
     options = Options(
-        *numbers, kernel, exact, threads, smoothing=smoothing, value_bandwidth=value_bandwidth
+        *numbers,
+        kernel,
+        exact,
+        threads,
+        smoothing=smoothing,
+        value_bandwidth=value_bandwidth,
+        models=models,
     )
     return options.segment(picture, progress)
 

@@ -82,5 +82,6 @@ def segment_files(
         format_for(combined, TABLES)
         make_folder(combined.parent)
     tasks = plan(found, place, suffix, Outputs(None, *names), plane)
+    options.fetch_models()
     batch = Batch(options.segment, saver, bands, combined, force)
     return batch.run(tasks, progress or Progress(), on_outcome)

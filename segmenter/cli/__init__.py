@@ -14,7 +14,7 @@ from segmenter import __version__
 from segmenter.errors import SegmenterError
 
 # Each is a module here with a click command named `command`.
-_COMMANDS = ("segment", "cutout", "blur", "count", "classify", "cluster", "compile")
+_COMMANDS = ("segment", "cutout", "blur", "count", "classify", "cluster", "models", "compile")
 
 
 def _command(name: str) -> click.Command:

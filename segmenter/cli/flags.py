@@ -17,6 +17,7 @@ from segmenter.settings import (
     KERNEL_HELP,
     KERNELS,
     MIN_SIZE,
+    MODELS_HELP,
     RANGE,
     SEGMENTS,
     SMOOTHING,
@@ -61,6 +62,7 @@ def number_option(
 FORCE_FLAG = click.option(
     "--force", is_flag=True, help="Also replace files that Segmenter didn't write."
 )
+MODELS_FLAG = click.option("--models", is_flag=True, help=MODELS_HELP)
 
 
 def inputs_argument(name: str, metavar: str, *, several: bool) -> Callable[[Command], Command]:
@@ -105,7 +107,9 @@ def engine_options(command: Command) -> Command:
         chosen = {field.name: arguments.pop(field.name) for field in fields(Options)}
         if chosen["count"] is not None and chosen["detail"] is not None:
             raise SettingError(f"Give either {SEGMENTS.flag} or {DETAIL.flag}, not both.")
-        command(options=Options(**chosen), **arguments)
+        options = Options(**chosen)
+        options.fetch_models()
+        command(options=options, **arguments)
 
     kernels = click.Choice(KERNELS, case_sensitive=False)
     flags = [
@@ -116,6 +120,7 @@ def engine_options(command: Command) -> Command:
         click.option("--exact", is_flag=True, help=EXACT_HELP),
         number_option(SEGMENTS, "N"),
         number_option(DETAIL, "D"),
+        MODELS_FLAG,
         number_option(THREADS, "N"),
     ]
     return with_flags(gathered, flags)

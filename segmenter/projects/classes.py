@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from segmenter.api.pretrained import equipped
 from segmenter.api.segmenting import segment
 from segmenter.atomic import FilePath
 from segmenter.classes.classifier import Classifier
@@ -57,7 +58,7 @@ class ProjectClasses:
             return (saved.merged or saved.base).result(picture, saved.settings)
         climbing, merging = progress.stages(3, 2 if level else 0)
         if settings:
-            result = Stages(picture).run(settings, progress=climbing)
+            result = equipped(Stages(picture).run(settings, progress=climbing))
         else:
             result = segment(picture, progress=climbing)
         return result.merged(level.count, level.detail, progress=merging) if level else result

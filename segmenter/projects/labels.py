@@ -43,10 +43,11 @@ class LabelRuns(NamedTuple):
         return (np.diff(self.ends, prepend=0) - 1) % width + 1  # type: ignore[no-any-return]
 
     def result(self, picture: Picture, settings: Settings) -> "Result":
+        from segmenter.api.pretrained import equipped
         from segmenter.projects.restored import Restored
 
         labels = np.repeat(self.indices + 1, self.lengths).reshape(picture.height, picture.width)
-        return Restored.from_labels(picture, labels, settings)
+        return equipped(Restored.from_labels(picture, labels, settings))
 
 
 @dataclass(frozen=True, eq=False)

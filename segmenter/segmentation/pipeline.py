@@ -33,7 +33,7 @@ class Stages:
         return np.zeros(3) if self.units.is_colour else origins_of(self.survey)
 
     def modes(self, settings: Settings, pool: ThreadPool) -> PixelModes:
-        climbing, climbed = replace(settings, min_size=1, smoothing=0), self._climbed
+        climbing, climbed = replace(settings, min_size=1, smoothing=0, models=False), self._climbed
         if climbed is None or climbed[0] != climbing:
             climbed = self._climbed = None  # frees the old modes first
             scale = scale_for(self.units, self._origins, settings)

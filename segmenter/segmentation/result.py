@@ -15,12 +15,13 @@ from segmenter.core.regions.labelling import connected_runs
 from segmenter.core.regions.runs import Runs, paint, relabelled, run_lengths
 from segmenter.core.regions.segments import Segments, band_sums, joined_totals, segments_with_totals
 from segmenter.core.runtime.threads import ThreadPool, core_count
-from segmenter.errors import InputError
+from segmenter.errors import InputError, SettingError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.features import in_own_units, origins_of, pixels_of, scale_for
 from segmenter.segmentation.guide import guide_of
 from segmenter.segmentation.modes import PixelModes
+from segmenter.segmentation.pretrained import Pretrained
 from segmenter.segmentation.survey import Survey
 from segmenter.settings import Level, Settings
 
@@ -41,6 +42,8 @@ class Result:
         Labels run from 1 to this.
     level : Level or None
         How far the segments were merged, if they were.
+    models : bool
+        Whether merging, selecting and classifying use the pretrained models.
     notes : tuple of str
         What the user should be told about how the picture was read, and about the level.
 
@@ -62,6 +65,7 @@ class Result:
     _base: "Result | None" = None
     _numbers: Ints | None = None  # the index here of each of `_base`'s segments
     _trees: "list[Tree]" = field(default_factory=list)  # at most one, which all levels share
+    _pretrained: Pretrained | None = None  # `api.pretrained.equipped` sets it
 
     @classmethod
     def from_labels(cls, picture: Picture, labels: ArrayLike, settings: Settings) -> "Result":
@@ -127,6 +131,17 @@ class Result:
     def base(self) -> "Result":
         """The unmerged result."""
         return self._base or self
+
+    @property
+    def models(self) -> bool:
+        return self.settings.models
+
+    @property
+    def pretrained(self) -> Pretrained:
+        """What to ask, if `models` is true."""
+        if self._pretrained is None:
+            raise SettingError("This needs the pretrained models: segment with models=True.")
+        return self._pretrained
 
     @property
     def tree(self) -> "Tree":

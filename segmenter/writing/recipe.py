@@ -17,7 +17,7 @@ from segmenter.segmentation.result import Result
 from segmenter.settings import DETAIL, MIN_SIZE, RANGE, SEGMENTS, SPATIAL
 
 _FLAGS = {number.name: number.flag for number in (SPATIAL, RANGE, MIN_SIZE, SEGMENTS, DETAIL)}
-_DEFAULTS = {"kernel": "flat", "exact": False, "view": "colors"}
+_DEFAULTS = {"kernel": "flat", "exact": False, "models": False, "view": "colors"}
 _IS_WINDOWS = os.name == "nt"
 
 

@@ -113,6 +113,7 @@ def test_a_png_records_its_settings_and_no_path(photograph, tmp_path):
             "min_size": 10,
             "kernel": "flat",
             "exact": False,
+            "models": False,
             "view": "colors",
             "colors": 8,
         }

@@ -1,6 +1,7 @@
 """The cost of merging across a border: learned odds that people would draw it, times its size.
 
-training/fit_cost.py fits the weights of the one hidden layer.
+training/fit_cost.py fits the weights of the one hidden layer: one set for the picture alone, and
+one that also has the features of `likeness`.
 """
 
 import math
@@ -13,19 +14,21 @@ from segmenter.arrays import Floats
 from segmenter.core.merging import evidence as column
 from segmenter.core.merging.cues import DESCRIPTOR_SIZE
 from segmenter.core.merging.evidence import Evidence
+from segmenter.core.merging.likeness import compare
 from segmenter.core.runtime.jit import flat, inline
 from segmenter.core.runtime.lanes import WIDTH, load, splat, total, where
 
 WEIGHTS_FILE = Path(__file__).with_name("cost.npy")
-FEATURES, HIDDEN = 32, 32
-# The weights have a row for each feature, and then these.
-BIASES, OUTPUTS, COST_AT_DETAIL = FEATURES, FEATURES + 1, FEATURES + 2
+MODELS_WEIGHTS_FILE = Path(__file__).with_name("cost_with_models.npy")
+FEATURES = 32
+# The weights have a column for each hidden unit, a row for each feature, and then these.
+BIASES, OUTPUTS, COST_AT_DETAIL = -3, -2, -1
 _PER_REGION = 18  # where the features of the smaller and then the larger region begin
 
 
 @cache
-def cost_weights() -> Floats:
-    weights: Floats = np.load(WEIGHTS_FILE).astype(np.float32)
+def cost_weights(file: Path = WEIGHTS_FILE) -> Floats:
+    weights: Floats = np.load(file).astype(np.float32)
     return weights
 
 
@@ -91,16 +94,18 @@ def describe(evidence: Evidence, border: int, features: Floats) -> None:
         out[first + 5] = math.sqrt(region[row + column.OUTLINE_INSIDE] * per_cell)
         spread = region[row + column.DESCRIPTOR_SQUARED] * per_cell - norm
         out[first + 6] = min(6.0, math.sqrt(max(0.0, spread)))
+    small, large = small // column.REGION_COLUMNS, large // column.REGION_COLUMNS
+    compare(evidence.likeness, small, large, border, sides, features, FEATURES)
 
 
 @inline
 def merge_cost(evidence: Evidence, border: int, weights: Floats, features: Floats) -> float:
     describe(evidence, border, features)
-    cost = splat(0)
-    for unit in range(0, HIDDEN, WIDTH):
-        hidden = load(weights, BIASES * HIDDEN + unit)
-        for i in range(FEATURES):
-            hidden += flat(features)[i] * load(weights, i * HIDDEN + unit)
-        cost += where(hidden < 0, 0, hidden) * load(weights, OUTPUTS * HIDDEN + unit)
+    cost, (rows, units) = splat(0), weights.shape
+    for unit in range(0, units, WIDTH):
+        hidden = load(weights, (rows + BIASES) * units + unit)
+        for i in range(len(features)):
+            hidden += flat(features)[i] * load(weights, i * units + unit)
+        cost += where(hidden < 0, 0, hidden) * load(weights, (rows + OUTPUTS) * units + unit)
     summed: float = total(cost)
     return summed

@@ -8,6 +8,7 @@ import numpy as np
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.colour import mean_features
 from segmenter.core.merging.cues import DESCRIPTOR_SIZE, find_cues
+from segmenter.core.merging.likeness import NO_LIKENESS, Likeness, Meaning, likeness_of
 from segmenter.core.merging.reduced import cell_planes, reduce
 from segmenter.core.regions.graph import Graph, region_graph, slot_of
 from segmenter.core.regions.runs import sample_labels
@@ -30,6 +31,7 @@ class Evidence(NamedTuple):
     pairs: Ints  # (m, 2): the regions on each side of a border
     side: float  # of a square as large as the reduced copy, in its pixels
     contrast: float  # levels
+    likeness: Likeness = NO_LIKENESS
 
 
 @kernel
@@ -93,7 +95,13 @@ def _sum_borders(
                 total[row + STEP] += change
 
 
-def gather(rgb: Bytes, alpha: Bytes | None, segments: Segments, pool: ThreadPool) -> Evidence:
+def gather(
+    rgb: Bytes,
+    alpha: Bytes | None,
+    segments: Segments,
+    pool: ThreadPool,
+    meaning: Meaning | None = None,
+) -> Evidence:
     count, totals = len(segments.totals), segments.totals
     pixels = frozen(reduce(rgb, alpha))
     planes, contrast = cell_planes(pixels)
@@ -111,4 +119,7 @@ def gather(rgb: Bytes, alpha: Bytes | None, segments: Segments, pool: ThreadPool
     regions[:, FRAME] = np.bincount(frame + 1, minlength=count + 1)[1:]
     regions[:, PERIMETER] = np.bincount(graph.pairs.ravel(), borders[:, SIDES].repeat(2), count)
     side = math.sqrt(max(1, 4 * float(regions[:, CELLS].sum())))
-    return Evidence(regions, borders, graph.pairs, side, contrast)
+    likeness = NO_LIKENESS
+    if meaning:
+        likeness = likeness_of(meaning, segments.runs, count, graph.pairs, borders[:, SIDES])
+    return Evidence(regions, borders, graph.pairs, side, contrast, likeness)

@@ -14,6 +14,7 @@ from segmenter.core.merging.evidence import (
     SIDES,
     Evidence,
 )
+from segmenter.core.merging.likeness import join_borders, join_regions
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, counting, least, load, splat, where
 
@@ -55,6 +56,7 @@ def _take_in(evidence: Evidence, state: _State, kept: int, gone: int) -> int:
     following, border_to, cost = flat(state.next_end), flat(state.border_to), flat(state.costs)
     for i in range(REGION_COLUMNS):
         region[kept * REGION_COLUMNS + i] += region[gone * REGION_COLUMNS + i]
+    join_regions(evidence.likeness, kept, gone)
     area = region[kept * REGION_COLUMNS + AREA]
     grown = area > _REPRICE_GROWTH * state.priced_areas[kept]
     if grown:
@@ -69,6 +71,7 @@ def _take_in(evidence: Evidence, state: _State, kept: int, gone: int) -> int:
                 if twin >= 0 and cost[twin >> 1] < _GONE and side[twin] == kept and twin != end:
                     for i in range(BORDER_COLUMNS):
                         edge[(twin >> 1) * BORDER_COLUMNS + i] += edge[border * BORDER_COLUMNS + i]
+                    join_borders(evidence.likeness, twin >> 1, border)
                     cost[border] = _GONE
                 else:
                     side[end], following[end], head, border_to[neighbour] = kept, head, end, end
@@ -111,7 +114,7 @@ def merge_greedily(evidence: Evidence, weights: Floats) -> Merges:
         evidence.regions[:, AREA].copy(),
         np.full((borders // WIDTH + 1) * WIDTH, _GONE),
         np.arange(borders + 1, dtype=np.int32),
-        np.empty(FEATURES, np.float32),
+        np.empty(FEATURES + evidence.likeness.feature_count, np.float32),
     )
     merges = Merges(np.empty((regions, 2), np.int32), np.empty(regions, np.float32))
     count = _merge_all(evidence, weights, state, merges)

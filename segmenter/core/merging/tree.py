@@ -5,15 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Ints
-from segmenter.core.merging.cost import COST_AT_DETAIL, cost_weights
+from segmenter.core.merging.cost import COST_AT_DETAIL, MODELS_WEIGHTS_FILE, cost_weights
 from segmenter.core.merging.evidence import gather
 from segmenter.core.merging.greedy import merge_greedily
-from segmenter.core.merging.premerging import premerge
+from segmenter.core.merging.likeness import Meaning
+from segmenter.core.merging.premerging import Premerged, premerge
 from segmenter.core.regions.segments import Segments
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.union_find import join_pairs, number_sets
 
 TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
+_BY_MEANING = 200  # regions at which a model takes over; finer ones are under a few patches
 _COUNT_SHARE = 0.25  # how far detail goes by the number of segments, rather than by the cost
 _KNEE = 0.65  # from here up, detail is stretched to end at the picture's own number of segments
 
@@ -23,15 +25,39 @@ class Tree(NamedTuple):
     details: Doubles  # (k,): falling from 1 towards 0; a merge happens at any lower detail
 
 
-def build_tree(rgb: Bytes, alpha: Bytes | None, segments: Segments, pool: ThreadPool) -> Tree:
+def build_tree(
+    rgb: Bytes,
+    alpha: Bytes | None,
+    segments: Segments,
+    pool: ThreadPool,
+    meaning: Meaning | None = None,
+) -> Tree:
     if len(segments.totals) < 2:
         return Tree(np.empty((0, 2), np.int32), np.empty(0))
     premerged = premerge(segments, pool.part(0, 0.4))
     weights = cost_weights()
-    merges = merge_greedily(gather(rgb, alpha, premerged.segments, pool.part(0.4, 0.9)), weights)
+    if meaning:
+        premerged = coarsened(rgb, alpha, premerged, pool.part(0.4, 0.4))
+        weights = cost_weights(MODELS_WEIGHTS_FILE)
+    evidence = gather(rgb, alpha, premerged.segments, pool.part(0.4, 0.9), meaning)
+    merges = merge_greedily(evidence, weights)
     pool.progress.report(1)
     pairs = np.concatenate([premerged.merges, premerged.members[merges.pairs]])
     return Tree(pairs, _details(merges.costs, len(pairs), weights[COST_AT_DETAIL]))
+
+
+def coarsened(rgb: Bytes, alpha: Bytes | None, premerged: Premerged, pool: ThreadPool) -> Premerged:
+    """With the merges made that are too fine for a model's patches."""
+    segments, members, earlier = premerged
+    if len(members) <= _BY_MEANING:
+        return premerged
+    pairs = merge_greedily(gather(rgb, alpha, segments, pool), cost_weights()).pairs
+    pairs = pairs[: len(members) - _BY_MEANING]
+    numbers = cut(Tree(pairs, np.empty(0)), len(members), len(pairs))
+    _, firsts = np.unique(numbers, return_index=True)
+    return Premerged(
+        segments.joined(numbers), members[firsts], np.vstack([earlier, members[pairs]])
+    )
 
 
 def _details(costs: Floats, merges: int, cost_at_detail: Floats) -> Doubles:
