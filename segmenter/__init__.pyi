@@ -1,6 +1,7 @@
 from .api.options import Options as Options
 from .api.segmenting import find_modes as find_modes
 from .api.segmenting import segment as segment
+from .batch.cutouts import cut_out_files as cut_out_files
 from .batch.files import segment_files as segment_files
 from .classes.classifier import Classifier as Classifier
 from .classes.counting import count_objects as count_objects
@@ -12,8 +13,9 @@ from .colouring.poster import paint as paint
 from .colouring.style import Style as Style
 from .editing.background import blur_background as blur_background
 from .editing.background import remove_background as remove_background
+from .editing.marks import Box as Box
+from .editing.marks import Stroke as Stroke
 from .editing.selection import Selection as Selection
-from .editing.strokes import Stroke as Stroke
 from .editing.strokes import fill_strokes as fill_strokes
 from .editing.strokes import select_object as select_object
 from .errors import SegmenterError as SegmenterError

@@ -13,7 +13,7 @@ import segmenter
 
 def is_nested(fine, coarse):
     pairs = fine.labels.astype(np.int64) * (coarse.count + 1) + coarse.labels
-    return len(np.unique(pairs[fine.labels >= 0])) == fine.count
+    return len(np.unique(pairs[fine.labels > 0])) == fine.count
 
 
 @given(pictures(), options, st.floats(0, 1), st.floats(0, 1))

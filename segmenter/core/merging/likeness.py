@@ -33,7 +33,7 @@ class Likeness(NamedTuple):
 
     @property
     def feature_count(self) -> int:
-        return _PER_SPACE * self.products.shape[2] + _PER_TRAIT * self.traits.shape[1]
+        return int(_PER_SPACE * self.products.shape[2] + _PER_TRAIT * self.traits.shape[1])
 
 
 NO_LIKENESS = Likeness(*(np.empty((0,) * axes, np.float32) for axes in (1, 3, 2, 2)))
@@ -52,7 +52,8 @@ def likeness_of(meaning: Meaning, runs: Runs, count: int, pairs: Ints, lengths: 
     (one, other), norms = pairs.T, np.sqrt(np.einsum("iik->ik", products)) + 1e-6
     contrasts = (1 - products[one, other] / (norms[one] * norms[other])) * lengths[:, None]
     traits = shares @ meaning.traits.reshape(rows * columns, -1)
-    return Likeness(shares.sum(axis=1), products, traits, contrasts.astype(np.float32, "C"))
+    parts = shares.sum(axis=1), products, traits, contrasts
+    return Likeness(*(np.ascontiguousarray(part, np.float32) for part in parts))
 
 
 @inline
