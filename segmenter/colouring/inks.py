@@ -21,7 +21,9 @@ from segmenter.picture import Picture
 MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
 _LEAST_CALM = 0.15  # of the picture
-_MOST_STRAY = 0.06  # of the pixels that aren't background
+_MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background
+_JUDGED = 100_000  # pixels
+_LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 48
 
 
@@ -58,6 +60,14 @@ def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
     rgb, alpha = frozen(picture.rgb), alpha_of(picture)
     if not _might_be_artwork(rgb, alpha, pool.part(0, 0)):
         return None
+    if picture.width * picture.height > _LARGE:  # a few strips tell, at a fraction of the cost
+        strips = _strips(rgb, alpha, _STRIPS, max(_STRIP_ROWS, _LARGE // 8 // _STRIPS // picture.width))
+        if _unmixed(*strips, pool.part(0, 0)) is None:
+            return None
+    return _unmixed(rgb, alpha, pool)
+
+
+def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> Artwork | None:
     ranges = local_ranges(rgb, alpha, pool.part(0, 0.1))
     medium = _medium(ranges)
     sheet = Sheet(rgb, alpha, ranges, medium.chroma, float(medium.noise))
@@ -68,17 +78,21 @@ def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
         inks = np.vstack([inks, thin])
         closest = closest_inks(sheet, mixable(inks), pool.part(0.2, 0.3))
     mixes = unmix(sheet, mixable(inks), closest, pool.part(0.3, 1))
-    if _stray_share(sheet, medium, inks, mixes) > _MOST_STRAY:
+    if not _is_explained(sheet, medium, inks, mixes):
         return None
     return Artwork(inks, ink_map(mixes), mixes.minor, medium.chroma, medium is _LOSSY)
 
 
+def _strips(rgb: Bytes, alpha: Bytes, count: int, rows: int) -> tuple[Bytes, Bytes]:
+    """Strips from all down the picture, one below the other."""
+    tops = np.linspace(0, len(rgb) - rows, count + 2)[1:-1].astype(int)
+    chosen = (tops[:, None] + np.arange(rows)).clip(0, len(rgb) - 1).ravel()
+    return frozen(rgb[chosen]), frozen(alpha[chosen] if len(alpha) else alpha)
+
+
 def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
     """From a few rows, which spares most photographs the rest: do few colours fill calm areas?"""
-    rows = np.linspace(0, len(rgb) - 1, _PROBE_ROWS + 2)[1:-1].astype(int)[:, None] + [-1, 0, 1]
-    rows = rows.clip(0, len(rgb) - 1).ravel()
-    some_alpha = alpha[rows] if len(alpha) else alpha
-    probe = Sheet(frozen(rgb[rows]), frozen(some_alpha), np.empty(0, np.uint8), 1, 0)
+    probe = Sheet(*_strips(rgb, alpha, _PROBE_ROWS, 3), np.empty(0, np.uint8), 1, 0)
     is_calm = local_ranges(probe.rgb, probe.alpha, pool) <= _CALM
     is_calm[::3] = is_calm[2::3] = False
     counts = np.unique(_words(rgba_at(probe, np.flatnonzero(is_calm))), return_counts=True)[1]
@@ -134,14 +148,24 @@ def _mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
     return mixed
 
 
-def _stray_share(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> float:
-    """The share of the pixels off the background that are neither an ink nor on a steep edge."""
-    step = 1 + sheet.ranges.size // 200_000
-    places = np.arange(0, sheet.ranges.size, step + (sheet.ranges.shape[1] % step == 0 < step - 1))
-    pixels, major = premultiplied(rgba_at(sheet, places)), mixes.major.ravel()[places]
-    ranges = sheet.ranges.ravel()[places].astype(np.float64)
-    from_ink = np.abs(pixels - premultiplied(inks)[major]).max(axis=1)
-    from_mix = np.abs(pixels - _mixed(inks, mixes, places)).max(axis=1)
-    allowed = 2 + medium.noise / 4
-    is_stray = (from_ink > allowed + 1.2 * ranges) | (from_mix > allowed + 0.45 * ranges)
-    return float(is_stray.sum() / max(1, (is_stray | (major != 0) | (ranges > _STEEP)).sum()))
+def _is_explained(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> bool:
+    """Whether, the background apart, nearly all pixels are an ink or lie on a steep edge."""
+    height, width = sheet.ranges.shape
+    step = 1 + height * width // _JUDGED
+    places = np.arange(0, height * width, step + (width % step == 0 < step - 1))
+    colours, pixels = premultiplied(inks), premultiplied(rgba_at(sheet, places))
+    major, ranges = mixes.major.ravel()[places], sheet.ranges.ravel()[places]
+    from_ink = norms(pixels - colours.take(major, axis=0))
+    from_mix = norms(pixels - _mixed(inks, mixes, places))
+    allowed = 3 + medium.noise / 2.5
+    is_stray = (from_ink > allowed + 2.0 * ranges) | (from_mix > allowed + 0.6 * ranges)
+    if is_stray.sum() > _MOST_STRAY * (is_stray | (major != 0) | (ranges > _STEEP)).sum():
+        return False
+    # Inks can be laid close along any gradient, but then its pixels are spread between them.
+    is_inner = ranges < _STEEP
+    for offset in (-width, -1, 1, width):
+        is_inner &= mixes.major.take(places + offset, mode="clip") == major
+    gaps = (norms(colours[:, None] - colours) + 255 * np.eye(len(inks))).min(axis=1)
+    is_between = is_inner & (from_ink > 0.2 * gaps[major])
+    judged = (is_between | (is_inner & (major != 0))).sum() + 0.2 * (~is_inner).sum()
+    return bool(is_between.sum() <= _MOST_BETWEEN * judged)

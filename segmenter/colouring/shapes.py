@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from segmenter.arrays import Bools, Ints, Longs
 from segmenter.colouring.areas import run_starts
 from segmenter.colouring.inks import Artwork
+from segmenter.colouring.sampling import norms
 from segmenter.core.regions.runs import Runs, contacts_of, relabelled
 from segmenter.core.union_find import join_pairs, number_sets
 from segmenter.picture import Picture
 
 _LOSSY_SPECK = 3  # px: anything smaller in a JPEG is ringing
+_LOSSY_FLECK = 14  # px: and so is this, where it sits on the edge between two shapes
 
 
 class Shapes(NamedTuple):
@@ -22,7 +24,7 @@ class Shapes(NamedTuple):
 
 
 def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
-    """Shapes under `min_size` take the ink of the neighbour that they touch most."""
+    """Shapes under `min_size` take the ink of a close neighbour."""
     indices, is_clear = artwork.indices.astype(np.int16), None
     if picture.alpha is not None:
         shows = artwork.inks[:, 3] > 0
@@ -32,18 +34,32 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
         ]
         indices[picture.alpha == 0] = -1
     runs, inks = _connected(_runs_of(indices))
-    sizes = np.bincount(runs.indices + 1, run_lengths(runs))[1:]
-    is_small = sizes < max(min_size, _LOSSY_SPECK * artwork.is_lossy)
-    if is_small.any():
-        contacts = contacts_of(runs, 0, picture.height)
-        pairs = runs.indices[contacts[:, :2]].astype(np.int64)
-        pairs, sides = np.vstack([pairs, pairs[:, ::-1]]), np.tile(contacts[:, 2], 2)
-        chosen = is_small[pairs[:, 0]] & ~is_small[pairs[:, 1]]
-        keys, which = np.unique(pairs[chosen] @ [len(inks), 1], return_inverse=True)
-        specks, hosts = np.divmod(keys[np.bincount(which, sides[chosen]).argsort()], len(inks))
-        inks[specks] = inks[hosts]  # the last, which touches most, stays
-        runs, inks = _connected(relabelled(runs, inks.astype(np.int32)))
+    if len(inks) and (cleaned := _despeckled(runs, inks, artwork, min_size)) is not None:
+        runs, inks = _connected(relabelled(runs, cleaned.astype(np.int32)))
     return Shapes(runs, inks, is_clear)
+
+
+def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Longs | None:
+    """Each shape's ink once specks have taken a larger neighbour's; None if there are no specks."""
+    sizes = np.bincount(runs.indices + 1, run_lengths(runs))[1:]
+    if sizes.min() >= max(min_size, _LOSSY_FLECK * artwork.is_lossy):
+        return None
+    contacts = contacts_of(runs, 0, len(runs.row_starts) - 1)
+    pairs = runs.indices[contacts[:, :2]].astype(np.int64)
+    pairs, sides = np.vstack([pairs, pairs[:, ::-1]]), np.tile(contacts[:, 2], 2)
+    is_outer = pairs[:, 0] != pairs[:, 1]
+    keys, which = np.unique(pairs[is_outer] @ [len(inks), 1], return_inverse=True)
+    shapes, neighbours = np.divmod(keys, len(inks))
+    is_speck = sizes < max(min_size, _LOSSY_SPECK * artwork.is_lossy)
+    if artwork.is_lossy:
+        is_speck |= (sizes < _LOSSY_FLECK) & (np.bincount(shapes, minlength=len(inks)) > 1)
+    colours = artwork.inks[inks].astype(np.float64)
+    unlikeness = norms(colours[shapes] - colours[neighbours]) ** 4 + 1
+    order = (np.bincount(which, sides[is_outer], len(keys)) / unlikeness).argsort(stable=True)
+    order = order[is_speck[shapes[order]] & ~is_speck[neighbours[order]]]
+    cleaned = inks.copy()
+    cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
+    return cleaned
 
 
 def run_lengths(runs: Runs) -> Longs:

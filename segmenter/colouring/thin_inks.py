@@ -46,7 +46,9 @@ def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> 
             break
         ink = _ink_of(rest.where(members), is_lossy=is_lossy)
         is_open[is_open] = ~members & (_misses(rest, ink[None])[0] > limit)
-        if norms(np.vstack([known, *found]) - ink).min() > limit:
+        offsets = np.vstack([known, *found]) - ink
+        # JPEG bleeds hues across edges, so a new ink must differ by more than that.
+        if np.hypot(offsets @ _LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
             found.append(ink)
     inks = np.reshape(found, (-1, 4))
     inks[:, :3] *= 255 / np.maximum(inks[:, 3:], 1)
