@@ -60,16 +60,19 @@ def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
     rgb, alpha = frozen(picture.rgb), alpha_of(picture)
     if not _might_be_artwork(rgb, alpha, pool.part(0, 0)):
         return None
+    is_jpeg = picture.path is not None and picture.path.suffix.lower() in (".jpg", ".jpeg")
     if picture.width * picture.height > _LARGE:  # a few strips tell, at a fraction of the cost
-        strips = _strips(rgb, alpha, _STRIPS, max(_STRIP_ROWS, _LARGE // 8 // _STRIPS // picture.width))
-        if _unmixed(*strips, pool.part(0, 0)) is None:
+        strips = _strips(
+            rgb, alpha, _STRIPS, max(_STRIP_ROWS, _LARGE // 8 // _STRIPS // picture.width)
+        )
+        if _unmixed(*strips, pool.part(0, 0), is_jpeg=is_jpeg) is None:
             return None
-    return _unmixed(rgb, alpha, pool)
+    return _unmixed(rgb, alpha, pool, is_jpeg=is_jpeg)
 
 
-def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> Artwork | None:
+def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Artwork | None:
     ranges = local_ranges(rgb, alpha, pool.part(0, 0.1))
-    medium = _medium(ranges)
+    medium = _LOSSY if is_jpeg else _medium(ranges)
     sheet = Sheet(rgb, alpha, ranges, medium.chroma, float(medium.noise))
     if (inks := _solid_inks(sheet, medium)) is None:
         return None
@@ -101,7 +104,7 @@ def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
 
 
 def _medium(ranges: Bytes) -> _Medium:
-    """Lossy files ripple beside their edges."""
+    """Pixels that have been through a lossy format ripple beside their edges."""
     counts = np.bincount(ranges[:: 1 + ranges.size // 500_000].ravel(), minlength=256)
     return _LOSSY if counts[1 : 2 * _CALM].sum() > 0.25 * counts[2 * _CALM :].sum() else _LOSSLESS
 

@@ -12,7 +12,7 @@ from segmenter.colouring.coloring import RGB, Coloring, Lock
 from segmenter.colouring.inks import Artwork, find_artwork
 from segmenter.colouring.palette import MAX_COLORS
 from segmenter.colouring.perceptual import distinct_rows, perceived, reduced
-from segmenter.colouring.shapes import Shapes, find_shapes, joined_alike, run_lengths
+from segmenter.colouring.shapes import Shapes, find_shapes, joined_alike
 from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
@@ -168,7 +168,7 @@ def _join_numbers(result: Result, coloring: Coloring) -> Ints:
 
 
 def _sizes(runs: regions.Runs) -> Doubles:
-    return np.bincount(runs.indices + 1, run_lengths(runs))[1:].astype(np.float64)
+    return np.bincount(runs.indices + 1, regions.run_lengths(runs))[1:].astype(np.float64)
 
 
 def _opaque(colours: Bytes) -> Bytes:

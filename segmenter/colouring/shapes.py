@@ -9,7 +9,7 @@ from segmenter.arrays import Bools, Ints, Longs
 from segmenter.colouring.areas import run_starts
 from segmenter.colouring.inks import Artwork
 from segmenter.colouring.sampling import norms
-from segmenter.core.regions.runs import Runs, contacts_of, relabelled
+from segmenter.core.regions.runs import Runs, contacts_of, relabelled, run_lengths
 from segmenter.core.union_find import join_pairs, number_sets
 from segmenter.picture import Picture
 
@@ -60,10 +60,6 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     cleaned = inks.copy()
     cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
     return cleaned
-
-
-def run_lengths(runs: Runs) -> Longs:
-    return np.diff(run_starts(runs))
 
 
 def joined_alike(runs: Runs, kinds: Ints, *, at_corners: bool) -> Ints:

@@ -8,6 +8,8 @@ from segmenter.gui.jobs import selecting
 from segmenter.gui.jobs.job import Job, Shell
 from segmenter.gui.jobs.outlining import OutlineOptions
 from segmenter.gui.jobs.palette import PalettePanel, ask_for_colour, show_colours
+from segmenter.gui.panes.bandwidths import BandwidthOverlay
+from segmenter.gui.panes.climbs import ClimbOverlay
 from segmenter.gui.panes.tools import Pane, Tool
 from segmenter.workspace.exports import Export
 from segmenter.workspace.jobs import segment
@@ -22,10 +24,12 @@ class Segment(Job):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
+        self.bandwidth = BandwidthOverlay(shell.workspace, shell.canvas, shell.dragging)
+        self.climb = ClimbOverlay(shell.workspace, shell.canvas)
         self._last_colour: RGB = (255, 255, 255)
 
     def tools(self) -> list[Tool]:
-        return selecting.tools(self.workspace)
+        return [*selecting.tools(self.workspace), self.climb.tool]
 
     def commands(self) -> list[Command]:
         workspace = self.workspace
@@ -67,6 +71,7 @@ class Segment(Job):
 
     def draw(self, pane: Pane) -> None:
         selecting.draw(self.workspace, pane)
+        self.climb.draw(pane)
 
     def _recolour(self) -> None:
         if colour := ask_for_colour(self.shell, self._last_colour):
