@@ -13,7 +13,7 @@ from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.sampling import norms, premultiplied, rgba_at
 from segmenter.core.tracing.unmixing import Sheet
 
-_SAMPLE, _CANDIDATES, _MOST = 12_000, 96, 12
+_SAMPLE, _CANDIDATES, _MOST = 8_000, 64, 12
 _REACH = 4  # px to each side of a crest, within which the ground shows
 _LEAST_CONTRAST = 45
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.025

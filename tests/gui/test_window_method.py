@@ -27,11 +27,11 @@ def test_the_spatial_bandwidth_is_a_ring_of_its_size(user, shapes):
     assert across == pytest.approx(40 * user.canvas.viewport.zoom, abs=6)
 
 
-def test_the_range_bandwidth_dims_the_colours_beyond_it(user, shapes):
+def test_the_range_bandwidth_marks_the_colours_within_it(user, shapes):
     user.open(shapes)
     changed = changed_by_holding(user, "Range bandwidth")
     red, grey = user.place(20, 20), user.place(70, 20)
-    assert changed[red.y(), red.x()] and not changed[grey.y(), grey.x()]
+    assert changed[grey.y(), grey.x()] and not changed[red.y(), red.x()]
 
 
 def test_pointing_shows_the_path_in_both_panes(user, samples):

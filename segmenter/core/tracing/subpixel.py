@@ -20,6 +20,7 @@ _LEAST_SLACK = 0.1
 _LEAST_CONTRAST = 40.0  # levels; a photograph's fainter edges are mostly noise
 _MOST_MISFIT = 0.25  # of the contrast: a pixel further than this from a mix isn't one
 _WIDTH_SHARE = 0.33  # of a thin region's width, that each of its outlines may stray
+_THIN_SHARE = 0.7  # of the tolerance, that they may stray however thin it is
 _ARM = 5  # points from which a border's heading at a junction is judged
 
 
@@ -107,7 +108,7 @@ def _sample(
     borders: Borders, evidence: Evidence, tolerance: float, first: int, last: int, out: Samples
 ) -> None:
     corner, point, slack = flat(borders.corners), flat(out.points), flat(out.slack)
-    wide = int(min(tolerance, 8.0) / _WIDTH_SHARE) + 1
+    wide = int(min(tolerance, 4.0) / _WIDTH_SHARE) + 1
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
@@ -138,7 +139,8 @@ def _sample(
         is_rough = 4 * unread > stop - start or 16 * moved < stop - start
         out.is_rough[border] = is_rough
         # A short border has no stairs, and cutting across it could leave a pixel with no area.
-        least = min(STAIR_SLACK, 0.08 * (stop - start)) if is_rough else _LEAST_SLACK
+        least = max(STAIR_SLACK if is_rough else _LEAST_SLACK, _THIN_SHARE * tolerance)
+        least = min(least, 0.08 * (stop - start))
         for i in range(start + 1, stop):
             slack[i + border] = max(slack[i + border], least)
             if is_rough:

@@ -29,6 +29,7 @@ class OutlineOptions(Column):
         self._workspace = workspace
         self._ticks: dict[str, tuple[QCheckBox, bool]] = {}
         self._boxes: dict[Number, NumberBox] = {}
+        self.rows.setSpacing(10)
         self.add(ColourCount(workspace))
         background = self._tick("background", "No &background", BACKGROUND_HELP, means=False)
         if is_drawing:

@@ -109,7 +109,8 @@ class PalettePanel(Column):
             item.setSizeHint(QSize(_CELL - 2, _CELL - 2))
             self._list.addItem(item)
         self._list.setCurrentRow(min(current, self._list.count() - 1))
-        rows = -(-len(palette.swatches) // max(1, (self.width() - 2) // _CELL))
+        room = self.width() - self._list.verticalScrollBar().sizeHint().width() - 2
+        rows = -(-len(palette.swatches) // max(1, room // _CELL))
         self._list.setFixedHeight(_CELL * min(rows, _MOST_ROWS) + 2)
 
     def _offer(self, item: QListWidgetItem) -> None:

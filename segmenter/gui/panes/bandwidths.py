@@ -14,8 +14,8 @@ from segmenter.workspace.events import Event
 from segmenter.workspace.method import in_range
 from segmenter.workspace.workspace import Workspace
 
-_VEIL = 0xC0181A1E
-_VEIL_CELLS = 320  # across a pane, at most
+_TINT = 0xA0FFD21F
+_TINT_CELLS = 320  # across a pane, at most
 
 
 class BandwidthOverlay:
@@ -41,8 +41,8 @@ class BandwidthOverlay:
         )
         radius, text = settings.spatial_bandwidth, "Each pixel looks this far"
         if self._held is RANGE:
-            self._veil(pane, (x, y))
-            text = "Lit: colours in range of the ring's middle"
+            self._tint(pane, (x, y))
+            text = "Yellow: colours in range of the ring's middle"
         elif self._held is MIN_SIZE:
             radius, text = math.sqrt(settings.min_size / math.pi), "Smaller segments are absorbed"
         centre, radius = pane.place(x + 0.5, y + 0.5), radius * viewport.zoom
@@ -50,17 +50,17 @@ class BandwidthOverlay:
         below = min(radius + 8 * pane.ratio, viewport.pane[1] / 2 - 28 * pane.ratio)
         caption(pane, centre + QPointF(0, below), text)
 
-    def _veil(self, pane: Pane, pixel: tuple[int, int]) -> None:
-        """Dim the colours that can't blend with this pixel's."""
+    def _tint(self, pane: Pane, pixel: tuple[int, int]) -> None:
+        """Mark the colours that can blend with this pixel's."""
         viewport, snapshot = pane.viewport, self._workspace.snapshot()
-        step = math.ceil(max(viewport.pane) / _VEIL_CELLS)
+        step = math.ceil(max(viewport.pane) / _TINT_CELLS)
         columns, rows = (
             viewport.pixels(axis)[step // 2 :: step].clip(0, viewport.picture[axis] - 1)
             for axis in (0, 1)
         )
-        is_lit = in_range(snapshot.picture, snapshot.state.settings, pixel, rows, columns)
-        image = image_over(cells := is_lit.astype(np.uint8))
-        image.setColorTable([_VEIL, 0])
+        is_within = in_range(snapshot.picture, snapshot.state.settings, pixel, rows, columns)
+        image = image_over(cells := is_within.astype(np.uint8))
+        image.setColorTable([0, _TINT])
         pane.painter.save()
         whole = QRectF(pane.place(0, 0), pane.place(*viewport.picture))
         pane.painter.setClipRect(whole & pane.painter.clipBoundingRect())
