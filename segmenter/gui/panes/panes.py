@@ -105,12 +105,12 @@ class Panes(QWidget):
 
     def _draw_over(self, pane: Pane) -> None:
         pane.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._hovered and (self._marks_result or not pane.is_result):
+            pane.outline(self._hovered, HOVERED)
         for overlay in self.overlays:
             pane.painter.save()
             overlay(pane)
             pane.painter.restore()
-        if self._hovered and (self._marks_result or not pane.is_result):
-            pane.outline(self._hovered, HOVERED)
         self.draw_tool(pane)
 
     def _measure(self) -> None:
