@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _LARGE_PIXELS = 800_000
 _PREVIEW_PIXELS = 330_000
+_MOST_WEIGHT = 8  # of a pixel of many bands, or the preview would be too coarse to judge
 _GRACE_SECONDS = 0.15
 _REST_SECONDS = 0.15  # a hand that is still for this long has come to rest
 
@@ -49,7 +50,9 @@ class Frames:
 
     def __init__(self, picture: Picture, progress: Progress) -> None:
         pixels = picture.pixels()
-        area = picture.width * picture.height
+        # In pixels of a photograph: two bands take about as long as its three colours.
+        bands = len(picture.measured.chosen) if picture.measured else 0
+        area = picture.width * picture.height * min(max(bands / 2, 1), _MOST_WEIGHT)
         self.original = Pyramid((pixels,)).completed(progress)
         self.results = Results(picture)
         self._step = math.ceil(math.sqrt(area / _PREVIEW_PIXELS)) if area > _LARGE_PIXELS else 1
