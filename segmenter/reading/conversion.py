@@ -15,7 +15,7 @@ from segmenter.picture.ranges import Span, default_ranges, type_span
 from segmenter.reading.colours import scaled, srgb_of
 from segmenter.reading.meaning import valid_pixels
 from segmenter.reading.orientation import is_sideways, upright
-from segmenter.reading.raster import Description, Raster
+from segmenter.reading.raster import Description, Raster, Samples
 
 
 def to_picture(
@@ -86,6 +86,15 @@ def alpha_of(raster: Raster, pool: ThreadPool) -> Bytes | None:
     return upright(alpha[..., None], description.orientation, pool)[..., 0]
 
 
+def band_values(raster: Raster, pool: ThreadPool) -> Samples:
+    """A measured picture's upright (H, W, B) values, without its alpha."""
+    description, kept = raster.description, raster.description.band_samples
+    values = raster.samples if description.alpha is None else sealed(raster.samples[..., kept])
+    if description.orientation != 1:
+        values = upright(values, description.orientation, pool)
+    return real_bands(values)
+
+
 def _bands(
     raster: Raster,
     alpha: Bytes | None,
@@ -94,10 +103,7 @@ def _bands(
     ranges: Doubles | None,
 ) -> Bands:
     description, kept = raster.description, raster.description.band_samples
-    values = raster.samples if description.alpha is None else sealed(raster.samples[..., kept])
-    if description.orientation != 1:
-        values = upright(values, description.orientation, pool)
-    values, names = real_bands(values), band_names(description)
+    values, names = band_values(raster, pool), band_names(description)
     if ranges is None:
         valid: Bools | None = None if alpha is None else alpha > 0
         ranges = default_ranges(values, valid, span_of(description))

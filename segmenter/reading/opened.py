@@ -133,6 +133,15 @@ class OpenPicture:
         )
         return to_picture(raster, self._path, pool.part(0.7, 1), bands, ranges)
 
+    def raster(self, window: Window, pool: ThreadPool) -> Raster:
+        """A part of it as it is stored, which spares the work of showing it."""
+        return replace(self._read(window, pool), description=self.description)
+
+    @property
+    def header(self) -> Description:
+        """What the file declares. Unlike `description`, it never takes long."""
+        return self._declared
+
     @property
     def band_names(self) -> tuple[str, ...]:
         return band_names(self.description)

@@ -6,7 +6,7 @@ import numpy as np
 
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture.ownership import sealed
-from segmenter.reading.raster import Samples
+from segmenter.reading.raster import Samples, Window
 
 _TILE_PIXELS = 1 << 18
 
@@ -16,6 +16,18 @@ _STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 6: (-1, 1), 7: (-1, -1), 8: (1, -
 
 def is_sideways(orientation: int) -> bool:
     return orientation in (5, 6, 7, 8)
+
+
+def stored_window(window: Window, height: int, width: int, orientation: int) -> Window:
+    """Where a window of the upright picture lies among the stored pixels, which have this size."""
+    sides = window[::-1] if is_sideways(orientation) else window
+    rows, columns = (
+        side if step > 0 else slice(size - side.stop, size - side.start)
+        for side, size, step in zip(
+            sides, (height, width), _STEPS.get(orientation, (1, 1)), strict=True
+        )
+    )
+    return rows, columns
 
 
 def upright(

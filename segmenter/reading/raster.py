@@ -57,6 +57,7 @@ class Description:
     dpi: tuple[float, float] | None = None
     stack: Stack | None = None
     plane: Plane | None = None
+    piece: tuple[int, int] | None = None  # the rows and columns decoded at once; None for all
     notes: list[str] = field(default_factory=list)
 
     @property

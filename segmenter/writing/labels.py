@@ -4,7 +4,6 @@ from io import BytesIO
 
 import numpy as np
 
-from segmenter.arrays import Ints
 from segmenter.atomic import FilePath
 from segmenter.core.runtime.threads import pool_for
 from segmenter.errors import OutputError
@@ -37,18 +36,14 @@ def save_labels(
     >>> save_labels(segment("scene.tif"), "labels.tif")
     """
     kind, pool = format_for(path, LABELS), pool_for(threads, progress)
-    if kind is PNG and result.count > _PNG_LABELS:
-        raise OutputError(
-            f"Can't write {path}: a 16-bit PNG holds {_PNG_LABELS:,} labels, and there are "
-            f"{result.count:,}. Use .tif or .npy."
-        )
+    check_room(path, result.count)
     labels, picture = result.labels, result.picture
     with exporting(path, picture, progress) as file:
         if kind is PNG:
             short, text = labels.astype(np.uint16), {"Software": MARK}
             file.write(png.encode(short, pool, srgb=False, text=text, dpi=picture.dpi))
         elif kind is NPY:
-            file.writelines(_npy(labels))
+            file.writelines([npy_header(labels.shape), labels.ravel().data])
         else:
             from segmenter.writing.tiff import Grid, write_tiff
 
@@ -57,8 +52,16 @@ def save_labels(
     return size_of(path)
 
 
-def _npy(labels: Ints) -> list[memoryview]:
-    """Not by `np.save`, which would copy the labels or lose the cause of a failed write."""
-    header = BytesIO()
-    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(labels))
-    return [header.getbuffer(), labels.ravel().data]
+def check_room(path: FilePath, count: int) -> None:
+    if format_for(path, LABELS) is PNG and count > _PNG_LABELS:
+        raise OutputError(
+            f"Can't write {path}: a 16-bit PNG holds {_PNG_LABELS:,} labels, and there are "
+            f"{count:,}. Use .tif or .npy."
+        )
+
+
+def npy_header(shape: tuple[int, ...]) -> bytes:
+    """`np.save` would copy the labels, or lose the cause of a failed write."""
+    facts = {"descr": np.dtype(np.int32).str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header := BytesIO(), facts)
+    return header.getvalue()

@@ -1,8 +1,9 @@
 """A PNG encoder that compresses bands of rows on all cores. Libraries' encoders use one."""
 
 import struct
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,72 @@ _FLAT = 0.12  # the share of bytes unlike those above, under which a deep search
 _TRIAL_ROWS = 9
 
 
+class Band(NamedTuple):
+    """Some rows, compressed."""
+
+    chunk: bytes
+    checksum: int  # of its lines,
+    size: int  # and their bytes
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """For uint8 or uint16 pixels of 1 to 4 channels, or indices into an RGB or RGBA palette."""
+
+    shape: tuple[int, ...]  # (H, W, channels)
+    depth: int  # the bytes of a sample
+    palette: Bytes | None = None
+    srgb: bool = True
+    text: Mapping[str, str] | None = None
+    dpi: tuple[float, float] | None = None
+
+    @property
+    def band_rows(self) -> int:
+        return max(1, _BAND_BYTES // (self.shape[1] * self.shape[2] * self.depth))
+
+    @property
+    def _bits(self) -> int:
+        if self.palette is None:
+            return 8 * self.depth
+        return next(n for n in (1, 2, 4, 8) if len(self.palette) <= 2**n)
+
+    def band(self, pixels: NDArray[Any], top: int, bottom: int) -> Band:
+        """`pixels` are these rows, after the one above them if there is one."""
+        rows = _stored(pixels, self._bits)
+        if top == 0:
+            rows = np.vstack([np.zeros_like(rows[0]), rows])
+        lines, packer = _plan(rows, 0 if self.palette is not None else self.shape[2] * self.depth)
+        # A sync flush ends on a whole byte, so the bands simply follow each other in one stream.
+        data = packer.compress(lines.data)
+        data += packer.flush(zlib.Z_FINISH if bottom == self.shape[0] else zlib.Z_SYNC_FLUSH)
+        chunk = _chunk(b"IDAT", b"\x78\x9c" + data if top == 0 else data)
+        return Band(chunk, zlib.adler32(lines.data), lines.size)
+
+    def parts(self, bands: Iterable[Band]) -> Iterator[bytes]:
+        """The file, from all its bands in order."""
+        (height, width, channels), palette = self.shape, self.palette
+        color_type = _COLOR_TYPES[channels] if palette is None else _INDEXED
+        yield b"\x89PNG\r\n\x1a\n"
+        yield _chunk(b"IHDR", struct.pack(">IIBB3x", width, height, self._bits, color_type))
+        if self.srgb:
+            yield _chunk(b"sRGB", b"\0")
+        if self.dpi:
+            per_metre = (min(round(each / _INCH), 2**31 - 1) for each in self.dpi)
+            yield _chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+        if palette is not None:
+            yield _chunk(b"PLTE", palette[:, :3].tobytes())
+            if palette.shape[1] == 4:
+                yield _chunk(b"tRNS", palette[:, 3].tobytes())
+        for key, value in (self.text or {}).items():
+            yield _chunk(b"tEXt", f"{key}\0{value}".encode("latin-1"))
+        checksum = 1
+        for band in bands:
+            yield band.chunk
+            checksum = _joined_adler32(checksum, band.checksum, band.size)
+        yield _chunk(b"IDAT", struct.pack(">I", checksum))
+        yield _chunk(b"IEND", b"")
+
+
 def encode(
     pixels: NDArray[Any],
     pool: ThreadPool,
@@ -29,49 +96,14 @@ def encode(
     text: Mapping[str, str] | None = None,
     dpi: tuple[float, float] | None = None,
 ) -> bytes:
-    """Encode uint8 or uint16 pixels of 1 to 4 channels, or indices into an RGB or RGBA palette.
-
-    The bytes never depend on the threads.
-    """
+    """All of a picture. The bytes never depend on the threads."""
     pixels = np.atleast_3d(pixels)
-    height, width, channels = pixels.shape
-    bits, color_type = 8 * pixels.itemsize, _COLOR_TYPES[channels]
-    if palette is not None:
-        bits, color_type = next(n for n in (1, 2, 4, 8) if len(palette) <= 2**n), _INDEXED
-    parts = [
-        b"\x89PNG\r\n\x1a\n",
-        _chunk(b"IHDR", struct.pack(">IIBB3x", width, height, bits, color_type)),
-    ]
-    if srgb:
-        parts.append(_chunk(b"sRGB", b"\0"))
-    if dpi:
-        per_metre = (min(round(each / _INCH), 2**31 - 1) for each in dpi)
-        parts.append(_chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1)))
-    if palette is not None:
-        parts.append(_chunk(b"PLTE", palette[:, :3].tobytes()))
-        if palette.shape[1] == 4:
-            parts.append(_chunk(b"tRNS", palette[:, 3].tobytes()))
-    parts += [
-        _chunk(b"tEXt", f"{key}\0{value}".encode("latin-1")) for key, value in (text or {}).items()
-    ]
+    encoder = Encoder(pixels.shape, pixels.itemsize, palette, srgb, text, dpi)
 
-    def compress(top: int, bottom: int) -> tuple[bytes, int, int]:
-        rows = _stored(pixels[max(0, top - 1) : bottom], bits)
-        if top == 0:
-            rows = np.vstack([np.zeros_like(rows[0]), rows])
-        lines, packer = _plan(rows, 0 if palette is not None else channels * pixels.itemsize)
-        # A sync flush ends on a whole byte, so the bands simply follow each other in one stream.
-        data = packer.compress(lines.data)
-        data += packer.flush(zlib.Z_FINISH if bottom == height else zlib.Z_SYNC_FLUSH)
-        return (b"\x78\x9c" + data if top == 0 else data), zlib.adler32(lines.data), lines.size
+    def compress(top: int, bottom: int) -> Band:
+        return encoder.band(pixels[max(0, top - 1) : bottom], top, bottom)
 
-    checksum = 1
-    for data, band_checksum, size in pool.spans(
-        compress, height, max(1, _BAND_BYTES // pixels[0].nbytes)
-    ):
-        parts.append(_chunk(b"IDAT", data))
-        checksum = _joined_adler32(checksum, band_checksum, size)
-    return b"".join([*parts, _chunk(b"IDAT", struct.pack(">I", checksum)), _chunk(b"IEND", b"")])
+    return b"".join(encoder.parts(pool.spans(compress, len(pixels), encoder.band_rows)))
 
 
 def _plan(rows: Bytes, step: int) -> tuple[Bytes, Any]:

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import orjson
 from numpy.typing import ArrayLike
 
 from segmenter.arrays import Doubles, Longs
-from segmenter.atomic import FilePath, check_outputs, drafting
+from segmenter.atomic import FilePath, check_outputs, drafting, explained
 from segmenter.core.regions.rings import Rings, rings_of
 from segmenter.picture import Georeference, Picture
 from segmenter.progress import Progress
@@ -25,6 +26,7 @@ from segmenter.writing.tables import measured_with
 _PIXELS = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # the transform of a picture that is on no map
 _DEGREES = 4326  # EPSG's code for longitude and latitude, which GeoJSON assumes
 _BLOCK_ROWS = 1 << 12
+_APPENDED_BYTES = 1 << 25
 
 
 class _Polygons(NamedTuple):
@@ -35,7 +37,7 @@ class _Polygons(NamedTuple):
     firsts: Longs  # (polygons + 1,): each polygon's first ring
 
 
-_Parts = Iterable[tuple[_Polygons, Columns]]
+Features = Any  # some of them: GeoJSON's text, or a GeoPackage's geometries and columns
 
 
 def save_polygons(
@@ -85,13 +87,40 @@ def write_polygons(
     progress: Progress | None = None,
 ) -> int:
     """Write each part in turn: the rings of some segments, and a row for each of these."""
+    features = (each for part in parts for each in encoded(path, *part, place))
+    return write_encoded(path, features, place, source, progress)
+
+
+def encoded(
+    path: FilePath, rings: Rings, columns: Columns, place: Georeference | None
+) -> Iterator[Features]:
+    """The share of the work on a file that needs no file, so that any worker can do it."""
+    polygons = _on_map(rings, place.transform if place else _PIXELS)
+    if format_for(path, POLYGONS) is GEOPACKAGE:
+        import shapely
+
+        points, *offsets = polygons
+        shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)
+        yield shapely.to_wkb(shapes), columns
+        return
+    if place and place.crs and not _epsg_code(place.crs):  # it would be read as degrees
+        with explained(path):
+            polygons = _in_degrees(polygons, place.crs)
+    yield from _geojson_features(polygons, columns)
+
+
+def write_encoded(
+    path: FilePath,
+    features: Iterable[Features],
+    place: Georeference | None,
+    source: Picture | None = None,
+    progress: Progress | None = None,
+) -> int:
     write = _write_geopackage if format_for(path, POLYGONS) is GEOPACKAGE else _write_geojson
     progress = progress or Progress()
     check_outputs([path], [source.path if source else None])
-    transform, crs = (place.transform, place.crs) if place else (_PIXELS, None)
-    placed = ((_on_map(rings, transform), columns) for rings, columns in parts)
     with drafting(path, Path(path).suffix.lower() or GEOPACKAGE.suffixes[0]) as draft:
-        write(draft, _layer_name(path), placed, crs, progress)
+        write(draft, _layer_name(path), features, place.crs if place else None, progress)
         with draft.open("r+b") as file:
             seal(file)
         progress.report(1)
@@ -116,19 +145,17 @@ def _on_map(rings: Rings, transform: tuple[float, ...]) -> _Polygons:
 
 
 def _write_geopackage(
-    draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
+    draft: Path, name: str, parts: Iterable[Features], crs: str | None, progress: Progress
 ) -> None:
-    import shapely
     from pyogrio import errors, raw, read_info
 
-    for index, ((points, *offsets), columns) in enumerate(parts):
-        polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)
+    for index, (geometries, columns) in enumerate(_gathered(parts)):
         progress.check()
         try:
             with warnings.catch_warnings(action="ignore"):  # of a picture that is on no map
                 raw.write(
                     str(draft),
-                    shapely.to_wkb(polygons),
+                    geometries,
                     list(columns.values()),
                     list(columns),
                     layer=name,
@@ -146,8 +173,22 @@ def _write_geopackage(
             raise OSError(str(error).replace(str(draft), "it").rstrip(".")) from error
 
 
+def _gathered(parts: Iterable[Features]) -> Iterator[Features]:
+    """Small parts joined, since GDAL opens the file anew for each."""
+    waiting, size = [], 0
+    for part in chain(parts, [None]):
+        if part:
+            waiting.append(part)
+            size += sum(map(len, part[0])) + sum(column.nbytes for column in part[1].values())
+        if waiting and (part is None or size > _APPENDED_BYTES):
+            geometries, tables = zip(*waiting, strict=True)
+            columns = {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
+            yield np.concatenate(geometries), columns
+            waiting, size = [], 0
+
+
 def _write_geojson(
-    draft: Path, name: str, parts: _Parts, crs: str | None, progress: Progress
+    draft: Path, name: str, parts: Iterable[Features], crs: str | None, progress: Progress
 ) -> None:
     """Not by GDAL, whose driver is far slower."""
     head: dict[str, Any] = {"type": "FeatureCollection", "name": name, "description": MARK}
@@ -157,30 +198,31 @@ def _write_geojson(
     with draft.open("wb") as file:
         file.write(orjson.dumps(head)[:-1] + b',"features":[')
         separator = b"\n"
-        for polygons, columns in parts:
-            # A system that the file can't name would be read as degrees.
-            shown = _in_degrees(polygons, crs) if crs and not code else polygons
-            for feature in _features(shown, columns, progress):
-                file.write(separator + orjson.dumps(feature, option=orjson.OPT_SERIALIZE_NUMPY))
-                separator = b",\n"
+        for text in parts:
+            progress.check()
+            file.writelines([separator, text])
+            separator = b",\n"
         file.write(b"\n]}\n")
 
 
-def _features(polygons: _Polygons, columns: Columns, progress: Progress) -> Iterator[Any]:
+def _geojson_features(polygons: _Polygons, columns: Columns) -> Iterator[bytes]:
     starts, firsts = polygons.starts.tolist(), polygons.firsts.tolist()
     for block in range(0, len(firsts) - 1, _BLOCK_ROWS):
-        progress.check()
+        features = []
         cells = (column[block : block + _BLOCK_ROWS].tolist() for column in columns.values())
         for index, row in enumerate(zip(*cells, strict=True), block):
             bounds = pairwise(starts[firsts[index] : firsts[index + 1] + 1])
             rings = [polygons.points[start:stop] for start, stop in bounds]
-            yield {
+            feature = {
                 "type": "Feature",
                 "properties": dict(zip(columns, row, strict=True)),
                 "geometry": {"type": "Polygon", "coordinates": rings},
             }
+            features.append(orjson.dumps(feature, option=orjson.OPT_SERIALIZE_NUMPY))
+        yield b",\n".join(features)
 
 
+@cache
 def _epsg_code(crs: str) -> int | None:
     from rasterio.crs import CRS
 

@@ -75,19 +75,32 @@ def write_table(
     progress: Progress | None = None,
 ) -> int:
     """Write the rows of each part in turn. NaN, and a column that a part lacks, is left empty."""
-    separator = b"\t" if format_for(path, TABLES) is TSV else b","
+    separator = separator_for(path)
 
     def blocks() -> Iterator[bytes]:
-        yield separator.join(map(_text_cell, names)) + b"\n"
+        yield header_line(names, separator)
         for part in parts:
             rows = len(next(iter(part.values())))
             columns = [part[name] if name in part else np.full(rows, np.nan) for name in names]
-            for first in range(0, rows, _BLOCK_ROWS):
+            for lines in blocks_of_lines(columns, separator):
                 if progress:
                     progress.check()
-                yield _lines([column[first : first + _BLOCK_ROWS] for column in columns], separator)
+                yield lines
 
     return write(path, blocks(), source, progress)
+
+
+def separator_for(path: FilePath) -> bytes:
+    return b"\t" if format_for(path, TABLES) is TSV else b","
+
+
+def header_line(names: Iterable[str], separator: bytes) -> bytes:
+    return separator.join(map(_text_cell, names)) + b"\n"
+
+
+def blocks_of_lines(columns: list[NDArray[Any]], separator: bytes) -> Iterator[bytes]:
+    for first in range(0, len(columns[0]), _BLOCK_ROWS):
+        yield _lines([column[first : first + _BLOCK_ROWS] for column in columns], separator)
 
 
 def _lines(columns: list[NDArray[Any]], separator: bytes) -> bytes:

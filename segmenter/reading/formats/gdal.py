@@ -138,6 +138,9 @@ class GdalReader:
             description.span = (0, 2 ** int(bits) - 1)
         description.nodata = dataset.nodata if self._has_one_nodata else None
         description.profile, description.dpi = self._profile, self._dpi
+        is_plain_strips = dataset.driver == "GTiff" and not dataset.compression
+        rows, columns = dataset.block_shapes[0]
+        description.piece = (1 if is_plain_strips and columns == dataset.width else rows), columns
         _place(description, dataset)
         return description
 

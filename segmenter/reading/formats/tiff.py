@@ -15,7 +15,13 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import MissingExtraError
 from segmenter.reading.formats import gdal, microscopy
 from segmenter.reading.formats.pillow import printing_resolution
-from segmenter.reading.formats.tiff_pages import check_complete, check_page, named, read_page
+from segmenter.reading.formats.tiff_pages import (
+    check_complete,
+    check_page,
+    named,
+    piece_of,
+    read_page,
+)
 from segmenter.reading.formats.tiff_planes import Planes, Series, planes_of
 from segmenter.reading.raster import (
     COLOUR_SAMPLES,
@@ -138,7 +144,7 @@ def _page_description(page: TiffPage) -> Description:
         # Some writers store 8 bits.
         description.palette = (palette if palette.max() < 256 else palette >> 8).astype(np.uint8)
     description.profile = page.iccprofile if model != "lab" else None
-    description.dpi = _dpi(page)
+    description.dpi, description.piece = _dpi(page), piece_of(page)
     with suppress(TypeError, ValueError):
         description.orientation = int(page.tags.valueof("Orientation", 1))
     with suppress(TypeError, ValueError):

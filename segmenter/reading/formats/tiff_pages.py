@@ -121,6 +121,15 @@ def read_uncompressed(layout: TiffPage, page: Page, offset: int, window: Window)
     return samples
 
 
+def piece_of(layout: TiffPage) -> tuple[int, int] | None:
+    """The rows and columns that `read_page` decodes at once; None for all."""
+    if _needs_libtiff(layout):
+        return None
+    if layout.is_tiled:
+        return layout.tilelength, layout.tilewidth
+    return 1 if layout.is_final else layout.rowsperstrip, layout.imagewidth
+
+
 def _pieces_in(layout: TiffPage, window: Window) -> list[int]:
     """The index of each strip or tile that the window touches."""
     separate, _, height, width, _ = layout.shaped
