@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton, QWidget
 
@@ -103,6 +103,7 @@ class Commands:
         self._after_views = self.menus["View"].actions()[0]
         self._toolbar = window.addToolBar("Toolbar")
         self._toolbar.setMovable(False)
+        self._toolbar.setIconSize(QSize(20, 20))
         self._toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         for names in _TOOLBAR:
             for name in names:

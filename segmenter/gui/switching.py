@@ -94,6 +94,7 @@ class Switcher:
     def _add_radius(self) -> None:
         box, canvas = NumberBox(RADIUS), self._shell.canvas
         box.setToolTip(tooltip(f"{RADIUS.help} The keys [ and ] change it."))
+        box.setFixedWidth(box.fontMetrics().horizontalAdvance("000 px") + 32)
         box.show_value(_BRUSH_RADIUS, _LARGEST_BRUSH_RADIUS)
         box.valueChanged.connect(canvas.set_brush_radius)
         canvas.set_brush_radius(_BRUSH_RADIUS)
