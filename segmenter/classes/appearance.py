@@ -52,8 +52,9 @@ def context(result: Result) -> Columns:
 
 
 def place(result: Result) -> Columns:
-    """Only the height: up and down mean something in most photographs, left and right don't."""
-    return {"height": middles(result)[:, 1] / result.picture.height}
+    """Up and down mean something in most photographs, as does the middle; left and right don't."""
+    x, y = (middles(result) / (result.picture.width, result.picture.height)).T
+    return {"height": y, "sideways": np.abs(x - 0.5)}
 
 
 def _opponents(red: Doubles, green: Doubles, blue: Doubles) -> Columns:

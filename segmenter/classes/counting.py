@@ -13,6 +13,7 @@ from segmenter.core.counting.objects import typical
 from segmenter.core.counting.scale import Subject, enlarged, find_objects
 from segmenter.core.regions.runs import relabelled
 from segmenter.core.runtime.threads import ThreadPool, pool_for
+from segmenter.errors import InputError, SegmenterError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.reading.sources import Source, as_picture
@@ -104,7 +105,10 @@ def candidates_in(picture: Picture, criteria: Criteria, pool: ThreadPool) -> Can
 def subject_of(picture: Picture, criteria: Criteria) -> Subject:
     """The values in which objects are looked for."""
     if criteria.channel is not None:
-        picture = picture.choosing([criteria.channel])
+        try:
+            picture = picture.choosing([criteria.channel])
+        except SegmenterError as error:
+            raise InputError(f"Can't count in {picture.path or 'this picture'}. {error}") from error
     if measured := picture.measured:
         is_all = len(measured.chosen) == len(measured.names)
         values = measured.values if is_all else measured.values[:, :, list(measured.chosen)]

@@ -17,6 +17,7 @@ from segmenter.segmentation.result import Result
 Marked = Mapping[int, Selection]
 """The pixels of each class, by its number from 1. No pixel is in two."""
 
+_NEAR = 2  # pixels
 _MOST = 2000  # for each class and picture; more would only make the project larger
 
 
@@ -102,7 +103,32 @@ def examples_of(result: Result, marked: Marked) -> Examples | None:
         weights.append(grazing * own[chosen] / totals[chosen])
     classes = np.repeat(np.array(list(marked), np.int64), list(map(len, segments)))
     values = features.values[np.concatenate(segments)]
+    if result.picture.measured:
+        near = [_means_near(result, *each) for each in zip(marked.values(), segments, strict=True)]
+        means = values[:, : near[0].shape[1]]
+        np.copyto(means, np.vstack(near), where=~np.isnan(np.vstack(near)))
     return Examples(features.names, features.spreads, values, classes, np.concatenate(weights))
+
+
+def _means_near(result: Result, marks: Selection, segments: Longs) -> Doubles:
+    """The chosen bands' means close to the marks in each segment; NaN if they cover much of it.
+
+    A dot may lie in a pond that is too small for a segment of its own, and then means the pond.
+    """
+    assert result.picture.measured
+    bands, width = list(result.picture.measured.chosen), result.picture.width
+    is_dotted = np.zeros(result.count, np.bool_)
+    is_dotted[segments] = marks.coverage(result)[segments] < 0.25
+    dotted = Selection.of_segments(result, is_dotted)
+    near = spans.intersection(spans.grown((marks & dotted).spans, _NEAR, marks.shape), dotted.spans)
+    rows, lefts, rights = spans.rows_of(near, width)
+    owners, columns = spans.ranges(lefts, rights - lefts)
+    indices = result.labels[rows[owners], columns] - 1
+    values = result.picture.bands[rows[owners], columns][:, bands].astype(np.float64)
+    sums = np.column_stack([np.bincount(indices, each, result.count) for each in values.T])
+    pixels = np.where(is_dotted, np.bincount(indices, minlength=result.count), np.nan)
+    means: Doubles = sums[segments] / pixels[segments, None]
+    return means
 
 
 def count_classes(taught: Iterable[Examples]) -> int:

@@ -22,7 +22,7 @@ MEASURED = "bands"
 _STATISTICS = "mean", "std"
 
 # A feature is called "source/column", so stored examples say where theirs came from. To add a
-# source, list it here and in `sources_for`, and give it a weight in `model.py`.
+# source, list it here and in `sources_for`, and give it a weight in `metric.py`.
 SOURCES: dict[str, Callable[[Result], Columns]] = {
     MEASURED: measure,
     "colour": appearance.colour,

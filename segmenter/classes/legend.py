@@ -49,7 +49,8 @@ def new_category(legend: Legend, number: int) -> Category:
 
 
 def legend_from(record: Mapping[str, Any]) -> Legend:
-    records = record["classes"]
+    if not (records := record["classes"]):
+        raise ValueError("it has no classes")
     return tuple(Category(int(r["number"]), str(r["name"]), str(r["colour"])) for r in records)
 
 

@@ -4,7 +4,6 @@ It is solved in one step and has no random part, so a stroke repaints at once an
 always give the same classes. On a few dozen examples it also does better than a forest.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -13,16 +12,12 @@ import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Longs
 from segmenter.classes.examples import Examples, thinned
-from segmenter.classes.features import MEASURED, renamed_like
+from segmenter.classes.features import renamed_like
+from segmenter.classes.metric import metric_for
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, MissingExtraError
 
-# What each source of features counts for. They were chosen on the training photographs of BSDS500,
-# by teaching regions in one half of a photograph and finding them in the other.
-_WEIGHTS = {"colour": 1, "texture": 0.5, "context": 0.5, "place": 0.15, MEASURED: 1}
-_CIRCUMSTANTIAL = "context", "place"  # one stroke hardly varies in these, which proves nothing
-_LEAST_SPREAD = 0.02  # for a photograph's features, which are mostly logarithms
-_REACH = 2  # spreads, over which likeness falls to 1/e
+_REACH = 4  # spreads, over which likeness falls to 1/e
 _RIDGE = 0.05
 _MOST_EXAMPLES = 1000  # the time to fit grows with their cube
 _BLOCK = 512  # segments whose distances stay in the cache
@@ -51,12 +46,13 @@ class Model:
         shares = members * weights[kept, None]
         shares /= shares.sum(axis=0)  # each class counts the same, however much of it is marked
         self._origin = values.mean(axis=0)
-        self._scales = _scales(self.names, values, shares, spreads)
+        pictures = sum(len(np.unique(each.classes)) for each in taught) / len(self.classes)
+        self._metric = metric_for(self.names, values, shares, spreads, pictures) / _REACH
         self._points = self._placed(values)
         # In double precision, or rounding could leave the matrix without a Cholesky factor.
         points = self._points.astype(np.float64)
         fitted = regression()(alpha=_RIDGE, kernel="precomputed").fit(
-            _likeness(points, points),
+            np.exp(-_distances(points, points)),
             members.astype(np.float64),
             sample_weight=shares.sum(axis=1) * len(kept) / len(self.classes),
         )
@@ -67,7 +63,9 @@ class Model:
         best = np.empty(len(values), np.int64)
 
         def classify(start: int, stop: int) -> None:
-            scores = _likeness(self._placed(values[start:stop]), self._points) @ self._factors
+            apart = _distances(self._placed(values[start:stop]), self._points)
+            # Counting from the nearest example keeps the order, and stops all rounding to 0.
+            scores = np.exp(apart.min(axis=1, keepdims=True) - apart, out=apart) @ self._factors
             best[start:stop] = self.classes[scores.argmax(axis=1)]
 
         ThreadPool(1, pool.progress).spans(
@@ -76,9 +74,7 @@ class Model:
         return best
 
     def _placed(self, values: Doubles) -> Floats:
-        # Far beyond all examples, every likeness would round to 0.
-        limit = 40 / np.sqrt(len(self.names))
-        return np.asarray(((values - self._origin) * self._scales).clip(-limit, limit), np.float32)
+        return np.asarray((values - self._origin) @ self._metric, np.float32)
 
 
 def _pooled(taught: Sequence[Examples]) -> tuple[tuple[str, ...], Doubles, Doubles]:
@@ -93,25 +89,8 @@ def _pooled(taught: Sequence[Examples]) -> tuple[tuple[str, ...], Doubles, Doubl
     return names, values, spreads
 
 
-def _scales(names: Sequence[str], values: Doubles, shares: Doubles, spreads: Doubles) -> Doubles:
-    """What each feature is multiplied by. One that is steady within the classes counts more."""
-    sources = [name.partition("/")[0] for name in names]
-    sizes = Counter(sources)
-    weights = np.array([_WEIGHTS.get(source, 1) / sizes[source] for source in sources])
-    means = shares.T @ values
-    within = shares.sum(axis=1) @ (values - means[shares.argmax(axis=1)]) ** 2 / len(means)
-    # A picture that is all one class says nothing of how far apart the classes are.
-    spreads = np.maximum(spreads, means.std(axis=0)) + _LEAST_SPREAD * (MEASURED not in sizes)
-    variances = np.where(np.isin(sources, _CIRCUMSTANTIAL), spreads**2, within)
-    variances = 0.8 * variances + 0.2 * spreads**2
-    scales: Doubles = np.sqrt(weights / weights.sum() / np.where(variances, variances, np.inf))
-    return scales / _REACH
-
-
-def _likeness(points: Any, others: Any) -> Any:
-    """exp(−distance), for each pair."""
+def _distances(points: Any, others: Any) -> Any:
     pairs = points @ (-2 * others.T)
     pairs += np.einsum("ij,ij->i", points, points)[:, None]
     pairs += np.einsum("ij,ij->i", others, others)
-    np.sqrt(np.abs(pairs, out=pairs), out=pairs)
-    return np.exp(np.negative(pairs, out=pairs), out=pairs)
+    return np.sqrt(np.abs(pairs, out=pairs), out=pairs)

@@ -12,20 +12,30 @@ from segmenter.core.regions.runs import draw_boundaries
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.segmentation.result import Result
+from segmenter.segmentation.views import distinct_colors
 
-OUTLINE = (255, 230, 0)
+_OUTLINE = (255, 230, 0)
 _PIXELS_PER_LINE_WIDTH = 1000
 _LEAST_LETTERS = 9  # pixels high
 
 
-def outlined(result: Result, colour: tuple[int, int, int] = OUTLINE) -> Bytes:
+def outlined(result: Result) -> Bytes:
     """The picture with a line round each segment, also where it meets no other."""
     picture, runs = result.picture, result.runs
     image = picture.rgb.copy() if picture.alpha is None else picture.pixels()
     thickness = max(1, round(max(picture.width, picture.height) / _PIXELS_PER_LINE_WIDTH))
     with_ground = runs._replace(indices=runs.indices + np.int32(1))
-    draw_boundaries(with_ground, frozen(np.array(colour, np.uint8)), thickness, image, ThreadPool())
+    draw_boundaries(
+        with_ground, frozen(np.array(_OUTLINE, np.uint8)), thickness, image, ThreadPool()
+    )
     return image
+
+
+def filled(result: Result) -> Bytes:
+    """Each segment in a colour of its own, on black."""
+    colours = distinct_colors(result.count + 1)
+    colours[0] = 0
+    return result.image(colours)
 
 
 def middles(result: Result) -> Doubles:
@@ -39,9 +49,10 @@ def middles(result: Result) -> Doubles:
     return np.column_stack(sums) / result.sizes[1:, None]
 
 
-def numbered(result: Result) -> Bytes:
-    """`outlined`, with each label on its object, or beside one that it would hide."""
-    image, widths = Image.fromarray(outlined(result)), np.sqrt(result.sizes[1:])
+def numbered(result: Result, pixels: Bytes | None = None) -> Bytes:
+    """These pixels, or `outlined`, with each label on its object, or beside a small one."""
+    image = Image.fromarray(outlined(result) if pixels is None else pixels)
+    widths = np.sqrt(result.sizes[1:])
     size = max(_LEAST_LETTERS, round(np.median(widths) / 2.5) if result.count else 0)
     digits = _digits(size)
     advance, height = digits[0].width - 2 * _halo(size), digits[0].height

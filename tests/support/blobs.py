@@ -44,14 +44,3 @@ def lamp(shape, *, darkest=0.35):
     """A pool of light off the middle, from 1 down to `darkest`."""
     y, x = np.ogrid[0 : 1 : shape[0] * 1j, 0 : 1 : shape[1] * 1j]
     return darkest + (1 - darkest) * np.exp(-((x - 0.35) ** 2 + (y - 0.4) ** 2) / 0.18)
-
-
-def f1(truth, found):
-    """Of the objects that match, with an intersection over union above a half."""
-    joint = np.zeros((truth.max() + 1, found.max() + 1))
-    np.add.at(joint, (truth.ravel(), found.ravel()), 1)
-    true_areas, found_areas = joint.sum(axis=1)[1:], joint.sum(axis=0)[1:]
-    shared = joint[1:, 1:]
-    matches = np.count_nonzero(3 * shared > true_areas[:, None] + found_areas)
-    objects = np.count_nonzero(true_areas) + np.count_nonzero(found_areas)
-    return 2 * matches / objects if objects else 1.0

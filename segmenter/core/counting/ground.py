@@ -118,6 +118,9 @@ def _away_from_ground(
 def _ground_under(samples: Floats, seen: Bools, least_noise: float) -> tuple[Floats, float]:
     """The ground's knots and noise. It is fitted again and again to what lies close to it."""
     phases = _phases(samples[seen])
+    if phases.cut < 0 and phases.smaller < _LEAST_GROUND:  # objects of the other shade
+        seen = seen & (samples > phases.cut)
+        phases = _phases(samples[seen])
     # In a crowd most of the ground is on the objects' skirts, and its spread is no noise.
     is_crowd = phases.explained > _MORE_THAN_NOISE
     most_noise = max(phases.contrast / 15, 2 * least_noise) if is_crowd else np.inf
@@ -128,7 +131,8 @@ def _ground_under(samples: Floats, seen: Bools, least_noise: float) -> tuple[Flo
         low, middle = ordered[len(ordered) // 6], ordered[len(ordered) // 2]
         spread = min(middle - low, most_noise)
         reach = max(3 * spread, _GROUND_REACH * phases.contrast)
-        on_ground = seen & (residues <= middle + reach)
+        depth = max(reach, phases.contrast / 2)
+        on_ground = seen & (residues <= middle + reach) & (residues >= middle - depth)
         knots = knots_through(samples, on_ground)
         subtract_surface(residues := samples.copy(), knots)
     noise = 1.48 * _median(np.abs(residues[on_ground]))
