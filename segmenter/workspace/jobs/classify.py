@@ -62,16 +62,16 @@ class Classes(Part):
 
 @dataclass(frozen=True)
 class ClassMarks(Part):
-    """One picture's marks. The other fields follow from them, so they aren't compared."""
+    """One picture's marks. The arrays follow from them, and are compared by their checksums."""
 
     key = MARKS_KEY
 
     marked: "tuple[tuple[int, Selection], ...]" = ()
     examples: "Examples | None" = field(default=None, compare=False)
-    segments: int = field(default=0, compare=False)  # a checksum of those that gave the examples
+    segments: int = 0  # a checksum of those that gave the examples
     # Each segment's class as it was shown, and a checksum of all that it was predicted from.
     predicted: Longs | None = field(default=None, compare=False)
-    evidence: int = field(default=0, compare=False)
+    evidence: int = 0
 
     def to_record(self) -> Record:
         from segmenter.classes.examples import marked_record
@@ -98,9 +98,9 @@ class ClassMarks(Part):
         """With the examples that these segments give."""
         from segmenter.classes.examples import examples_of
 
-        picture, (ends, indices, _) = result.picture, result.runs
+        picture = result.picture
         reading = picture.plane, picture.measured and picture.measured.chosen
-        checksum = crc32(repr(reading).encode() + ends.tobytes() + indices.tobytes())
+        checksum = crc32(repr(reading).encode() + result.sizes.tobytes())
         if checksum == self.segments or not self.marked:
             return self
         return ClassMarks(self.marked, examples_of(result, dict(self.marked)), checksum)
@@ -110,7 +110,8 @@ class ClassMarks(Part):
         from segmenter.classes.classifier import with_marks
 
         marked = with_marks(dict(self.marked), number, pixels)
-        return ClassMarks(tuple(marked.items())).taught_by(result)
+        is_news = marked != dict(self.marked)
+        return ClassMarks(tuple(marked.items())).taught_by(result) if is_news else self
 
 
 def marking(tool: str, gesture: Gesture, number: int) -> Edit:
@@ -158,15 +159,16 @@ class Shares(NamedTuple):
 @dataclass(frozen=True)
 class Classifying(Rendering):
     classes: Classes
-    marks: ClassMarks
+    marked: "tuple[tuple[int, Selection], ...]"
+    marks: ClassMarks = field(compare=False)  # with what the last drawing has added
     others: "tuple[Examples, ...]"  # from the folder's other pictures
     over_picture: bool = False
 
     @classmethod
     def of(cls, snapshot: Snapshot, *, over_picture: bool = False) -> Self:
         others = (state[ClassMarks].examples for state in snapshot.others.values())
-        state = snapshot.state
-        return cls(state[Classes], state[ClassMarks], tuple(filter(None, others)), over_picture)
+        classes, marks = snapshot.state[Classes], snapshot.state[ClassMarks]
+        return cls(classes, marks.marked, marks, tuple(filter(None, others)), over_picture)
 
     def wants_preview(self, *, segmented: bool) -> bool:
         return False
