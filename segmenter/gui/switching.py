@@ -75,20 +75,19 @@ class Switcher:
             self._shell.tell(tool.hint)
 
     def _borrow_keys(self) -> list[QShortcut]:
-        """In the first job, the key of another job's tool takes up that job."""
-        first, *others = self.jobs
+        """The second job goes on from the first's selection, so its tools' keys take it up."""
+        first, second = self.jobs[:2]
         taken = {tool.key for tool in self._tools[first]}
         taken |= {str(key) for command in self._commands[first] for key in command.keys}
-        owners = {tool.key: (job, tool) for job in reversed(others) for tool in self._tools[job]}
 
-        def reach(job: Job, tool: Tool) -> None:
-            self.take_up(job.name)
+        def reach(tool: Tool) -> None:
+            self.take_up(second.name)
             self._use(tool)
 
         return [
-            QShortcut(key, self._editor, partial(reach, *owner))
-            for key, owner in owners.items()
-            if key and key not in taken
+            QShortcut(tool.key, self._editor, partial(reach, tool))
+            for tool in self._tools[second]
+            if tool.key and tool.key not in taken
         ]
 
     def _add_radius(self) -> None:

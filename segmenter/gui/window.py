@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segmenter.gui.commands import Command, Commands
 from segmenter.gui.files.keeping import Keeper
-from segmenter.gui.files.names import local_paths
 from segmenter.gui.files.recovery import Recovery
 from segmenter.gui.files.transfers import Transfers
 from segmenter.gui.help import show_about, show_guide
@@ -24,6 +23,7 @@ from segmenter.gui.panes.canvas import ZOOM_STEP, Canvas
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.status import StatusBar
 from segmenter.gui.switching import Switcher
+from segmenter.gui.widgets.file_names import local_paths
 from segmenter.gui.widgets.labels import readable, show_failure
 from segmenter.workspace.events import Event
 from segmenter.workspace.exports import Export

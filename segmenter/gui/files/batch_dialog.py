@@ -29,9 +29,9 @@ from segmenter.batch.folders import pictures_in
 from segmenter.colouring.coloring import Coloring
 from segmenter.colouring.style import Style
 from segmenter.errors import OutputError
-from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_folder
-from segmenter.gui.files.names import local_paths, path_from
 from segmenter.gui.preferences import Preferences
+from segmenter.gui.widgets.file_dialogs import PICTURE_FILTER, ask_for_folder
+from segmenter.gui.widgets.file_names import local_paths, path_from
 from segmenter.gui.widgets.labels import Label, confirmed, readable
 from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.phrases import counted, size_text

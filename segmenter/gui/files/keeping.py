@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMessageBox
 
-from segmenter.gui.files.dialogs import ask_where_to_save
 from segmenter.gui.jobs.job import Shell
+from segmenter.gui.widgets.file_dialogs import ask_where_to_save
 from segmenter.gui.widgets.labels import confirmed, message_box
 from segmenter.projects import SUFFIX
 from segmenter.workspace.project.album import Album, time_of

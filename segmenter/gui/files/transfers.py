@@ -9,12 +9,17 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from segmenter.gui.files import clipboard
 from segmenter.gui.files.batch_dialog import BatchDialog
-from segmenter.gui.files.dialogs import OPEN_FILTER, ask_for_file, ask_for_folder, ask_where_to_save
 from segmenter.gui.files.export_dialog import ExportDialog, size_beside_original
 from segmenter.gui.files.keeping import Keeper
-from segmenter.gui.files.names import local_paths
 from segmenter.gui.jobs.job import Shell
 from segmenter.gui.panes.images import picture_from
+from segmenter.gui.widgets.file_dialogs import (
+    OPEN_FILTER,
+    ask_for_file,
+    ask_for_folder,
+    ask_where_to_save,
+)
+from segmenter.gui.widgets.file_names import local_paths
 from segmenter.gui.widgets.labels import readable
 from segmenter.workspace.exports import FORMATS, Export, spellings
 from segmenter.workspace.project.navigator import Navigator

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from segmenter.editing.parameters import REACH, TOLERANCE
 from segmenter.gui.commands import Command
-from segmenter.gui.files.dialogs import ask_for_folder
 from segmenter.gui.jobs import refining, selecting
 from segmenter.gui.jobs.finishing import BlurControls, EdgeControls, FramingControls
 from segmenter.gui.jobs.job import Job, Shell
 from segmenter.gui.panes.tools import Pane, Tool
 from segmenter.gui.widgets.column import Column
+from segmenter.gui.widgets.file_dialogs import ask_for_folder
 from segmenter.gui.widgets.labels import Label, share_text
 from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.phrases import counted

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from segmenter.gui.commands import Command
-from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_file
 from segmenter.gui.jobs.job import Shell
 from segmenter.gui.panes.tools import Pane, Tool
+from segmenter.gui.widgets.file_dialogs import PICTURE_FILTER, ask_for_file
 from segmenter.workspace.display.viewport import Viewport
 from segmenter.workspace.jobs import refining
 from segmenter.workspace.jobs.selection import Marks

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPushButton
 
-from segmenter.gui.files.dialogs import ask_for_folder
 from segmenter.gui.jobs.job import Shell
+from segmenter.gui.widgets.file_dialogs import ask_for_folder
 from segmenter.gui.widgets.labels import tooltip
 from segmenter.phrases import counted
 from segmenter.progress import Progress

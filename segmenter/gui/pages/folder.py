@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from segmenter.errors import InputError
-from segmenter.gui.files.dialogs import PICTURE_FILTER, ask_for_file
 from segmenter.gui.jobs.job import Shell
+from segmenter.gui.widgets.file_dialogs import PICTURE_FILTER, ask_for_file
 from segmenter.gui.widgets.labels import Label, readable
 from segmenter.workspace.project.album import Sheet
 from segmenter.workspace.project.navigator import Navigator

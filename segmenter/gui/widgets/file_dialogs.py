@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from segmenter.gui.files.names import path_from
+from segmenter.gui.widgets.file_names import path_from
 from segmenter.gui.widgets.labels import confirmed, readable
 from segmenter.projects import SUFFIX
 from segmenter.reading.files import SUFFIXES
