@@ -1,0 +1,109 @@
+"""Fit the heads of segmentation/meaning.py: python -m training.fit_patches SHARED_FOLDER
+
+Grouping learns from which patches people put in one segment. BSDS500 names no subjects, so that
+head learns from a rule: a person's segment that draws DINOv2's attention and keeps off the frame.
+"""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from torch.nn import functional
+
+from segmenter import Progress, download_models
+from segmenter.arrays import Floats
+from segmenter.models.picture import PictureModels
+from segmenter.segmentation.meaning import HEADS_FILE, Heads, head_inputs, prominence
+from segmenter.segmentation.pretrained import Patches
+from training.photographs import Photograph, read
+
+LENGTH = 64  # of a grouping vector
+STEPS, SAMPLE = 1600, 256  # each step takes this many patches of one photograph
+RATE, DECAY, DROPOUT = 0.003, 0.3, 0.2
+REACH = 0.25  # of the picture's side: only near pairs matter, since merging joins neighbours
+SAMPLES = 6  # of people's labels, each way in a patch
+
+
+class Lesson(NamedTuple):
+    inputs: torch.Tensor  # (patches, inputs)
+    places: torch.Tensor  # (patches, 2), in sides of the picture
+    together: torch.Tensor  # (patches, patches): the chance that a person puts them in one segment
+    subject: torch.Tensor  # (patches,)
+
+
+def patches_of(photograph: Photograph) -> Patches:
+    return PictureModels(photograph[0], None).patches(Progress())
+
+
+def lesson(photograph: Photograph, patches: Patches) -> Lesson:
+    rows, columns, _ = patches.attention.shape
+    humans, size = photograph[1], (SAMPLES * columns, SAMPLES * rows)
+    cells = np.arange(rows * columns).reshape(rows, columns).repeat(SAMPLES, 0).repeat(SAMPLES, 1)
+    attention, shares, subject = prominence(patches).mean(axis=2).ravel(), [], 0.0
+    for human in humans:
+        labels = np.asarray(Image.fromarray(human).resize(size, Image.Resampling.NEAREST))
+        count = int(labels.max()) + 1
+        counts = np.bincount((cells * count + labels).ravel(), minlength=rows * columns * count)
+        shares.append(counts.reshape(-1, count).astype(np.float32) / SAMPLES**2)
+        subject += shares[-1] @ _is_subject(labels, shares[-1], attention) / len(humans)
+    members = np.hstack(shares)
+    places = np.argwhere(np.ones((rows, columns))) / np.sqrt(rows * columns)
+    inputs = head_inputs(patches).reshape(rows * columns, -1)
+    parts = inputs, places, members @ members.T / len(humans), subject
+    return Lesson(*(torch.tensor(part, dtype=torch.float32) for part in parts))
+
+
+def _is_subject(labels: np.ndarray, shares: Floats, attention: Floats) -> Floats:
+    """For each of a person's segments. Subjects often stand on the picture's bottom edge."""
+    top, left, right, bottom = (
+        np.bincount(side, minlength=shares.shape[1]) / len(side)
+        for side in (labels[0], labels[:, 0], labels[:, -1], labels[-1])
+    )
+    on_frame = np.sqrt(top) + np.sqrt(left) + np.sqrt(right) + bottom / 2
+    drawn = attention @ shares / (shares.sum(axis=0) + 1e-6) - attention.mean()
+    return 1 / (1 + np.exp(-4 * (drawn - 1.5 * on_frame + 0.1)))
+
+
+def losses(
+    lesson: Lesson, heads: torch.Tensor, line: torch.Tensor, chosen: torch.Tensor, dropout: float
+) -> torch.Tensor:
+    """Of grouping, and of the subject. `line` turns a cosine and a distance into odds."""
+    outputs = functional.dropout(lesson.inputs[chosen], dropout) @ heads
+    vectors, places = functional.normalize(outputs[:, :-1]), lesson.places[chosen]
+    distances = torch.cdist(places, places)
+    odds = 5 * (line[0] * vectors @ vectors.T + line[1] * distances + line[2])
+    weights = torch.exp(-distances / REACH)
+    together = lesson.together[chosen][:, chosen]
+    entropy = functional.binary_cross_entropy_with_logits
+    grouping = entropy(odds, together, weights / weights.mean())
+    return torch.stack([grouping, entropy(10 * outputs[:, -1], lesson.subject[chosen])])
+
+
+def fit(lessons: list[Lesson]) -> tuple[Heads, torch.Tensor]:
+    heads = (0.03 * torch.randn(lessons[0].inputs.shape[1], LENGTH + 1)).requires_grad_()
+    line = torch.tensor([1.0, -0.5, -0.3], requires_grad=True)
+    groups = [{"params": [heads], "weight_decay": DECAY}, {"params": [line], "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1)
+    for index in torch.randperm(STEPS) % len(lessons):
+        optimiser.zero_grad()
+        chosen = torch.randperm(len(lessons[index].inputs))[:SAMPLE]
+        losses(lessons[index], heads, line, chosen, DROPOUT).sum().backward()
+        optimiser.step()
+        schedule.step()
+    fitted = heads.detach().numpy()
+    return Heads(fitted[:, :-1], 10 * fitted[:, -1]), line.detach()
+
+
+def main(shared: Path) -> None:
+    torch.manual_seed(0)
+    download_models()
+    heads, _ = fit([lesson(each, patches_of(each)) for each in read(shared)])
+    np.savez(HEADS_FILE, **{name: each.astype(np.float16) for name, each in heads._asdict().items()})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
