@@ -18,6 +18,7 @@ from .editing.marks import Stroke as Stroke
 from .editing.selection import Selection as Selection
 from .editing.strokes import fill_strokes as fill_strokes
 from .editing.strokes import select_object as select_object
+from .editing.subject import find_subject as find_subject
 from .errors import SegmenterError as SegmenterError
 from .models.store import download_models as download_models
 from .picture import Picture as Picture

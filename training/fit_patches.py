@@ -102,7 +102,9 @@ def main(shared: Path) -> None:
     torch.manual_seed(0)
     download_models()
     heads, _ = fit([lesson(each, patches_of(each)) for each in read(shared)])
-    np.savez(HEADS_FILE, **{name: each.astype(np.float16) for name, each in heads._asdict().items()})
+    np.savez(
+        HEADS_FILE, **{name: each.astype(np.float16) for name, each in heads._asdict().items()}
+    )
 
 
 if __name__ == "__main__":

@@ -42,6 +42,11 @@ class Pointing:
         if self.mask is not None and (len(self.points) or len(self.background) or self.box):
             raise InputError("Give the object either by points and a box or by a mask, not both.")
 
+    @property
+    def wants_subject(self) -> bool:
+        is_shown = self.mask is not None or len(self.points) or self.box is not None
+        return self.options.models and not is_shown
+
     def mask_for(self, picture: Path) -> Path | None:
         if self.mask is None or not os.path.isdir(self.mask):  # noqa: PTH112 (it never raises)
             return None if self.mask is None else Path(self.mask)
@@ -60,13 +65,18 @@ class Pointing:
 
     def select(self, picture: Picture, mask: Path | None, progress: Progress) -> "Selection":
         from segmenter.editing.masks import as_selection
-        from segmenter.editing.strokes import select_object
+        from segmenter.editing.strokes import select_object, without
+        from segmenter.editing.subject import find_subject
 
         if mask is not None:
             if mask.resolve() == (picture.path or Path()).resolve() and picture.alpha is None:
                 raise InputError(f"{mask.parent} has no mask for {picture.path}, which is opaque.")
             return as_selection(mask, picture)
         result = self.options.segment(picture, progress)
+        if self.wants_subject:
+            if subject := find_subject(result):
+                return without(result, subject, self.background)
+            raise InputError(f"{picture.path} has no clear subject. Give a point on the object.")
         return select_object(result, self.points, self.background, box=self.box)
 
 
@@ -85,6 +95,8 @@ class Retouch:
     ) -> list[Outcome]:
         """An outcome's `count` is of the object's pixels."""
         outcomes = []
+        if self.pointing.mask is None:
+            self.pointing.options.fetch_models()
         for task, share in zip(tasks, progress.stages(*[1] * len(tasks)), strict=True):
             assert task.outputs.picture
             outcome = Outcome(task.source, task.outputs.picture, plane=task.plane)
@@ -138,6 +150,7 @@ def cut_out_files(
     points: "Points" = (),
     background: "Points" = (),
     box: "Corners | None" = None,
+    models: bool = False,
     feather: float | None = None,
     color: Color | None = None,
     crop: bool = False,
@@ -161,6 +174,8 @@ def cut_out_files(
         One mask for all, or a folder with NAME or NAME-mask for each picture NAME.
     points, background, box
         Instead of masks, and the same for all the pictures.
+    models : bool
+        Use the pretrained models. With no mask, point or box, they find each picture's subject.
     feather, color, crop, padding, size
         As in `remove_background`.
     suffix, force, progress, on_outcome
@@ -174,7 +189,7 @@ def cut_out_files(
 
     framing, pointing = (
         Framing(color, crop, padding, size),
-        Pointing(masks, points, background, box),
+        Pointing(masks, points, background, box, Options(models=models)),
     )
     check_format(Path(folder, f"*{suffix}"), transparent=color is None)
     found = pictures_in([pictures] if isinstance(pictures, str | os.PathLike) else pictures)

@@ -14,6 +14,7 @@ Examples:
   segmenter cutout photo.jpg -o cup.png --point 290,150
   segmenter cutout photo.jpg -o cup.png --box 80,15,485,390 --background 470,380
   segmenter cutout photo.jpg -o cup.jpg --mask cup-mask.png --color white --crop --padding 5
+  segmenter cutout photos/ -o subjects/ --models
   segmenter cutout photos/ -o shop/ --mask masks/ --color white --crop --size 2000x2000 --format jpg
 """
 

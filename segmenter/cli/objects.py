@@ -15,6 +15,7 @@ from segmenter.cli.files import READING_FLAGS, is_folder
 from segmenter.cli.flags import (
     AUTOMATIC_FLAGS,
     FORCE_FLAG,
+    MODELS_FLAG,
     Command,
     inputs_argument,
     number_option,
@@ -50,6 +51,7 @@ class Edit:
     spatial_bandwidth: float | None
     range_bandwidth: float | None
     min_size: int | None
+    models: bool
     bands: str | None
     plane: "Planes"
     force: bool
@@ -61,12 +63,14 @@ class Edit:
         """Apply an effect of `editing.background` to each picture, and write what it gives."""
         from segmenter.batch.cutouts import Pointing, Retouch
 
-        if self.mask is None and not self.points and self.box is None:
+        if self.mask is None and not self.points and self.box is None and not self.models:
             raise InputError(
                 f"Show the object in {self.pictures[0]} with --point X,Y or --mask FILE, or put a "
-                "--box round it."
+                "--box round it. With --models, the subject is found without any."
             )
-        options = Options(self.spatial_bandwidth, self.range_bandwidth, self.min_size)
+        options = Options(
+            self.spatial_bandwidth, self.range_bandwidth, self.min_size, models=self.models
+        )
         pointing = Pointing(self.mask, self.points, self.background, self.box, options)
         effect = partial(effect, feather=self.feather)
         tasks = self._tasks(transparent=transparent)
@@ -181,6 +185,7 @@ def object_options(command: Command) -> Command:
         click.option("--save-mask", metavar="FILE", help="Also write the object's mask."),
         number_option(FEATHER, "PX", "the picture's own edge"),
         *AUTOMATIC_FLAGS,
+        MODELS_FLAG,
         FORCE_FLAG,
         *READING_FLAGS,
         click.option("-q", "--quiet", is_flag=True, help="Print only notes and errors."),

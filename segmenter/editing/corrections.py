@@ -5,6 +5,7 @@ Which object is meant is a coarse guess. Exactly where its edge lies is found fr
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,6 +19,7 @@ from segmenter.core.selection.plain import plain_area
 from segmenter.core.selection.scene import Request, Scene, scene_of
 from segmenter.core.selection.spread import Guess, pointed_at, spread
 from segmenter.editing.marks import Box, Mark, Stroke, marked_pixels
+from segmenter.editing.prompts import guess_of
 from segmenter.editing.selection import Selection
 from segmenter.progress import Progress
 from segmenter.segmentation.result import Result
@@ -32,7 +34,9 @@ def scene_for(result: Result) -> Scene:
     """What marks are spread over. Call it early to spare the first mark the wait."""
     base = result.base
     if base not in _scenes:
-        _scenes[base] = scene_of(base.guide, base.runs, base.count, base.tree)
+        # No click waits for DINOv2, and `spread` was fitted on the tree that is made without it.
+        plain = base.without_models() if base.models else base
+        _scenes[base] = scene_of(base.guide, base.runs, base.count, plain.tree)
     return _scenes[base]
 
 
@@ -58,6 +62,8 @@ def corrected(
         return selection
     pool, cell = ThreadPool(progress=progress or Progress()), 1.5
     gained = None if request.is_box else plain_area(scene, request)
+    if guesser is None and result.models:
+        guesser = partial(guess_of, result.pretrained, progress=pool.progress)
     if gained is None:
         if guesser is None:
             guess = spread(scene, request)

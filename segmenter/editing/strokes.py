@@ -100,6 +100,14 @@ def select_object(
         )
 
 
+def without(result: Result, selection: Selection, background: Points) -> Selection:
+    """The selection, less the areas that these points on the background show."""
+    marks = [Stroke(point, background=True) for point in as_points(background)]
+    for count in range(len(marks)):
+        selection = corrected(result, selection, marks[: count + 1])
+    return selection
+
+
 def _mistake(selection: Selection, dot: Stroke) -> float:
     """How deep the dot lies on the wrong side."""
     everything, width = spans.everything(selection.shape), selection.shape[1]

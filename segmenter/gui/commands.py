@@ -56,6 +56,7 @@ _MENUS: dict[str, list[Command | str | None]] = {
         Command("paste", "&Paste Picture", (_Key.Paste,), "content-paste", needs_picture=False),
         None,
         Command("auto", "&Automatic Settings", ("Ctrl+R",), "auto-fix"),
+        Command("models", "Use Pretrained &Models", needs_picture=False),
         Command("stop", "&Stop", ("Esc",), "close-circle-outline", needs_picture=False),
     ],
     "&Tools": [],

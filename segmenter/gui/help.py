@@ -5,6 +5,7 @@ from html import escape
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from segmenter import __version__
+from segmenter.models.catalogue import CREDIT
 from segmenter.workspace.samples import samples
 
 _METHOD = (
@@ -48,5 +49,6 @@ def show_about(parent: QWidget) -> None:
         "About Segmenter",
         f"<h3>Segmenter {__version__}</h3><p>Live mean shift segmentation, under the MIT licence. "
         "Built on Numba, Qt for Python and Material Design Icons.</p>"
+        f"<p>The optional pretrained models {CREDIT}</p>"
         f"<p><b>Samples</b><br>{credits}</p>",
     )

@@ -33,6 +33,23 @@ class Preferences:
         self._store.setValue("theme", name)
 
     @property
+    def uses_models(self) -> bool:
+        return bool(self._store.value("models/on", False, bool))
+
+    @uses_models.setter
+    def uses_models(self, on: bool) -> None:
+        self._store.setValue("models/on", on)
+
+    @property
+    def models_folder(self) -> Path | None:
+        stored = self._store.value("models/folder")
+        return _path_of(stored) if stored else None
+
+    @models_folder.setter
+    def models_folder(self, folder: Path | None) -> None:
+        self._store.setValue("models/folder", _text_of(folder.absolute()) if folder else "")
+
+    @property
     def geometry(self) -> QByteArray:
         stored = self._store.value("geometry")
         return stored if isinstance(stored, QByteArray) else QByteArray()

@@ -21,6 +21,7 @@ from segmenter.gui.pages.folder import Absent, FolderBar
 from segmenter.gui.pages.welcome import Welcome
 from segmenter.gui.panes.canvas import ZOOM_STEP, Canvas
 from segmenter.gui.preferences import Preferences
+from segmenter.gui.pretrained import ModelsSwitch
 from segmenter.gui.status import StatusBar
 from segmenter.gui.switching import Switcher
 from segmenter.gui.widgets.file_names import local_paths
@@ -66,9 +67,11 @@ class Window(QMainWindow):
             self.status.tell,
             self._export,
             Event(),
+            Event(),
         )
         jobs = [job(shell) for job in JOBS]
         self.navigator = Navigator(self.workspace)
+        self._models = ModelsSwitch(shell, self.navigator)
         self.editor: Editor = Editor(shell, jobs, FolderBar(shell, self.navigator))
         self.switcher = Switcher(shell, self.editor, jobs)
         self._welcome: Welcome | None = None

@@ -77,6 +77,7 @@ def write_project(project: Project, path: FilePath, *, progress: Progress | None
             "job": project.job,
             "view": project.view,
             **_tuning_record(project.settings, project.level),
+            "models": project.models,
             "arrays": stored("shared.npz", arrays),
             "shared": shared,
             "pictures": pictures,
@@ -129,7 +130,8 @@ def read_project(path: FilePath) -> Project:
             raise ValueError("it names neither a folder nor one picture")
         shared = dict(unpacked(index["shared"], member(index["arrays"])))
         shown = str(index["job"]), str(index["view"])
-        return Project(entries, *_tuning_from(index), shared, folder, current, *shown, origin)
+        rest = shared, folder, current, *shown, origin, bool(index.get("models"))
+        return Project(entries, *_tuning_from(index), *rest)
 
 
 @contextmanager

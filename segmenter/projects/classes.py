@@ -60,7 +60,7 @@ class ProjectClasses:
         if settings:
             result = equipped(Stages(picture).run(settings, progress=climbing))
         else:
-            result = segment(picture, progress=climbing)
+            result = segment(picture, models=self.project.models, progress=climbing)
         return result.merged(level.count, level.detail, progress=merging) if level else result
 
 

@@ -38,3 +38,4 @@ class Project:
     job: str = ""  # the job in hand,
     view: str = ""  # and the view in the result pane
     origin: Path | None = None  # in a recovery copy, the project that the user had open
+    models: bool = False  # whether the other pictures use the pretrained models

@@ -143,6 +143,11 @@ class Result:
             raise SettingError("This needs the pretrained models: segment with models=True.")
         return self._pretrained
 
+    def without_models(self) -> "Result":
+        """The unmerged segments, which the models have no part in."""
+        settings = replace(self.settings, models=False)
+        return replace(self.base, settings=settings, _trees=[], _pretrained=None)
+
     @property
     def tree(self) -> "Tree":
         """The merges of `base`'s segments, in order."""
@@ -160,8 +165,14 @@ class Result:
         from segmenter.core.merging.tree import build_tree
 
         if not self._trees:
-            pool = ThreadPool(self._threads, progress or Progress())
-            self._trees[:] = [build_tree(self.guide, self.picture.alpha, self.base.segments, pool)]
+            reading, merging = (progress or Progress()).stages(9 * self.models, 1)
+            meaning = None
+            if self.models:
+                from segmenter.segmentation.meaning import meaning_of
+
+                meaning = meaning_of(self.pretrained.patches(reading))
+            pool, segments = ThreadPool(self._threads, merging), self.base.segments
+            self._trees[:] = [build_tree(self.guide, self.picture.alpha, segments, pool, meaning)]
         return self._trees[0]
 
     @cached_property

@@ -18,6 +18,7 @@ from segmenter.workspace.state.edits import Edit
 from segmenter.workspace.state.state import Part, SomePart, State
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.outputs import THREADS, Outputs
+from segmenter.workspace.tasks.pretrained import Forereader
 from segmenter.workspace.tasks.worker import Call, Failure, Task, Value, Worker
 from segmenter.workspace.views import View
 
@@ -37,6 +38,8 @@ class Workspace:
         self._announced: State | None = None
         self.outputs = Outputs(self.worker(threads=THREADS))
         self._painter = self.worker()
+        self.downloader = self.worker()
+        self._forereader = Forereader(self.worker())
         self.opener = self.worker(self._go_on, self._give_up)
         self._editor = self.worker(self._go_on, self._give_up)
         self._edits: deque[Edit] = deque()
@@ -78,7 +81,8 @@ class Workspace:
     @property
     def activity(self) -> Task | None:
         """The task that the user is most likely waiting for: the last that was asked for."""
-        workers = (self.outputs.worker, self.opener, self._painter, self._editor)
+        workers = [self.outputs.worker, self.opener, self._painter, self._editor]
+        workers += self.downloader, self._forereader.worker
         tasks = (task for worker in workers for task in worker.live_tasks)
         return max(tasks, key=lambda task: task.asked, default=None)
 
@@ -108,6 +112,7 @@ class Workspace:
         """Show this picture. No event tells of there being none."""
         self._drop_edits()
         self._painter.abandon()
+        self._forereader.follow(None)
         self.document, self._folder = document, folder
         self.frame = self.request = self._announced = None
         if document:
@@ -167,7 +172,7 @@ class Workspace:
         if self.document:
             settings = self.document.state.settings
             automatic = self.document.automatic[settings.kernel]
-            self.tune("Auto", replace(automatic, exact=settings.exact))
+            self.tune("Auto", replace(automatic, exact=settings.exact, models=settings.models))
 
     def edit(self, edit: Edit) -> None:
         if not self.opener.live_tasks:  # or it would vanish, unasked, with the old picture
@@ -247,9 +252,10 @@ class Workspace:
             return
         state, frames = self.document.state, self.document.frames
         request = Request(state.settings, state.level, self.view.rendering(self.snapshot()))
+        reading = self._forereader.follow(self.document.picture if state.settings.models else None)
 
         def make(task: Task) -> None:
-            for frame in frames.make(request, task):
+            for frame in frames.make(request, task, reading):
                 task.send(partial(self._present, frame))
 
         if request != self.request:
@@ -281,6 +287,8 @@ class Workspace:
         if self._edits and self.document and not self._editor.tasks:
             edit, results = self._edits.popleft(), self.document.frames.results
             state, shown = self.document.state, self.frame.result if self.frame else None
+            if shown and shown.models != state.settings.models:
+                shown = None
 
             def apply(task: Task) -> tuple[Part, ...]:
                 result = shown or results.get(state.settings, state.level, task.progress)

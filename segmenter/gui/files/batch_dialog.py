@@ -203,9 +203,11 @@ class BatchDialog(QDialog):
     def _options(self) -> Options:
         document, choice = self._workspace.document, self.settings.currentIndex()
         if document is None or choice == 0:
-            return Options()
+            return Options(models=bool(document and document.state.settings.models))
         level = asdict(document.state.level) if document.state.level else {}
-        return Options(**level, **(asdict(document.state.settings) if choice == 2 else {}))
+        settings = document.state.settings
+        chosen = asdict(settings) if choice == 2 else {"models": settings.models}
+        return Options(**level, **chosen)
 
     def _look(self, view: str, suffix: str) -> tuple[Coloring, Style]:
         """With the window's exact settings come its locked colours and its outlines."""

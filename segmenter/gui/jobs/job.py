@@ -25,6 +25,7 @@ class Shell(NamedTuple):
     tell: Callable[[str], None]  # in the status bar
     export: Callable[[Export], None]  # asks for a name, and writes the file
     dragging: Event[[Number | None]]  # the setting whose slider is held
+    with_models: Event[[Callable[[], None]]]  # turns the pretrained models on, and then calls
 
 
 class Job:

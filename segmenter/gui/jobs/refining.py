@@ -122,7 +122,11 @@ def commands(shell: Shell, reach: Callable[[], float]) -> list[Command]:
         if path := ask_for_file(shell.window, "Load Mask", folder, PICTURE_FILTER):
             workspace.edit(refining.load_mask(path))
 
+    def select_subject() -> None:
+        shell.with_models.emit(lambda: workspace.edit(refining.subject()))
+
     return [
+        Command("subject", "Select S&ubject", ("Ctrl+U",), run=select_subject),
         reshaping("smooth", "S&mooth Selection", "Ctrl+M", refining.smooth),
         reshaping("grow", "G&row Selection", "Ctrl+]", refining.grow),
         reshaping("shrink", "Shrin&k Selection", "Ctrl+[", refining.shrink),

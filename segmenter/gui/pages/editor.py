@@ -172,7 +172,7 @@ class Editor(QWidget):
         if frame is None:
             return ""
         if frame.result is None:
-            return "Preview"
+            return "Preview, without the models" if frame.is_stand_in else "Preview"
         if not workspace.activity and not workspace.up_to_date:
             return "Out of date"
         return frame.drawing.badge

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -27,6 +28,7 @@ from segmenter.settings import (
     KERNEL_HELP,
     KERNELS,
     MIN_SIZE,
+    MODELS_HELP,
     RANGE,
     SEGMENTS,
     SMOOTHING,
@@ -92,6 +94,15 @@ def _switcher(shell: Shell, jobs: Sequence[Job]) -> QHBoxLayout:
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         row.addWidget(button)
     return row
+
+
+def _models_switch(action: QAction) -> QCheckBox:
+    box = QCheckBox("Use pretrained models")
+    box.setToolTip(tooltip(MODELS_HELP))
+    box.setChecked(action.isChecked())
+    box.clicked.connect(action.trigger)
+    action.toggled.connect(box.setChecked)
+    return box
 
 
 def _range_travel(snapshot: Snapshot) -> tuple[float, float]:
@@ -210,6 +221,7 @@ class _Detail(Column):
         self.rule()
         self.add(self._detail)
         self.add(Label(SEGMENTS.label), None, self._count)
+        self.add(_models_switch(shell.commands["models"]))
         self.add(self._note)
         workspace.events.settings.connect(self._show)
         workspace.events.frame.connect(self._show)

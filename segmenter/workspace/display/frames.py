@@ -10,7 +10,7 @@ from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
 from segmenter.workspace.display.pyramid import Pyramid, reduced
-from segmenter.workspace.display.rendering import Drawing, Rendering, Subject
+from segmenter.workspace.display.rendering import Drawing, Original, Rendering, Subject
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.memory import release_freed
 from segmenter.workspace.tasks.results import Results
@@ -23,6 +23,7 @@ _LARGE_PIXELS = 800_000
 _PREVIEW_PIXELS = 330_000
 _MOST_WEIGHT = 8  # of a pixel of many bands, or the preview would be too coarse to judge
 _GRACE_SECONDS = 0.15
+_PATIENCE_SECONDS = 0.02  # between looks at whether the models are done
 _REST_SECONDS = 0.15  # a hand that is still for this long has come to rest
 
 
@@ -43,6 +44,7 @@ class Frame:
     coarsest: float | None  # the detail below which nothing more is joined, if that is known
     result: "Result | None"  # None in a preview
     drawing: Drawing
+    is_stand_in: bool = False  # made without the pretrained models that the settings name
 
 
 class Frames:
@@ -62,9 +64,16 @@ class Frames:
         self._is_new = True
         self._last: Frame | None = None  # kept only if new settings wouldn't change its pixels
 
-    def make(self, request: Request, task: Task) -> Iterator[Frame]:
+    def make(self, request: Request, task: Task, reading: Task | None = None) -> Iterator[Frame]:
+        """`reading` is the pretrained models' work on the picture, if the settings name them."""
         engine.warm_up(task.progress.part(0, 0))
         task.grant_grace(_GRACE_SECONDS)
+        if reading and self._lacks_patches(request):
+            yield self._stand_in(request, task.progress.part(0, 0))
+            while self._lacks_patches(request):
+                if reading.over.is_set() and self._lacks_patches(request):
+                    return  # it was stopped, or has said why it failed
+                task.rest(_PATIENCE_SECONDS)
         if self._is_slow(request):
             yield self._frame(request, task.progress.part(0, 0.02), preview=True)
             task.rest(_REST_SECONDS)
@@ -78,6 +87,22 @@ class Frames:
         if task.wanted and (self._step > 1 or self._is_new):
             self._is_new = False
             release_freed()
+
+    def _lacks_patches(self, request: Request) -> bool:
+        from segmenter.api.pretrained import models_of, share_models
+
+        share_models(self.results.picture, self._previews.picture)
+        is_needed = request.level is not None or request.rendering.needs_patches
+        return is_needed and not models_of(self.results.picture).has_patches
+
+    def _stand_in(self, request: Request, progress: Progress) -> Frame:
+        """What can be shown without the models, so that no slider waits for them."""
+        settings, rendering = replace(request.settings, models=False), request.rendering
+        plain = Request(
+            settings, request.level, Original() if rendering.needs_patches else rendering
+        )
+        frame = self._frame(plain, progress, preview=self._is_slow(plain))
+        return replace(frame, request=request, result=None, is_stand_in=True)
 
     def _is_slow(self, request: Request) -> bool:
         rendering = request.rendering

@@ -43,6 +43,7 @@ class Rendering(ABC):
     """
 
     follows_settings: ClassVar[bool] = True  # if not, its drawing outlives a change of them
+    needs_patches: ClassVar[bool] = False  # whether it asks DINOv2, when the models are on
 
     @abstractmethod
     def draw(self, subject: Subject) -> Drawing:

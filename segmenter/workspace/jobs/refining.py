@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from segmenter.errors import InputError
 from segmenter.progress import Progress
 from segmenter.workspace.jobs.selection import Marks, selected
 from segmenter.workspace.state.edits import Edit, Gesture
@@ -51,6 +52,19 @@ def _marking(name: str, mark: "Callable[[], Mark]", gesture: Gesture) -> Edit:
         )
 
     return Edit(name, apply)
+
+
+def subject() -> Edit:
+    """Select the picture's subject, in place of whatever is selected."""
+
+    def apply(_: State, result: "Result", progress: Progress) -> Marks:
+        from segmenter.editing.subject import find_subject
+
+        if found := find_subject(result, progress=progress):
+            return Marks(found)
+        raise InputError("This picture has no clear subject. Click on the object that you want.")
+
+    return Edit("Select Subject", apply)
 
 
 def paint(gesture: Gesture, *, erase: bool) -> Edit:

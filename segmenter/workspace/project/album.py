@@ -68,7 +68,7 @@ class Album:
             shared = parts_from(project.shared, path)
         sheets = [Sheet(work.source, work, None if recovering else work) for work in works]
         album = cls(sheets, project.folder, job=project.job, view=project.view)
-        album.carried = Carried(project.settings, project.level, shared)
+        album.carried = Carried(project.settings, project.level, shared, models=project.models)
         if recovering:
             album.file, album.file_time = project.origin, time_of(project.origin)
         else:

@@ -32,6 +32,7 @@ class Navigator:
         self.opened: Event[[Album]] = Event()  # before its picture is shown
         self.moved: Event[[]] = Event()  # to another picture, even one that can't be shown
         self.changed: Event[[]] = Event()  # the work, or how much of it is saved
+        self.uses_models = False  # for whatever is opened next, unless it is a project
         self._workspace = workspace
         self._prefetcher = Prefetcher(workspace)
         self._shown: Opened | None = None
@@ -127,6 +128,8 @@ class Navigator:
     def _open(self, name: str, make: Callable[[], Album], done: Call) -> None:
         def read(task: Task) -> tuple[Album, Opened | SegmenterError]:
             album = make()
+            if not any(sheet.work for sheet in album.sheets):
+                album.carried = replace(album.carried, models=self.uses_models)
             opened = _tried(album.sheet, album.carried, task)
             if isinstance(opened, SegmenterError) and not (album.folder or album.sheet.work):
                 raise opened

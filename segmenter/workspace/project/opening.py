@@ -36,12 +36,14 @@ class Carried:
     shared: tuple[Part, ...] = ()
     band_names: tuple[str, ...] = ()
     bands: Reading = Reading()  # noqa: RUF009 (frozen); for pictures with those same bands
+    models: bool = False
 
     @classmethod
     def of(cls, document: Document, state: State) -> Self:
-        picture = document.picture
-        tuned = None if state.settings == document.automatic["flat"] else state.settings
-        return cls(tuned, state.level, state.shared, picture.band_names, Reading.of(picture))
+        picture, settings = document.picture, state.settings
+        tuned = None if replace(settings, models=False) == document.automatic["flat"] else settings
+        bands = picture.band_names, Reading.of(picture)
+        return cls(tuned, state.level, state.shared, *bands, settings.models)
 
     def with_bands(self, picture: Picture) -> Picture:
         return self.bands.with_bands(picture) if picture.band_names == self.band_names else picture
@@ -49,7 +51,7 @@ class Carried:
     def state_for(self, document: Document, work: Work | None) -> State:
         if work:
             return work.state.with_parts(*self.shared)
-        settings = self.settings or document.automatic["flat"]
+        settings = self.settings or replace(document.automatic["flat"], models=self.models)
         if self.settings and self.band_names not in ((), document.picture.band_names):
             settings = replace(settings, value_bandwidth=None)  # other bands have other units
         return State(document.stated(settings), self.level).with_parts(*self.shared)

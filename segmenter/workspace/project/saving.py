@@ -27,6 +27,7 @@ class Contents:
         carried, source = album.carried, album.sheet.source
         current = source if isinstance(source, Path) else None
         rest = Project((), carried.settings, carried.level, {}, album.folder, current, job, view)
+        rest = replace(rest, models=carried.models)
         works = {sheet: sheet.work for sheet in album.worked}
         return cls(
             works | ({album.sheet: with_current} if with_current else {}), carried.shared, rest

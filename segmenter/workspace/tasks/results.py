@@ -33,6 +33,10 @@ class Results:
         """Keep the other's segments, if its picture differs only in the bands that are shown."""
         ours, theirs, plain = self.picture.measured, other.picture.measured, other._plain
         if ours and theirs and ours.values is theirs.values and ours.chosen == theirs.chosen:
+            if plain and plain.models:
+                from segmenter.api.pretrained import share_models
+
+                share_models(other.picture, self.picture)
             self._plain = plain and replace(plain, picture=self.picture)
             self.saved, self.seconds = other.saved, other.seconds
 
@@ -94,9 +98,11 @@ class Results:
         return Stages(self.picture)
 
     def _segment(self, stages: "Stages", settings: Settings, progress: Progress) -> "Result":
+        from segmenter.api.pretrained import equipped
+
         if self.saved and self.saved.settings == settings:
             return self.saved.base.result(self.picture, settings)
-        return stages.run(settings, progress=progress)
+        return equipped(stages.run(settings, progress=progress))
 
     def _merge(self, plain: "Result", level: Level, progress: Progress) -> "Result":
         if self.saved and (self.saved.settings, self.saved.level) == (plain.settings, level):
