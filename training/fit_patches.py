@@ -21,8 +21,8 @@ from segmenter.segmentation.pretrained import Patches
 from training.photographs import Photograph, read
 
 LENGTH = 64  # of a grouping vector
-STEPS, SAMPLE = 1600, 256  # each step takes this many patches of one photograph
-RATE, DECAY, DROPOUT = 0.003, 0.3, 0.2
+STEPS, SAMPLE = 1600, 192  # each step takes this many patches of one photograph
+RATE, DECAY, DROPOUT = 0.004, 1.5, 0.2
 REACH = 0.25  # of the picture's side: only near pairs matter, since merging joins neighbours
 SAMPLES = 6  # of people's labels, each way in a patch
 
@@ -64,14 +64,16 @@ def _is_subject(labels: np.ndarray, shares: Floats, attention: Floats) -> Floats
     )
     on_frame = np.sqrt(top) + np.sqrt(left) + np.sqrt(right) + bottom / 2
     drawn = attention @ shares / (shares.sum(axis=0) + 1e-6) - attention.mean()
-    return 1 / (1 + np.exp(-4 * (drawn - 1.5 * on_frame + 0.1)))
+    return 1 / (1 + np.exp(-4 * (drawn - on_frame)))
 
 
 def losses(
     lesson: Lesson, heads: torch.Tensor, line: torch.Tensor, chosen: torch.Tensor, dropout: float
 ) -> torch.Tensor:
     """Of grouping, and of the subject. `line` turns a cosine and a distance into odds."""
-    outputs = functional.dropout(lesson.inputs[chosen], dropout) @ heads
+    outputs = lesson.inputs[chosen] @ (
+        heads * functional.dropout(torch.ones(len(heads), 1), dropout)
+    )
     vectors, places = functional.normalize(outputs[:, :-1]), lesson.places[chosen]
     distances = torch.cdist(places, places)
     odds = 5 * (line[0] * vectors @ vectors.T + line[1] * distances + line[2])
@@ -100,6 +102,7 @@ def fit(lessons: list[Lesson]) -> tuple[Heads, torch.Tensor]:
 
 def main(shared: Path) -> None:
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     download_models()
     heads, _ = fit([lesson(each, patches_of(each)) for each in read(shared)])
     np.savez(

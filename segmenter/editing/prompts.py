@@ -1,5 +1,7 @@
 """Asking SAM which object the marks mean."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from segmenter.arrays import Floats
@@ -49,8 +51,8 @@ def chances_of(logits: Floats) -> Floats:
 def cues_of(mark: Mark, shape: Shape) -> list[Cue]:
     size = shape[::-1]
     if isinstance(mark, Box):
-        corners = np.divide([(mark.left, mark.top), (mark.right, mark.bottom)], size).clip(0, 1)
-        return [Cue(*corners[0].tolist(), TOP_LEFT), Cue(*corners[1].tolist(), BOTTOM_RIGHT)]
+        left, top, right, bottom = np.divide(astuple(mark), size * 2).clip(0, 1).tolist()
+        return [Cue(left, top, TOP_LEFT), Cue(right, bottom, BOTTOM_RIGHT)]
     points = (np.floor(mark.points) + 0.5) / size
     along = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T))
     count = min(1 + int(along[-1] / _SPACING), _MOST_A_STROKE)

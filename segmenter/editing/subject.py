@@ -53,7 +53,8 @@ def find_subject(result: Result, *, progress: Progress | None = None) -> Selecti
         (progress or Progress()).stages(2, 10, 1),
     )
     patches = models.patches(looking)
-    chances, found = chances_of(subject_odds(patches)), []
+    chances = chances_of(subject_odds(patches))
+    found: list[Floats] = []
     for part in _prominent_parts(chances, patches.attention.mean(axis=2)):
         found += _outlined(models, part, chances, outlining.part(bool(found), 1))
     if not found:

@@ -73,7 +73,7 @@ class ModelsSwitch:
         missing = list(catalogue.MODELS) if isinstance(lack, str) else lack
         size = size_text(sum(model.size for model in missing))
         text = (
-            f"Download the pretrained models ({size}) from the Hugging Face Hub? This is done once. "
+            f"Download the pretrained models ({size}) from the Hugging Face Hub? It is done once. "
             f"They run on this computer, and your pictures never leave it. {catalogue.CREDIT}"
         )
         text = f"{lack}\n\n{text}" if isinstance(lack, str) else text

@@ -130,8 +130,8 @@ def read_project(path: FilePath) -> Project:
             raise ValueError("it names neither a folder nor one picture")
         shared = dict(unpacked(index["shared"], member(index["arrays"])))
         shown = str(index["job"]), str(index["view"])
-        rest = shared, folder, current, *shown, origin, bool(index.get("models"))
-        return Project(entries, *_tuning_from(index), *rest)
+        tuning, models = _tuning_from(index), bool(index.get("models"))
+        return Project(entries, *tuning, shared, folder, current, *shown, origin, models)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The pretrained models' work on the open picture, which runs beside everything else."""
 
+from functools import partial
+
 from segmenter.picture import Picture
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.worker import Task, Worker
@@ -14,15 +16,13 @@ class Forereader:
         self._task: Task | None = None
 
     def follow(self, picture: Picture | None) -> Task | None:
-        """Turn to this picture, or to none. Work that was stopped begins again; a failure doesn't."""
+        """Turn to this picture, or to none. Stopped work begins again; a failure doesn't."""
         if picture is not self._picture or (self._task and not self._task.wanted):
             self.worker.abandon()
-            self._picture = picture
-            self._task = picture and self.worker.add(
-                "The models are reading the picture",
-                lambda task: _read(picture, task),
-                lambda _: None,
-            )
+            self._picture, self._task = picture, None
+            if picture:
+                title = "The models are reading the picture"
+                self._task = self.worker.add(title, partial(_read, picture), lambda _: None)
         return self._task
 
 
