@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from segmenter.arrays import Ints, Longs
 from segmenter.classes.classmap import ClassMap
 from segmenter.classes.examples import Examples, Marked, examples_of
-from segmenter.classes.features import MEASURED, Columns, values_in
+from segmenter.classes.features import Columns, values_in
 from segmenter.classes.model import Model
 from segmenter.core.regions import spans
-from segmenter.core.runtime.threads import pool_for
 from segmenter.editing.selection import Selection
 from segmenter.errors import InputError
 from segmenter.picture import Picture
@@ -77,15 +76,15 @@ class Classifier:
         self, result: Result, marked: Marked, *, progress: Progress | None = None
     ) -> ClassMap:
         """Each segment's class, with these marks over them."""
-        return ClassMap.predicted(result, self._fitted(), marked, pool_for(None, progress))
+        return ClassMap.predicted(result, self._fitted(), marked, progress or Progress())
 
     def predict_columns(self, columns: Columns, *, progress: Progress | None = None) -> Longs:
         """The class of each row of `measure`'s columns. Only for measured pictures."""
         model = self._fitted()
-        if not model.names[0].startswith(f"{MEASURED}/"):
+        if not model.is_measured:
             raise InputError("The classes were marked on a colour picture, and need its pixels.")
         values = values_in(columns, model.names, "this picture")
-        return model.classes_of(values, pool_for(None, progress))
+        return model.classes[model.scores_of(values, progress or Progress()).argmax(axis=1)]
 
     @property
     def examples(self) -> tuple[Examples, ...]:

@@ -10,8 +10,9 @@ from segmenter.arrays import Bytes, Doubles, Ints, Longs
 from segmenter.classes.examples import Marked, marked_areas
 from segmenter.classes.features import values_of
 from segmenter.classes.model import Model
+from segmenter.classes.neighbours import shared_with_neighbours
 from segmenter.core.regions import spans
-from segmenter.core.runtime.threads import ThreadPool
+from segmenter.progress import Progress
 from segmenter.segmentation.result import Result
 
 
@@ -35,12 +36,15 @@ class ClassMap:
 
     @classmethod
     def predicted(
-        cls, result: Result, model: Model | None, marked: Marked, pool: ThreadPool
+        cls, result: Result, model: Model, marked: Marked, progress: Progress
     ) -> "ClassMap":
         """A segment with marks takes the class of most of them, whatever the model says."""
         by_label = np.zeros(result.count + 1, np.int64)
-        if model and result.count:
-            by_label[1:] = model.classes_of(values_of(result, model.names), pool)
+        if result.count:
+            scores = model.scores_of(values_of(result, model.names), progress)
+            # A measured segment stands alone, so that a scene gets the same classes in tiles.
+            scores = scores if model.is_measured else shared_with_neighbours(result, scores)
+            by_label[1:] = model.classes[scores.argmax(axis=1)]
             if marked:
                 areas = marked_areas(result, marked)
                 has_marks = np.flatnonzero(areas.any(axis=0))

@@ -19,7 +19,24 @@ _FEW = 10  # examples
 _LEAST_SPREAD, _LEAST_DETAIL = 0.02, 0.4  # barely visible, in a photograph's logarithms
 _DOUBT, _LEAST_DOUBT = 0.3, 0.02  # in examples; as a share
 _LEAST_RELEVANCE = 0.05  # of a feature in which the classes' means are all the same
+_NEVER = 1e100
 _WHITENING, _WHITENING_OF_BANDS = 10, 50  # a spectrum's bands vary together far more
+
+
+def knees_for(names: Sequence[str], values: Doubles) -> Doubles:
+    """The value from which each feature is `compressed`.
+
+    Bands without negative values hold amounts of light, in which ratios tell materials apart, as
+    in every spectral index. Nothing else is compressed.
+    """
+    is_amount = np.char.startswith(names, f"{MEASURED}/") & (values.min(axis=0) > 0)
+    knees: Doubles = np.where(is_amount, values.mean(axis=0) / 10, _NEVER)
+    return knees
+
+
+def compressed(values: Doubles, knees: Doubles) -> Doubles:
+    """Unchanged near 0, and logarithmic far beyond the knees."""
+    return knees * np.arcsinh(values / knees)
 
 
 def metric_for(

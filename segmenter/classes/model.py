@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Floats, Longs
+from segmenter.arrays import Doubles, Floats
 from segmenter.classes.examples import Examples, thinned
-from segmenter.classes.features import renamed_like
-from segmenter.classes.metric import metric_for
-from segmenter.core.runtime.threads import ThreadPool
+from segmenter.classes.features import MEASURED, renamed_like
+from segmenter.classes.metric import compressed, knees_for, metric_for
 from segmenter.errors import InputError, MissingExtraError
+from segmenter.progress import Progress
 
 _REACH = 4  # spreads, over which likeness falls to 1/e
+_FAR = 10  # reaches
 _RIDGE = 0.05
 _MOST_EXAMPLES = 1000  # the time to fit grows with their cube
 _BLOCK = 512  # segments whose distances stay in the cache
@@ -45,6 +46,9 @@ class Model:
         values, members = values[kept], classes[kept, None] == self.classes
         shares = members * weights[kept, None]
         shares /= shares.sum(axis=0)  # each class counts the same, however much of it is marked
+        self._knees = knees_for(self.names, values)
+        spreads /= np.hypot(1, values.mean(axis=0) / self._knees)  # the compression's slope
+        values = compressed(values, self._knees)
         self._origin = values.mean(axis=0)
         pictures = sum(len(np.unique(each.classes)) for each in taught) / len(self.classes)
         self._metric = metric_for(self.names, values, shares, spreads, pictures) / _REACH
@@ -58,20 +62,21 @@ class Model:
         )
         self._factors = fitted.dual_coef_.astype(np.float32)
 
-    def classes_of(self, values: Doubles, pool: ThreadPool) -> Longs:
-        """The class of each row of features."""
-        best = np.empty(len(values), np.int64)
+    @property
+    def is_measured(self) -> bool:
+        return self.names[0].startswith(f"{MEASURED}/")
 
-        def classify(start: int, stop: int) -> None:
-            apart = _distances(self._placed(values[start:stop]), self._points)
-            # Counting from the nearest example keeps the order, and stops all rounding to 0.
-            scores = np.exp(apart.min(axis=1, keepdims=True) - apart, out=apart) @ self._factors
-            best[start:stop] = self.classes[scores.argmax(axis=1)]
-
-        ThreadPool(1, pool.progress).spans(
-            classify, len(values), _BLOCK
-        )  # BLAS has its own threads
-        return best
+    def scores_of(self, values: Doubles, progress: Progress) -> Floats:
+        """For each row of features, how like each of `classes` it is: about 0 to 1."""
+        scores = np.empty((len(values), len(self.classes)), np.float32)
+        for start in range(0, len(values), _BLOCK):
+            progress.report(start / len(values))
+            rows = slice(start, start + _BLOCK)
+            apart = _distances(self._placed(compressed(values[rows], self._knees)), self._points)
+            # Far from all examples, this keeps the scores in order where they would round to 0.
+            excess = np.maximum(apart.min(axis=1, keepdims=True) - _FAR, 0)
+            scores[rows] = np.exp(np.subtract(excess, apart, out=apart), out=apart) @ self._factors
+        return scores
 
     def _placed(self, values: Doubles) -> Floats:
         return np.asarray((values - self._origin) @ self._metric, np.float32)

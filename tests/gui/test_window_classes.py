@@ -95,7 +95,7 @@ def test_strokes_classify_the_folder_and_reopen_as_they_were(
     user.settle()
     save(user, frames / "work.segmenter")
 
-    monkeypatch.setattr(Model, "classes_of", None)
+    monkeypatch.setattr(Model, "scores_of", None)
     later = new_user()
     later.open(frames / "work.segmenter")
     assert np.array_equal(exported(later, tmp_path / "again.png"), first)
