@@ -1,5 +1,7 @@
 """Folders and projects: no work is lost."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -228,3 +230,20 @@ def test_a_stack_opens_in_its_middle_and_reopens_as_it_was_read(user, tmp_path):
     bands = user.picture.measured
     assert (user.picture.plane, bands.chosen, bands.shown) == (5, (1,), (0,))
     assert np.array_equal(user.shown, before)
+
+
+def test_a_project_of_the_first_version_opens_with_every_job_s_work(user):
+    """Users have files like this one: if it fails, mend the reading and leave the file."""
+
+    def areas():
+        return sorted(np.unique(user.shown.reshape(-1, 3), axis=0, return_counts=True)[1])
+
+    user.open(Path(__file__).parents[1] / "data" / "project" / "version-1.segmenter")
+    assert user.picture.path.name == "second.png" and user.mask.sum() == 2000
+    user.take_up("classify")
+    assert areas() == [1300, 13700]  # the squares, and all else
+    user.take_up("count")
+    assert user.workspace.frame.count == 2  # the third was removed
+    user.take_up("segment")
+    go(user, "PgUp")
+    assert user.workspace.frame.count == 3 and tuple(user.shown[70, 50]) == (0, 0, 255)
