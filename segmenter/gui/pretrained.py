@@ -6,8 +6,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QMessageBox
 
 from segmenter.errors import ModelError
-from segmenter.gui.files.dialogs import ask_for_folder
 from segmenter.gui.jobs.job import Shell
+from segmenter.gui.widgets.file_dialogs import ask_for_folder
 from segmenter.gui.widgets.labels import message_box
 from segmenter.models import catalogue, store
 from segmenter.phrases import size_text
