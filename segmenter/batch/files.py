@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from segmenter.api.options import Options
 from segmenter.atomic import FilePath, make_folder
@@ -10,12 +11,17 @@ from segmenter.batch.folders import pictures_in
 from segmenter.batch.planning import Outputs, Planes, plan
 from segmenter.batch.running import Batch, Outcome
 from segmenter.batch.saving import Saver
+from segmenter.batch.scenes import Scenes
 from segmenter.colouring.coloring import Coloring
 from segmenter.colouring.style import Style
 from segmenter.errors import OutputError
 from segmenter.picture.naming import BandChoice
 from segmenter.progress import Progress
+from segmenter.scenes.tiling import Tiling
 from segmenter.writing.formats import TABLES, format_for
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def segment_files(
@@ -34,6 +40,9 @@ def segment_files(
     bands: BandChoice | None = None,
     plane: Planes = None,
     force: bool = False,
+    tile: int | None = None,
+    max_memory: float | str | None = None,
+    scheduler: "str | Client | None" = None,
     progress: Progress | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
 ) -> list[Outcome]:
@@ -59,6 +68,8 @@ def segment_files(
         As in `load`. The plane "all" takes each plane of a stack in turn.
     force : bool
         Also replace files that Segmenter didn't write.
+    tile, max_memory, scheduler
+        As in `segment_scene`. A TIFF or VRT that would not fit in memory is tiled in any case.
     progress : Progress, optional
     on_outcome : callable, optional
         Hears of each picture in order, on the calling thread.
@@ -70,6 +81,7 @@ def segment_files(
     """
     options = options or Options()
     saver = Saver(view, colors, options.threads, style or Style())
+    scenes = Scenes.segmenting(Tiling(tile, max_memory, scheduler), options, saver)
     place, combined, *names = (
         None if path is None else Path(path)
         for path in (folder, combined_table, labels, table, polygons)
@@ -83,5 +95,5 @@ def segment_files(
         make_folder(combined.parent)
     tasks = plan(found, place, suffix, Outputs(None, *names), plane)
     options.fetch_models()
-    batch = Batch(options.segment, saver, bands, combined, force)
+    batch = Batch(options.segment, saver, bands, combined, force, scenes)
     return batch.run(tasks, progress or Progress(), on_outcome)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from segmenter.atomic import check_outputs
 from segmenter.batch.folders import file_names
 from segmenter.batch.planning import Task
 from segmenter.batch.saving import Saver
+from segmenter.batch.scenes import Scenes
 from segmenter.errors import SegmenterError
 from segmenter.picture import Picture
 from segmenter.picture.metadata import Plane
@@ -52,6 +54,7 @@ class Batch:
     bands: BandChoice | None = None
     combined_table: Path | None = None
     force: bool = False
+    scenes: Scenes | None = None  # None if all is done in memory
 
     def run(
         self, tasks: list[Task], progress: Progress, on_outcome: Listener | None = None
@@ -104,7 +107,7 @@ class Batch:
                 return self._failure(task, error)
             if collect:
                 collect(task, columns)
-            return self._success(task, result)
+            return self._success(task, result.count, result.picture.notes + result.notes)
 
         def announce() -> None:
             if pending:
@@ -124,7 +127,13 @@ class Batch:
                     following = tasks[index + 1 : index + 2]
                     readings += [sides.submit(self._read, each, aside) for each in following]
                     try:
-                        result = self.segment(readings.pop(0).result(), share)
+                        if (picture := readings.pop(0).result()) is None:
+                            announce()
+                            outcome = self._tiled(task, share, collect)
+                            pending.append(sides.submit(replace, outcome))
+                            continue
+                        result = self.segment(picture, share)
+                        del picture
                     except (SegmenterError, MemoryError) as error:
                         writing = sides.submit(self._failure, task, error)
                         announce()
@@ -142,24 +151,40 @@ class Batch:
         progress.report(1)
         return outcomes
 
-    def _read(self, task: Task, progress: Progress) -> Picture:
+    def _read(self, task: Task, progress: Progress) -> Picture | None:
+        """None for a scene, which is read in tiles."""
         paths = list(task.outputs.named().values())
         self.saver.check(task.outputs)
         check_outputs([*paths, self.combined_table, self.saver.summary], [task.source])
         guard_outputs(paths, [], force=self.force, also_own=self.saver.also_own)
+        if self.scenes and self.scenes.takes(task.source, task.plane):
+            return None
         with progress.heeded():
             return load(task.source, bands=self.bands, plane=task.plane, progress=progress)
+
+    def _tiled(
+        self, task: Task, progress: Progress, collect: Callable[[Task, "Columns"], None] | None
+    ) -> Outcome:
+        from segmenter.scenes.running import SceneJob
+        from segmenter.scenes.targets import Targets
+
+        assert self.scenes
+        targets, on_rows = Targets(**task.outputs.named()), collect and partial(collect, task)
+        reading = self.scenes.tiling, self.bands, task.plane
+        job = SceneJob(task.source, targets, *reading, on_rows, self.combined_table)
+        result = self.scenes.run(job, progress)
+        return self._success(task, result.count, result.notes)
 
     def _main_output(self, task: Task) -> Path:
         return next(
             filter(None, [*task.outputs.named().values(), self.combined_table]), task.source
         )
 
-    def _success(self, task: Task, result: "Result") -> Outcome:
+    def _success(self, task: Task, count: int, notes: tuple[str, ...]) -> Outcome:
         output = self._main_output(task)
         size = output.stat().st_size if task.outputs.named() else 0
-        notes = tuple(dict.fromkeys(result.picture.notes + result.notes))
-        return Outcome(task.source, output, None, result.count, size, notes, task.plane)
+        notes = tuple(dict.fromkeys(notes))
+        return Outcome(task.source, output, None, count, size, notes, task.plane)
 
     def _failure(self, task: Task, error: Exception) -> Outcome:
         message = str(error)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from segmenter.batch.planning import Planes, Task
     from segmenter.batch.running import Outcome
     from segmenter.batch.saving import Saver
+    from segmenter.batch.scenes import Scenes
     from segmenter.picture import Picture
     from segmenter.progress import Progress
     from segmenter.segmentation.result import Result
@@ -49,13 +50,14 @@ class Files:
         segment: Callable[["Picture", "Progress"], "Result"],
         saver: "Saver",
         noun: str = "segment",
+        scenes: "Scenes | None" = None,
     ) -> None:
         """Make each picture's files, and report how many of `noun` it has."""
         from segmenter.batch.running import Batch
 
         tasks = self._tasks(saver)
         combined = self.combined_table and Path(self.combined_table)
-        batch = Batch(segment, saver, self.bands, combined or None, self.force)
+        batch = Batch(segment, saver, self.bands, combined or None, self.force, scenes)
         several = counted(len(tasks), "plane" if self.plane == "all" else "picture")
         with progress_bar(several if len(tasks) > 1 else tasks[0].source.name) as progress:
             outcomes = batch.run(

@@ -8,11 +8,13 @@ from segmenter.api.options import Options
 from segmenter.cli.drawing import drawing_options
 from segmenter.cli.files import Files, file_options
 from segmenter.cli.flags import engine_options
+from segmenter.cli.tiling import tiling_options
 from segmenter.colouring.style import Style
 from segmenter.settings import VIEWS
 
 if TYPE_CHECKING:
     from segmenter.colouring.coloring import Coloring
+    from segmenter.scenes.tiling import Tiling
 
 _EXAMPLES = """\b
 Examples:
@@ -23,6 +25,7 @@ Examples:
   segmenter segment logo.png -o cut.svg --colors 5 --layers --no-background --width-mm 120
   segmenter segment cells.tif -o cells.png --labels labels.tif --table cells.csv
   segmenter segment scene.tif --bands 8,4,3 --value-bandwidth 300 --polygons fields.gpkg
+  segmenter segment mosaic.vrt --labels labels.tif --table fields.csv --max-memory 2GB
   segmenter segment stack.tif --plane all --combined-table cells.csv
   segmenter segment photos/ extra.jpg -o segmented/
 """
@@ -39,7 +42,10 @@ Examples:
     "each segment, or each pixel in its mode's colour.",
 )
 @drawing_options
-def command(files: Files, options: Options, view: str, colors: "Coloring", style: Style) -> None:
+@tiling_options
+def command(
+    files: Files, options: Options, view: str, colors: "Coloring", style: Style, tiling: "Tiling"
+) -> None:
     """Segment pictures, or the pictures in folders, by mean shift.
 
     A bad file is reported and the rest go on. Only Segmenter's own outputs are replaced. With
@@ -47,5 +53,7 @@ def command(files: Files, options: Options, view: str, colors: "Coloring", style
     and --polygons, which may also be folders.
     """
     from segmenter.batch.saving import Saver
+    from segmenter.batch.scenes import Scenes
 
-    files.run(options.segment, Saver(view, colors, options.threads, style))
+    saver = Saver(view, colors, options.threads, style)
+    files.run(options.segment, saver, scenes=Scenes.segmenting(tiling, options, saver))

@@ -1,0 +1,56 @@
+"""Which of a batch's pictures are worked on in tiles, and how."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from segmenter.api.options import Options
+from segmenter.batch.saving import Saver
+from segmenter.colouring.coloring import Coloring
+from segmenter.colouring.style import Style
+from segmenter.picture import Plane
+from segmenter.progress import Progress
+from segmenter.reading.files import FORMATS, format_of, open_picture
+from segmenter.scenes.tiling import Tiling
+
+if TYPE_CHECKING:
+    from segmenter.scenes.running import SceneJob, SceneResult
+
+
+@dataclass(frozen=True)
+class Scenes:
+    tiling: Tiling
+    options: Options  # whose spatial bandwidth decides how much memory a picture takes
+    run: Callable[["SceneJob", Progress], "SceneResult"]
+
+    @classmethod
+    def segmenting(cls, tiling: Tiling, options: Options, saver: Saver) -> "Scenes":
+        def run(job: "SceneJob", progress: Progress) -> "SceneResult":
+            if job.targets.picture and saver.view != "colors":
+                raise job.refusal(f"the view {saver.view!r}")
+            if job.targets.picture and Coloring.of(saver.colors) != Coloring():
+                raise job.refusal("a palette (--colors)")
+            if job.targets.picture and saver.style != Style():
+                raise job.refusal("a drawing's style")
+            return job.segment(options, progress)
+
+        return cls(tiling, options, run)
+
+    def takes(self, path: Path, plane: Plane | None) -> bool:
+        if self.tiling.is_asked_for:
+            return True
+        if not _has_windows(path):
+            return False
+        with open_picture(path, plane) as opened:
+            header = opened.header
+        return not self.tiling.holds(header, self.options)
+
+
+def _has_windows(path: Path) -> bool:
+    with suppress(OSError, ValueError):  # reading it will say what is wrong
+        if path.is_file():
+            with path.open("rb") as file:
+                return (name := format_of(file)) is not None and FORMATS[name].has_windows
+    return False
