@@ -27,6 +27,7 @@ from .progress import Progress as Progress
 from .projects.classes import read_classes as read_classes
 from .reading.files import load as load
 from .reading.files import stack_of as stack_of
+from .scenes.running import segment_scene as segment_scene
 from .segmentation.measurements import measure as measure
 from .segmentation.result import Result as Result
 from .settings import Settings as Settings

@@ -66,7 +66,8 @@ class Tiles:
         self, work: Work[list[Value]], workers: Workers, progress: Progress
     ) -> list[Value]:
         """What a pass gives for each block, in the order of the picture's blocks."""
-        layout, found = self.plan.layout, {}
+        layout = self.plan.layout
+        found: dict[int, Value] = {}
         for tile, items in zip(self.boxes, workers.map(work, self.boxes, progress), strict=True):
             found.update(zip(map(layout.number, layout.blocks(tile)), items, strict=True))
         return [found[number] for number in range(len(found))]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,6 +11,7 @@ from segmenter.api.options import Options
 from segmenter.atomic import FilePath, check_outputs
 from segmenter.core.engine import Plan
 from segmenter.core.runtime.memory import available_memory
+from segmenter.core.runtime.threads import core_count
 from segmenter.errors import InputError, OutputError, SettingError
 from segmenter.phrases import size_text
 from segmenter.picture import BandChoice, Plane
@@ -172,6 +173,14 @@ class SceneJob:
             raise SettingError("Only a file has planes. Index the array instead.")
         return ArraySource.of(self.scene, self.bands)
 
+    def _workers(self, threads: int | None) -> "AbstractContextManager[Workers]":
+        from segmenter.scenes.cluster import connected
+        from segmenter.scenes.scheduling import Threads
+
+        if self.tiling.scheduler is None:
+            return nullcontext(Threads(threads or core_count()))
+        return connected(self.tiling.scheduler)
+
     @contextmanager
     def segmented(
         self,
@@ -182,7 +191,6 @@ class SceneJob:
     ) -> Iterator[Segmented]:
         from segmenter.scenes.passes import Tiles, segment_tiles
         from segmenter.scenes.scene import read_scene
-        from segmenter.scenes.scheduling import workers_for
 
         corner, tiling, memory = source.corner, self.tiling, self.tiling.memory()
         bulk = Bulk(*source.shape, corner.bands.nbytes, len(Units.of(corner).chosen))
@@ -195,7 +203,7 @@ class SceneJob:
         output = next(filter(None, (*self.targets, self.rows_file)))
         disk = bulk.height * bulk.width * (bulk.pixel_bytes + _SCRATCH_BYTES)
         reading, segmenting = progress.stages(1, 9)
-        with scratch_beside(output, disk) as scratch, workers_for(tiling, threads) as workers:
+        with scratch_beside(output, disk) as scratch, self._workers(threads) as workers:
             shares = shares_for(tiling, bulk, plan, workers.threads, memory)
             workers, side = workers.at_most(shares.threads), shares.blocks * plan.layout.side
             slabs = source.slabs(min(side * side, _SLAB_BYTES // bulk.pixel_bytes))
@@ -207,7 +215,7 @@ class SceneJob:
             piece = min(slabs.block_height, bulk.height) * min(slabs.block_width, bulk.width)
             needed = max(shares.needed, piece * bulk.pixel_bytes * _COPIES_OF_A_SLAB)
             if needed > tiling.limit:
-                notes += (f"It may have taken {size_text(round(needed, -7))} of memory.",)
+                notes += (f"It may have taken {size_text(int(round(needed, -7)))} of memory.",)
             if not sewn.count:
                 notes += ("No pixel has a value in every band, so there is nothing to segment.",)
             yield Segmented(sewn, workers, SceneResult(sewn.count, settings, notes))

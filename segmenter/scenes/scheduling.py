@@ -1,8 +1,7 @@
 """Running a pass's tasks with Dask, on this machine's threads or on a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -10,9 +9,8 @@ from typing import Any, Protocol, TypeVar
 
 import dask
 
-from segmenter.core.runtime.threads import ThreadPool, core_count
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.progress import Progress
-from segmenter.scenes.tiling import Tiling
 
 Value = TypeVar("Value")
 Work = Callable[[Any, ThreadPool], Value]
@@ -42,10 +40,10 @@ def _on_one_thread(work: Work[Value], stop: Progress | None, item: Any) -> Value
 
 
 @dataclass(frozen=True)
-class _Threads:
+class Threads:
     threads: int
 
-    def at_most(self, threads: int) -> "_Threads":
+    def at_most(self, threads: int) -> "Threads":
         return replace(self, threads=min(self.threads, threads))
 
     def map(self, work: Work[Value], items: Sequence[Any], progress: Progress) -> list[Value]:
@@ -64,14 +62,3 @@ class _Threads:
                 return [*dask.compute(*tasks, scheduler="threads", pool=pool, callbacks=callbacks)]
             finally:
                 stop.cancel()
-
-
-@contextmanager
-def workers_for(tiling: Tiling, threads: int | None) -> Iterator[Workers]:
-    if tiling.scheduler is None:
-        yield _Threads(threads or core_count())
-        return
-    from segmenter.scenes.cluster import connected
-
-    with connected(tiling.scheduler) as cluster:
-        yield cluster

@@ -16,9 +16,8 @@ import dask.array  # noqa: E402
 from scenes import GRID, fields, pixels_in, with_gaps, write_scene  # noqa: E402
 
 import segmenter  # noqa: E402
-from segmenter import Options, Picture  # noqa: E402
+from segmenter import Options, Picture, segment_scene  # noqa: E402
 from segmenter.scenes import scheduling  # noqa: E402
-from segmenter.scenes.running import segment_scene  # noqa: E402
 
 FINE = Options(5, min_size=20)
 
@@ -44,7 +43,7 @@ def test_labels_do_not_depend_on_tiles_threads_or_order(
 ):
     folder, values = tmp_path_factory.mktemp("scene"), fields(*size, bands, seed)
     scene = write_scene(folder / "in.tif", with_gaps(values) if has_gaps else values, nodata=0)
-    in_order = scheduling._Threads.map
+    in_order = scheduling.Threads.map
 
     def shuffled(self, work, items, progress):
         order = np.random.default_rng(seed).permutation(len(items))
@@ -52,7 +51,7 @@ def test_labels_do_not_depend_on_tiles_threads_or_order(
         return [values[i] for i in np.argsort(order)]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scheduling._Threads, "map", shuffled)
+        patch.setattr(scheduling.Threads, "map", shuffled)
         found = segment_scene(scene, options, labels=folder / "labels.npy", tile=tile)
     whole = options.segment(scene)
     assert (found.count, found.settings) == (whole.count, whole.settings)
