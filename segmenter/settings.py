@@ -10,7 +10,7 @@ from segmenter.errors import SettingError
 
 Kernel = Literal["flat", "gaussian"]
 KERNELS: tuple[Kernel, ...] = get_args(Kernel)
-_SMOOTHING_SHARE = 0.25  # of the spatial bandwidth
+_SMOOTHING_SHARE = 0.16  # of the spatial bandwidth
 KERNEL_HELP = (
     "Flat weighs all pixels in the window alike; Gaussian favours near ones and is softer."
 )
@@ -149,7 +149,7 @@ THREADS = Number(
 def usual_smoothing(spatial_bandwidth: float, kernel: Kernel) -> float:
     """The automatic smoothing, in pixels: enough to hide the cells that the engine works in."""
     radius = round(_SMOOTHING_SHARE * spatial_bandwidth * (2 if kernel == "gaussian" else 1), 1)
-    return min(radius, SMOOTHING.high) if radius > 0.5 else 0.0
+    return min(max(radius, 1.0), SMOOTHING.high) if radius > 0.5 else 0.0
 
 
 @dataclass(frozen=True)

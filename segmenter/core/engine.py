@@ -27,6 +27,7 @@ from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_r
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
 from segmenter.core.regions.smoothing import Smoothing, models_of, smoothed_block, smoothing_for
 from segmenter.core.runtime.memory import Budget
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.settings import Settings, usual_smoothing
 
@@ -142,8 +143,9 @@ def group_regions(
     """From each block's owners and its `final_groups`."""
 
     def find_regions(i: int, block: Box) -> BlockRegions:
-        window = pixels.window(block)
-        return block_regions(window, owners[i], groups[i], block, plan.layout, plan.min_size)
+        room = Scratch()
+        window = pixels.window(block, room)
+        return block_regions(window, owners[i], groups[i], block, plan.layout, plan.min_size, room)
 
     return _each(plan.layout.blocks(area), find_regions, pool)
 
@@ -156,9 +158,10 @@ def smoothed_regions(
     assert smoothing is not None
 
     def find_regions(_: int, block: Box) -> BlockRegions:
-        window = pixels.window(block)
-        image = smoothed_block(window, rough, models, block, smoothing)
-        found = block_regions(window, image, AS_THEY_ARE, block, plan.layout, plan.min_size)
+        room = Scratch()
+        window = pixels.window(block, room)
+        image = smoothed_block(window, rough, models, block, smoothing, room)
+        found = block_regions(window, image, AS_THEY_ARE, block, plan.layout, plan.min_size, room)
         groups = found.seam.regions.open_groups
         groups[groups >= 0] = rough.segments[groups[groups >= 0]]  # as other areas know them
         return found

@@ -17,6 +17,7 @@ from segmenter.core.blocks import Box
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
 from segmenter.core.runtime.quads import Quad, load_quad, quad, quad_total, store_quad
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.scale import BLUE, GREEN, RED, Scale, level_of
 
 _FARTHEST = 1e15  # bandwidths; sums of the squares of these still fit float32
@@ -42,7 +43,7 @@ class Pixels:
     area: Box  # where they lie in the picture
     scale: Scale
 
-    def window(self, block: Box) -> Window:
+    def window(self, block: Box, room: Scratch) -> Window:
         block, scale, values = block.within(self.area), self.scale, self.values
         corner = block.top * values.shape[1] + block.left
         if scale.is_colour and values.dtype == np.uint8:
@@ -50,7 +51,7 @@ class Pixels:
                 return Window(frozen(values), corner, np.float32(1 / scale.bandwidths[0]), 4)
         elif values.dtype not in _READ_AS_THEY_ARE:
             values, corner = values[block.slices()].astype(np.float64), 0
-        rows = np.zeros((block.height, block.width, scale.row_size), np.float32)
+        rows = room.empty((block.height, block.width, scale.row_size), np.float32)
         gains = 1 / (scale.bandwidths * (level_of(self.values.dtype) if scale.is_colour else 1))
         _convert(frozen(values), corner, scale.chosen, scale.origins, gains, scale.is_colour, rows)
         return Window(rows, 0, np.float32(1), scale.row_size)
@@ -85,6 +86,8 @@ def _convert(
     value, feature, bands = flat(values), flat(rows), values.shape[2]
     for y in range(height):
         source, target = (corner + y * values.shape[1]) * bands, y * width * row_size
+        for at in range(target + row_size - 4, target + width * row_size, row_size):
+            store_quad(rows, at, 0)  # the padding
         for i in range(len(chosen)):
             band, origin, gain = chosen[i], origins[i], gains[i]
             for x in range(width):

@@ -12,10 +12,16 @@ from segmenter.settings import Kernel, Settings
 
 _WINDOWS_ACROSS = 50  # spatial bandwidths in the side of a square of the picture's area
 _SMALLEST_SHARE = 1 / 8000  # of the pixels, for a segment
-_LARGEST_MEASURED = 1600**2  # pixels; a larger scene has more things in it, not larger ones
+# Pixels. A larger scene, slide or panorama has more things in it, not larger ones.
+_LARGEST_MEASURED, _LARGEST_COLOUR = 1600**2, 8000**2
 _PER_CONTRAST, _PER_NOISE = 0.2, 1.8
 _MOST_CONTRAST = 70  # levels: a stark picture has faint details too
 _LEAST_RANGE = 3  # steps of the picture's type; any less, and those steps become edges
+_SMALLEST_THING, _NOISE_SPECK = 3, 10  # pixels
+_STARK = 5  # bandwidths from its ground
+_SOFT_EDGE = 8  # a ground may vary by this part of a patch's contrast
+_GROUND_CANDIDATES = [0, 13, 27, 42, 55, 60]  # pixels spread over a patch
+_TEXTURE_RATIOS = 0.08, 0.3  # text and logos are below the first, 98% of photographs above the last
 
 
 def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
@@ -24,21 +30,47 @@ def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
 
 def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
     """Short numbers, so that they can be shown exactly; but value bandwidths follow any gain."""
-    area = survey.width * survey.height
+    area = min(
+        survey.width * survey.height,
+        _LARGEST_COLOUR if survey.units.is_colour else _LARGEST_MEASURED,
+    )
     narrowing = 2 if kernel == "gaussian" else 1  # a Gaussian smooths like a disc twice as wide
     patches, values = _whole_patches(survey), None
     if survey.units.is_colour:
-        patches = np.einsum("bc,b...->c...", np.array([RED, GREEN, BLUE]), patches)
+        patches = np.tensordot(np.transpose([RED, GREEN, BLUE]), patches, 1)
         widths = np.full(3, _colour_bandwidth(patches, survey))
         levels = widths[0] / narrowing
         levels = round(levels) if widths[0] >= _LEAST_RANGE else float(f"{levels:.2g}")
+        usual_size = area * _SMALLEST_SHARE
     else:
-        area, levels = min(area, _LARGEST_MEASURED), 1
-        widths = _band_bandwidths(patches, survey)
+        levels, widths = 1, _band_bandwidths(patches, survey)
         values = tuple((widths / narrowing).tolist())
+        usual_size = max(area * _SMALLEST_SHARE, min(_NOISE_SPECK, area / 200))
     spatial = round(max(2, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
-    min_size = max(1, round(area * _SMALLEST_SHARE))
+    small_size = min(usual_size, max(_SMALLEST_THING, usual_size / 100))
+    texture = _texture(patches / widths[:, None, None, None])
+    min_size = max(1, round(usual_size**texture * small_size ** (1 - texture)))
     return survey.units.stated(Settings(spatial, levels, min_size, kernel, value_bandwidth=values))
+
+
+def _texture(patches: Doubles) -> float:
+    """From 0, for stark things on a calm ground, which should all be kept, to 1 for a photograph.
+
+    A patch has a ground if half its pixels are alike. Those without one would make specks, and
+    are weighed against those where something stands out from it. `patches` are in bandwidths.
+    """
+    if not patches.size:
+        return 1
+    pixels = patches.reshape(*patches.shape[:2], -1).astype(np.float32)
+    grounds = pixels[:, :, _GROUND_CANDIDATES]
+    distances = sum(
+        np.square(band[:, None] - own[..., None]) for band, own in zip(pixels, grounds, strict=True)
+    )
+    farthest = np.max(distances, axis=(1, 2))
+    alike = distances < np.maximum(1, farthest / _SOFT_EDGE**2)[:, None, None]
+    has_ground = 2 * alike.sum(axis=2).max(axis=1) >= pixels.shape[2]
+    stark = np.count_nonzero(has_ground & (farthest > _STARK**2))
+    return float(np.interp(np.count_nonzero(~has_ground) / (1 + stark), _TEXTURE_RATIOS, (0, 1)))
 
 
 def _whole_patches(survey: Survey) -> Doubles:

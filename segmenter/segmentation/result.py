@@ -118,6 +118,14 @@ class Result:
 
     def joined(self, numbers: Ints) -> "Result":
         """With the touching segments that get the same number, from 0 with no gap, made one."""
+        numbers = np.asarray(numbers)
+        if (
+            numbers.shape != (self.count,)
+            or not np.bincount(numbers.clip(0)).all()
+            or (numbers < 0).any()
+        ):
+            raise InputError(f"There must be {self.count} new numbers, from 0 and with no gap.")
+        numbers = numbers.astype(np.int32)
         is_known = self._base is None or self._numbers is not None
         from_base = numbers if self._numbers is None else numbers[self._numbers]
         result = self.with_runs(relabelled(self.runs, numbers), int(numbers.max(initial=-1)) + 1)

@@ -17,12 +17,13 @@ def to_rgb(yuv):
 
 
 def mode(points, start, spatial, colour, kernel="flat"):
-    """Where `start` stops, among (H, W, 5) points."""
-    bandwidths = np.array([spatial, spatial, colour, colour, colour], float)
+    """Where `start` stops, among (H, W, 2 + features) points."""
+    bandwidths = np.array([spatial, spatial] + [colour] * (len(start) - 2), float)
     reach = int(spatial * (1 if kernel == "flat" else 3)) + 2
     for _ in range(1000):
         x, y = int(start[0]), int(start[1])
-        near = points[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach].reshape(-1, 5)
+        near = points[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach]
+        near = near.reshape(-1, len(start))
         squares = ((near - start) / bandwidths) ** 2
         apart, unlike = squares[:, :2].sum(1), squares[:, 2:].sum(1)
         if kernel == "flat":

@@ -17,7 +17,8 @@ from segmenter.core.runtime.jit import flat, kernel
 from segmenter.progress import Progress
 from segmenter.settings import Settings
 
-_CELL = 2 / 3  # spatial bandwidths
+_CELLS = 2 / 3, 0.8  # of the spatial bandwidth; a narrow window needs finer ones to be accurate
+_CELL_BANDWIDTHS = 8, 24
 _LARGEST_CELL = 256
 _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
@@ -53,7 +54,8 @@ def flat_width(settings: Settings) -> int:
 def method_for(settings: Settings) -> Method:
     is_gaussian, widening = settings.kernel == "gaussian", flat_width(settings)
     spatial, range_ = min(settings.spatial_bandwidth, _WIDEST), 1 / widening
-    cell, usual_steps = min(_LARGEST_CELL, max(2, round(spatial * widening * _CELL))), 2
+    share = float(np.interp(spatial * widening, _CELL_BANDWIDTHS, _CELLS))
+    cell, usual_steps = min(_LARGEST_CELL, max(2, round(spatial * widening * share))), 2
     if spatial == 1 and not is_gaussian:  # each pixel's window holds only itself
         cell, climb = 1, Climb(spatial, range_, stop=0.0, most_steps=0)
     elif settings.exact and is_gaussian:

@@ -7,12 +7,13 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, each_column
 from segmenter.core.features import mix_row, set_row, squared_distance
 from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.scratch import Scratch
 
 # The columns of a place. MASS is the weight that a point has in the density; 0 if it is left out.
 X, Y, WEIGHT, MASS, PLACE_SIZE = range(5)
 ON_PLATEAU = 1 << 31  # a flag in a key, as an int32's sign
 _PLATEAU = 0.45  # range bandwidths
-_SOURCES_A_CELL = 32  # at most
+_SOURCES_A_CELL = 24  # at most
 _SOURCE_SIDES = 0.6  # in a small cell, a source weighs at least this much of its side
 
 
@@ -22,9 +23,9 @@ class Points(NamedTuple):
     keys: Ints  # (n,): each point's bin
 
 
-def new_points(count: int, row_size: int) -> Points:
-    places, features = (np.empty((count, size), np.float32) for size in (PLACE_SIZE, row_size))
-    return Points(places, features, np.empty(count, np.int32))
+def new_points(count: int, row_size: int, room: Scratch) -> Points:
+    places, features = (room.empty((count, size), np.float32) for size in (PLACE_SIZE, row_size))
+    return Points(places, features, room.empty((count,), np.int32))
 
 
 def trimmed(points: Points, count: int) -> Points:

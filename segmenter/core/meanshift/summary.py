@@ -5,11 +5,12 @@ pooled with its like in a wider bin, so rare colours, such as a thin line's, kee
 points depend on its own pixels alone.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats, Ints, Real
+from segmenter.arrays import Bytes, Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
 from segmenter.core.features import (
     Pixels,
@@ -44,6 +45,7 @@ from segmenter.core.meanshift.points import (
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
+from segmenter.core.runtime.scratch import Scratch
 
 _FOLLOW = 0.6  # range bandwidths: how far a light bin may be from the one that it follows
 # With many bands a key leaves directions out, so what shares a bin must also be this close.
@@ -52,7 +54,9 @@ _TRIES = 4  # bins of one key that are looked at
 _LIGHT = 24  # a bin is light with less than this part of its cell,
 _RARE = 10  # and rare with less than this part of that
 _FEW_BINS = 6
-_SAMPLES_A_CELL = 300  # at least, for the bins' means; every pixel is still given its bin
+_SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
+_KEY_BITS, _BIN_BITS, _CELL_NUMBERS = 31, 18, 1 << 13  # in an entry of the table
+_BIN_MASK = (1 << _BIN_BITS) - 1
 
 
 class Summary(NamedTuple):
@@ -62,11 +66,11 @@ class Summary(NamedTuple):
 
 
 class _Bins(NamedTuple):
-    """Scratch space for one cell. Bins are numbered on from cell to cell, so it needs no reset."""
+    """Scratch space for one cell. Its entries in the table bear its number, so it needs no reset."""
 
-    table: Ints  # hash table of bin numbers
+    table: Longs  # hash table of entries: the cell's number, then a key, then a bin
     keys: Ints
-    points: Ints  # the point of the cell that each goes to
+    points: Ints  # the point that each goes to, after a first item of -1 for no bin
     places: Floats  # sums of x, y and weight
     features: Floats  # those of its first pixel; later its mean
     offsets: Floats  # sums of differences from the first pixel, which float32 keeps exact enough
@@ -74,17 +78,21 @@ class _Bins(NamedTuple):
 
 
 @inline
-def _bin_of(bins: _Bins, key: int, base: int, count: int, reach: float) -> int:
+def _slot_of(bins: _Bins, key: int) -> int:
+    return (key * 0x9E3779B1 >> 24) & (len(bins.table) - 1)
+
+
+@inline
+def _bin_of(bins: _Bins, key: int, cell: int, count: int, reach: float) -> int:
     """The bin with this key among the cell's `count`; `count` itself, now claimed, if it is new.
 
     Unless `reach` is infinite, row `count` of the bins' features must hold the newcomer's.
     """
-    table, keys = flat(bins.table), flat(bins.keys)
-    mask = len(bins.table) - 1
-    slot, tries = (key * 0x9E3779B1 >> 24) & mask, 0
-    while table[slot] >= base:
-        found: int = table[slot] - base
-        if keys[found] == key:
+    table, slot, tries = flat(bins.table), _slot_of(bins, key), 0
+    tag = (cell << _KEY_BITS) + key
+    while table[slot] >> (_KEY_BITS + _BIN_BITS) == cell:
+        if table[slot] >> _BIN_BITS == tag:
+            found: int = table[slot] & _BIN_MASK
             if reach == np.inf:
                 return found
             if squared_distance(bins.features, found, bins.features, count) < reach * reach:
@@ -92,33 +100,46 @@ def _bin_of(bins: _Bins, key: int, base: int, count: int, reach: float) -> int:
             tries += 1
             if tries == _TRIES:
                 break
-        slot = (slot + 1) & mask
-    table[slot] = base + count
-    keys[count] = key
+        slot = (slot + 1) & (len(bins.table) - 1)
+    table[slot] = (tag << _BIN_BITS) | count
+    flat(bins.keys)[count] = key
     return count
 
 
 @inline
-def _bin_pixels(window: Window, cell: Box, keys: Ints, bins: _Bins, base: int, prior: Real) -> int:
+def _find_bins(bins: _Bins, keys: Ints, start: int, stop: int, cell: int) -> int:
+    """Replace keys by their bins, as far as the first slot has them. Returns where that ends."""
+    key, table, tags = flat(keys), flat(bins.table), cell << _KEY_BITS
+    while start < stop:
+        entry = table[_slot_of(bins, key[start])]
+        if entry >> _BIN_BITS != tags + key[start]:
+            break
+        key[start] = entry & _BIN_MASK
+        start += 1
+    return start
+
+
+@inline
+def _bin_pixels(
+    window: Window, cell: Box, number: int, keys: Ints, bins: _Bins, prior: Real
+) -> int:
     """Replace the keys of a cell, whose rows are the first of `keys`, by its pixels' bins."""
-    key, width, size = flat(keys), keys.shape[1], row_size(window)
+    key, size = flat(keys), row_size(window)
     is_colour, count = holds_bytes(window.values), 0
     for dy in range(cell.bottom - cell.top):
-        for x in range(cell.left, cell.right):
-            at, pixel = dy * width + x, pixel_at(window, x, cell.top + dy)
-            if key[at] == NO_KEY:
+        row = dy * keys.shape[1]
+        at, stop = row + cell.left, row + cell.right
+        while (at := _find_bins(bins, keys, at, stop, number) if is_colour else at) < stop:
+            x, here, at = at - row, at, at + 1
+            if key[here] == NO_KEY:
                 continue
-            for i in range(0, 0 if is_colour else size, 4):
-                store_quad(bins.features, count * size + i, features_at(window, pixel, i))
-            key[at] = found = _bin_of(
-                bins, key[at], base, count, np.inf if is_colour else _BIN_REACH
-            )
-            if found == count:
-                for i in range(0, size, 4):
-                    store_quad(bins.features, count * size + i, features_at(window, pixel, i))
-                    store_quad(bins.offsets, count * size + i, quad(0, 0, 0, 0))
-                store_quad(bins.places, count * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
-                count += 1
+            for i in range(0, size, 4):
+                own = features_at(window, pixel_at(window, x, cell.top + dy), i)
+                store_quad(bins.features, count * size + i, own)
+                store_quad(bins.offsets, count * size + i, quad(0, 0, 0, 0))
+            store_quad(bins.places, count * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
+            key[here] = _bin_of(bins, key[here], number, count, np.inf if is_colour else _BIN_REACH)
+            count += key[here] == count
     return count
 
 
@@ -149,20 +170,20 @@ def _average_bins(
 
 @inline
 def _assign_points(
-    bins: _Bins, base: int, count: int, heavy: float, keys: Ints, is_colour: bool
-) -> tuple[int, int]:
-    """Give each bin its point. Returns the number of points, and of bins with the pools added."""
+    bins: _Bins, cell: int, count: int, heavy: float, keys: Ints, is_colour: bool
+) -> int:
+    """Give each bin its point among the cell's, and count the points."""
     place, point_of, bin_keys = flat(bins.places), flat(bins.points), flat(bins.keys)
     leaders = 0
     for i in range(count):
-        point_of[i], flat(keys)[leaders] = leaders, bin_keys[i]
+        point_of[i + 1], flat(keys)[leaders] = leaders, bin_keys[i]
         leaders += place[i * PLACE_SIZE + WEIGHT] >= heavy
     used = count
     if leaders == count:
-        return leaders, used
+        return leaders
     for i in range(count):
         if place[i * PLACE_SIZE + WEIGHT] >= heavy:
-            set_column(bins.palette, point_of[i], bins.features, i)
+            set_column(bins.palette, point_of[i + 1], bins.features, i)
     for i in range(count):
         weight = place[i * PLACE_SIZE + WEIGHT]
         if weight < heavy:
@@ -175,12 +196,12 @@ def _assign_points(
                 reach = np.inf if is_colour else _WIDE_POOL_REACH if is_rare else _POOL_REACH
                 if not is_colour:
                     set_row(bins.features, used, bins.features, i, 1)
-                pool = _bin_of(bins, key, base, used, reach)
+                pool = _bin_of(bins, key, cell, used, reach)
                 point = leaders + pool - count
                 flat(keys)[point] = key
                 used = max(used, pool + 1)
-            point_of[i] = point
-    return leaders + used - count, used
+            point_of[i + 1] = point
+    return leaders + used - count
 
 
 @inline
@@ -191,7 +212,7 @@ def _merge_bins(bins: _Bins, count: int, out: Points, start: int, stop: int) -> 
         store_quad(out.places, point * PLACE_SIZE, quad(0, 0, 0, 0))
         set_row(out.features, point, bins.features, 0, 0)
     for i in range(count):
-        point = start + flat(bins.points)[i]
+        point = flat(bins.points)[i + 1]
         at = point * PLACE_SIZE
         store_quad(
             out.places, at, load_quad(out.places, at) + load_quad(bins.places, i * PLACE_SIZE)
@@ -215,7 +236,8 @@ def _summarise(
     """`found` has room for a row of cells. Returns the number of points."""
     height, width = out.owners.shape
     owner, own_bin, opacity = flat(out.owners), flat(found), flat(alpha)
-    total = base = cells = 0
+    point_of, total, cells = flat(bins.points), 0, 0
+    point_of[0] = -1
     for top in range(0, height, side):
         rows = min(side, height - top)
         for dy in range(rows):
@@ -223,26 +245,30 @@ def _summarise(
         for i in range(rows * width if len(alpha) else 0):
             own_bin[i] = own_bin[i] if opacity[top * width + i] else NO_KEY
         for left in range(0, width, side):
-            cell = Box(top, top + rows, left, min(left + side, width))
+            cell, number = (
+                Box(top, top + rows, left, min(left + side, width)),
+                cells % _CELL_NUMBERS + 1,
+            )
+            for slot in range(len(bins.table) if number == 1 else 0):
+                flat(bins.table)[slot] = 0
             area = rows * (cell.right - left)
-            step = max(1, area // _SAMPLES_A_CELL)
+            step = max(1, int(math.sqrt(area) / _SAMPLES_A_SIDE))
             # A bin that no sample falls in is known by its first pixel.
-            count = _bin_pixels(window, cell, found, bins, base, np.float32(step > 1))
+            count = _bin_pixels(window, cell, number, found, bins, np.float32(step > 1))
             _average_bins(window, cell, found, bins, count, step)
             # In a smooth cell a light bin is the corner of a band, which following would nick.
             heavy = (area + _LIGHT // 3) // _LIGHT + 1 if count > _FEW_BINS else 1
             keys, is_colour = out.points.keys[total:], holds_bytes(window.values)
-            points, used = _assign_points(bins, base, count, heavy, keys, is_colour)
+            points = _assign_points(bins, number, count, heavy, keys, is_colour)
+            for i in range(1, count + 1):
+                point_of[i] += total
             for dy in range(rows):
-                for x in range(left, cell.right):
-                    own = own_bin[dy * width + x]
-                    owner[(top + dy) * width + x] = (
-                        total + flat(bins.points)[own] if own >= 0 else -1
-                    )
+                for at in range(dy * width + left, dy * width + cell.right):
+                    owner[top * width + at] = point_of[own_bin[at] + 1]
             _merge_bins(bins, count, out.points, total, total + points)
             finish_cell(out.points, total, total + points, area, side > 2)
             flat(out.cell_starts)[cells] = total
-            total, base, cells = total + points, base + used, cells + 1
+            total, cells = total + points, cells + 1
     out.cell_starts[cells] = total
     return total
 
@@ -250,23 +276,22 @@ def _summarise(
 def summarise(pixels: Pixels, block: Box, cell: int, owners: Ints) -> Summary:
     """A block of whole cells, whose `owners` are filled. Cells of 1 make each pixel a point."""
     height, width, size = block.height, block.width, pixels.scale.row_size
-    area = min(cell, height) * min(cell, width)
-    cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)
-    summary = Summary(new_points(height * width + 1, size), cell_starts, owners)
+    area, room = min(cell, height) * min(cell, width), Scratch()
     bins = _Bins(
-        np.full(max(1024, 4 << area.bit_length()), -1, np.int32),
-        np.empty(2 * area + 1, np.int32),
-        np.empty(area, np.int32),
-        np.empty((area, PLACE_SIZE), np.float32),
-        np.empty((2 * area + 1, size), np.float32),
-        np.empty((area, size), np.float32),
+        room.empty((max(256, 4 << area.bit_length()),), np.int64),
+        room.empty((2 * area + 1,), np.int32),
+        room.empty((area + 1,), np.int32),
+        room.empty((area + 1, PLACE_SIZE), np.float32),
+        room.empty((2 * area + 1, size), np.float32),
+        room.empty((area + 1, size), np.float32),
         np.zeros((size, 4 * _LIGHT + WIDTH), np.float32),
     )
     found, axes = (
-        np.empty((min(cell, height), width), np.int32),
+        room.empty((min(cell, height), width), np.int32),
         directions(len(pixels.scale.chosen)),
     )
-    count = _summarise(
-        pixels.window(block), pixels.opacity(block), cell, axes, found, bins, summary
-    )
+    cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)
+    summary = Summary(new_points(height * width + 1, size, room), cell_starts, owners)
+    window, alpha = pixels.window(block, room), pixels.opacity(block)
+    count = _summarise(window, alpha, cell, axes, found, bins, summary)
     return Summary(trimmed(summary.points, count), cell_starts, owners)

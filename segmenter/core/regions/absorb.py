@@ -7,6 +7,7 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, Longs, each_column
 from segmenter.core.features import mix_row, set_row, squared_distance
 from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.union_find import join, number_sets
 
 NO_CHOICE = (1 << 63) - 1
@@ -33,7 +34,9 @@ class Regions(NamedTuple):
     contacts: Ints  # (m, 2): two touching regions, repeats allowed
 
 
-class _Scratch(NamedTuple):
+class _Rounds(NamedTuple):
+    """Scratch space."""
+
     means: Floats
     choices: Longs
     parents: Ints
@@ -76,7 +79,7 @@ def _add_up(regions: Regions, count: int, numbers: Ints) -> None:
 
 
 @inline
-def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Scratch) -> None:
+def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Rounds) -> None:
     contact, choice, moments = flat(regions.contacts), flat(scratch.choices), regions.moments
     for i in range(count):
         set_row(scratch.means, i, moments.sums, i, 1 / np.float32(flat(moments.sizes)[i]))
@@ -92,7 +95,7 @@ def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Scrat
 
 @kernel
 def _absorb(
-    regions: Regions, contact_regions: Ints, min_size: int, scratch: _Scratch, numbers: Ints
+    regions: Regions, contact_regions: Ints, min_size: int, scratch: _Rounds, numbers: Ints
 ) -> tuple[int, int]:
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
@@ -123,11 +126,13 @@ def _absorb(
     return count, contacts
 
 
-def _scratch_for(regions: Regions) -> _Scratch:
-    count = len(regions.open_groups)
-    choices, parents = np.empty(count, np.int64), np.empty(count, np.int32)
-    return _Scratch(
-        np.empty_like(regions.moments.sums), choices, parents, np.empty(_RECENT, np.int64)
+def _rounds_for(regions: Regions, room: Scratch) -> _Rounds:
+    shape = regions.moments.sums.shape
+    return _Rounds(
+        room.empty(shape, np.float32),
+        room.empty(shape[:1], np.int64),
+        room.empty(shape[:1], np.int32),
+        room.empty((_RECENT,), np.int64),
     )
 
 
@@ -136,13 +141,15 @@ def _first(regions: Regions, count: int, contacts: int) -> Regions:
     return Regions(moments, regions.open_groups[:count], regions.contacts[:contacts])
 
 
-def absorb_small(regions: Regions, contact_regions: Ints, min_size: int) -> tuple[Regions, Ints]:
+def absorb_small(
+    regions: Regions, contact_regions: Ints, min_size: int, room: Scratch
+) -> tuple[Regions, Ints]:
     """What is left of the regions, in their own arrays, and each old region's new number.
 
     The contacts are between parts of regions, and `contact_regions` has the region of each part.
     """
     numbers = np.arange(len(regions.open_groups), dtype=np.int32)
-    left = _absorb(regions, contact_regions, min_size, _scratch_for(regions), numbers)
+    left = _absorb(regions, contact_regions, min_size, _rounds_for(regions, room), numbers)
     return _first(regions, *left), numbers
 
 
@@ -159,7 +166,7 @@ def joined_sets(regions: Regions, parents: Ints) -> Regions:
 
 
 @kernel
-def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Scratch) -> int:
+def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Rounds) -> int:
     contacts = _keep_contacts(
         regions, len(regions.contacts), contact_regions, NO_CHOICE, scratch.seen
     )
@@ -169,7 +176,7 @@ def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Scratch) ->
 
 def closest_neighbours(regions: Regions, contact_regions: Ints) -> tuple[Regions, Longs, Floats]:
     """The regions with contacts of their own, and each one's closest, or -1, and its distance²."""
-    scratch = _scratch_for(regions)
+    scratch = _rounds_for(regions, Scratch())
     contacts = _find_closest(regions, contact_regions, scratch)
     choices = scratch.choices
     closest = np.where(choices == NO_CHOICE, -1, choices & _NEIGHBOUR)

@@ -12,10 +12,12 @@ from segmenter.core.regions.runs import Runs, relabelled
 from segmenter.core.runtime.bitmasks import WORD, bit_count, differing, lowest
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.union_find import join
 
 AS_THEY_ARE = np.empty(0, np.int32)
 """In place of a table of groups, for an image that holds the groups themselves."""
+_BEFORE_ROW = -2  # unlike any group, so that each row begins a run
 
 
 class Seam(NamedTuple):
@@ -125,6 +127,10 @@ def _find_pieces(
 def _estimate_moments(window: Window, runs: Runs, pieces: Ints, moments: Moments) -> None:
     """A run's pixels are much alike, so its middle one stands for them."""
     end, size, features = flat(runs.ends), flat(moments.sizes), row_size(window)
+    for piece in range(len(moments.sizes)):
+        size[piece] = flat(moments.squares)[piece] = 0
+    for i in range(moments.sums.size):
+        flat(moments.sums)[i] = 0
     for y in range(len(runs.row_starts) - 1):
         stop = 0
         for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
@@ -146,6 +152,10 @@ def _mark_edges(
     runs: Runs, pieces: Ints, seams: tuple[bool, bool, bool, bool], edges: Ints, open_groups: Ints
 ) -> None:
     height = len(runs.row_starts) - 1
+    for i in range(edges.size):
+        flat(edges)[i] = -1
+    for piece in range(len(open_groups)):
+        flat(open_groups)[piece] = FINISHED
     for edge in TOP, BOTTOM, LEFT, RIGHT:
         if not seams[edge]:
             continue
@@ -161,45 +171,66 @@ def _mark_edges(
                 flat(open_groups)[piece] = flat(runs.indices)[run]
 
 
+@kernel
+def _find_seam(regions: Regions, numbers: Ints, edges: Ints, ranks: Ints, places: Ints) -> int:
+    """Count the involved regions, and renumber the contacts and the edges' pieces to them."""
+    contact, edge, rank, involved = flat(regions.contacts), flat(edges), flat(ranks), 0
+    for i in range(len(ranks)):
+        rank[i] = flat(regions.open_groups)[i] != FINISHED
+    for i in range(regions.contacts.size):
+        rank[contact[i]] = 1
+    for i in range(len(ranks)):
+        flat(places)[involved] = i
+        rank[i], involved = involved, involved + rank[i]
+    for i in range(regions.contacts.size):
+        contact[i] = rank[contact[i]]
+    for i in range(edges.size):
+        edge[i] = rank[flat(numbers)[edge[i]]] if edge[i] >= 0 else -1
+    return involved
+
+
 def _seam(regions: Regions, numbers: Ints, edges: Ints) -> Seam:
     """`edges` are of pieces, and `numbers` has each piece's region."""
     count = len(regions.open_groups)
-    is_involved = regions.open_groups != FINISHED
-    is_involved[regions.contacts] = True
-    places = np.flatnonzero(is_involved).astype(np.int32)
-    ranks = is_involved.cumsum(dtype=np.int32) - 1
-    involved = Regions(
-        regions.moments.taken(places),
-        regions.open_groups.take(places),
-        ranks.take(regions.contacts),
-    )
-    at_seam = edges >= 0
-    edges[at_seam] = ranks.take(numbers.take(edges[at_seam]))
-    return Seam(involved, edges, places, count)
+    places = np.empty(count + 1, np.int32)
+    places = places[: _find_seam(regions, numbers, edges, np.empty(count, np.int32), places)].copy()
+    moments, groups = regions.moments.taken(places), regions.open_groups.take(places)
+    return Seam(Regions(moments, groups, regions.contacts.copy()), edges, places, count)
 
 
 def block_regions(
-    window: Window, image: Ints, groups: Ints, block: Box, layout: Layout, min_size: int
+    window: Window,
+    image: Ints,
+    groups: Ints,
+    block: Box,
+    layout: Layout,
+    min_size: int,
+    room: Scratch,
 ) -> BlockRegions:
     """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
     height, width = block.height, block.width
     most, words = height * width + 1, -(-width // WORD)
-    rows = _Rows(np.full((2, 1 + words * WORD), -2, np.int32), np.empty((2, words), np.int64))
-    runs = Runs(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(height + 1, np.int32))
-    pieces, contacts = np.empty(most, np.int32), np.empty((2 * most, 2), np.int32)
+    rows = _Rows(np.empty((2, 1 + words * WORD), np.int32), np.empty((2, words), np.int64))
+    rows.groups[:, 0] = _BEFORE_ROW
+    ends, indices, pieces = room.empty((3, most), np.int32)
+    runs, contacts = (
+        Runs(ends, indices, np.empty(height + 1, np.int32)),
+        room.empty((2 * most, 2), np.int32),
+    )
     count, piece_count, touching = _find_pieces(image, width, groups, rows, runs, pieces, contacts)
-    runs, pieces = Runs(runs.ends[:count], runs.indices[:count], runs.row_starts), pieces[:count]
+    runs, pieces = Runs(ends[:count], indices[:count], runs.row_starts), pieces[:count]
 
     moments = Moments(
-        np.zeros(piece_count, np.int64),
-        np.zeros((piece_count, window.row_size), np.float32),
-        np.zeros(piece_count, np.float32),
+        room.empty((piece_count,), np.int64),
+        room.empty((piece_count, window.row_size), np.float32),
+        room.empty((piece_count,), np.float32),
     )
-    regions = Regions(moments, np.full(piece_count, FINISHED, np.int32), contacts[:touching])
-    edges = np.full((4, layout.side), -1, np.int32)
+    regions = Regions(moments, room.empty((piece_count,), np.int32), contacts[:touching])
+    edges = np.empty((4, layout.side), np.int32)
     _estimate_moments(window, runs, pieces, moments)
     _mark_edges(runs, pieces, layout.seams(block), edges, regions.open_groups)
-    regions, numbers = absorb_small(regions, pieces, min_size)
-    moments = each_column(regions.moments, np.copy)
+    regions, numbers = absorb_small(regions, pieces, min_size, room)
     runs = relabelled(Runs(runs.ends, pieces, runs.row_starts), numbers)
-    return BlockRegions(runs, moments, _seam(regions, numbers, edges))
+    return BlockRegions(
+        runs, each_column(regions.moments, np.ndarray.copy), _seam(regions, numbers, edges)
+    )

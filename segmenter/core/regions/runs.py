@@ -7,6 +7,7 @@ import numpy as np
 from segmenter.arrays import Bytes, Ints
 from segmenter.core.blocks import Box, bases_of
 from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.runtime.threads import ThreadPool
 
 _PAINT_PIXELS = 1 << 19
@@ -149,9 +150,9 @@ def _paint_indices(runs: Runs, box: Box, out: Ints) -> None:
             run, x = run + 1, stop
 
 
-def paint_indices(runs: Runs, box: Box) -> Ints:
+def paint_indices(runs: Runs, box: Box, room: Scratch) -> Ints:
     """The indices of a box's pixels, in rows that have room for a vector after their end."""
-    out = np.empty((box.height, box.width + _PADDING), np.int32)
+    out = room.empty((box.height, box.width + _PADDING), np.int32)
     _paint_indices(runs, box, out)
     return out
 

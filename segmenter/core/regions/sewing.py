@@ -13,6 +13,7 @@ from segmenter.core.blocks import Box, Layout, bases_of, facing_pairs
 from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small, joined_sets
 from segmenter.core.regions.components import BlockRegions, Seam
 from segmenter.core.regions.runs import Runs, side_by_side
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.union_find import join_pairs
 
 
@@ -59,10 +60,11 @@ def sew(seams: list[Seam], layout: Layout, min_size: int) -> list[Stitches]:
     )
     pieces = np.arange(len(groups), dtype=np.int32)
     join_pairs(pieces, facing[goes_on])
-    regions, numbers = absorb_small(joined_sets(regions, pieces), pieces, min_size)
+    regions, numbers = absorb_small(joined_sets(regions, pieces), pieces, min_size, Scratch())
     numbers = numbers.take(pieces)
 
-    is_new = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
+    is_new = np.ones(len(numbers), np.bool_)
+    is_new[1:] = numbers[1:] > np.maximum.accumulate(numbers)[:-1]
     repeats = np.append(0, np.cumsum(~is_new))  # regions so far that are no segment of their own
     starts = np.cumsum([0, *(seam.total for seam in seams)])
     places = np.concatenate([seam.places + starts[i] for i, seam in enumerate(seams)])

@@ -1,8 +1,8 @@
 """Smooths the borders that no contrast holds in place.
 
-A pixel goes over to the segment that holds most of its neighbourhood, unless its own segment
-explains its features much better. How much better depends on how far it is outvoted, and on how
-mottled the two segments are. So skies and fur flow, while real corners and thin lines stay.
+A pixel goes over to the segment that holds most of its neighbourhood, unless its features are much
+closer to its own segment's mean. How much closer depends on how mottled the two segments are.
+So skies and fur flow, while real corners and thin lines stay.
 """
 
 import math
@@ -44,11 +44,12 @@ from segmenter.core.runtime.lanes import (
     store,
     where,
 )
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.scale import BLUE, GREEN, RED
 
 _LARGEST_STEP = 85  # a pixel hears nodes up to three steps away, which must lie in the next block
-_PLIANCY = 2.5
-_CALM, _MOST_MOTTLED = 0.25, 1.5  # the least and greatest variance of a segment, in bandwidths²
+_PLIANCY = 8
+_CALM, _MOST_MOTTLED = 0.12, 2  # the least and greatest variance of a segment, in bandwidths²
 _BLEND = 0.04  # a blend is this close to the line between two means, in their distance²
 _MOST_RIVALS = 2 * NODES
 _node_stack, _rival_stack = lane_stack(NODES), lane_stack(_MOST_RIVALS)
@@ -71,7 +72,7 @@ class Models(NamedTuple):
 
     sizes: Longs
     means: Floats
-    variances: Floats
+    spreads: Floats
 
 
 class _Chunk(NamedTuple):
@@ -99,7 +100,9 @@ def models_of(patchwork: Patchwork) -> Models:
     shares = (1 / sizes).astype(np.float32)
     means = sums * shares[:, None]
     variances = squares * shares - np.square(means).sum(axis=1, dtype=np.float64)
-    return Models(sizes, means, (variances.clip(0, _MOST_MOTTLED) + _CALM).astype(np.float32))
+    return Models(
+        sizes, means, np.sqrt(variances.clip(0, _MOST_MOTTLED) + _CALM).astype(np.float32)
+    )
 
 
 @inline
@@ -130,6 +133,13 @@ def _misfit(window: Window, lanes: Floats, models: Models, segment: int) -> Lane
 
 
 @inline
+def _is_within(new_misfit: Lanes, own_misfit: Lanes, leeway: Lanes) -> Lanes:
+    """√new_misfit < √own_misfit + √leeway, without the roots."""
+    excess = new_misfit - own_misfit - leeway
+    return (excess < 0) | (excess * excess < 4 * leeway * own_misfit)
+
+
+@inline
 def _shares_along(votes: Votes, plane: int, node_row: int, chunk: _Chunk) -> Lanes:
     shares = splat(0)
     for i in range(chunk.nodes):
@@ -148,7 +158,7 @@ def _unblend(lanes: Floats, lane: int, models: Models, own: int, one: int, other
         to_other += (feature - mean[other * size + i]) * (feature - mean[other * size + i])
     between = squared_distance(models.means, one, models.means, other)
     along = (to_one - to_other + between) / (np.float32(2) * between)
-    is_blend = (0 < along < 1) and to_one - along * along * between < _CALM + _BLEND * between
+    is_blend = (0 < along < 1) and to_one - along * along * between < 0.25 + _BLEND * between
     return (one if along < 0.5 else other) if is_blend else own
 
 
@@ -167,7 +177,7 @@ def _smooth_pixels(
     lanes: Floats,
 ) -> None:
     """Decide `count` pixels of one row, which lies `down` of the way to the lower nodes."""
-    segment_of, rivals, variance = flat(votes.segments), flat(chunk.rivals), flat(models.variances)
+    segment_of, rivals, spread = flat(votes.segments), flat(chunk.rivals), flat(models.spreads)
     largest = second = own_share = splat(0)
     winner = runner_up = splat(-1)
     is_known = first(0)
@@ -182,14 +192,14 @@ def _smooth_pixels(
     if not bits(outvoted):
         return
     _lay_out_features(window, pixel, count, lanes)
-    own_misfit = own_variance = new_misfit = new_variance = splat(0)
+    own_misfit = own_spread = new_misfit = new_spread = splat(0)
     for k in range(len(chunk.rivals)):
         segment = segment_of[rivals[k]]
         misfit, is_own = _misfit(window, lanes, models, segment), equal_to(image, at, segment)
         wins = (winner - k) * (winner - k) < 1
         own_misfit, new_misfit = where(is_own, misfit, own_misfit), where(wins, misfit, new_misfit)
-        own_variance = where(is_own, variance[segment], own_variance)
-        new_variance = where(wins, variance[segment], new_variance)
+        own_spread = where(is_own, spread[segment], own_spread)
+        new_spread = where(wins, spread[segment], new_spread)
     unknown = bits(outvoted & ~is_known)
     while unknown:
         segment = flat(image)[at + lowest(unknown)]
@@ -199,10 +209,11 @@ def _smooth_pixels(
         share = top + (_shares_along(votes, plane, chunk.node_row + 1, chunk) - top) * down
         own_share = where(is_own, share, own_share)
         own_misfit = where(is_own, _misfit(window, lanes, models, segment), own_misfit)
-        own_variance = where(is_own, variance[segment], own_variance)
+        own_spread = where(is_own, spread[segment], own_spread)
     outvoted &= own_share < largest
-    pull = (largest - own_share) * (own_variance + new_variance) * smoothing.pliancy
-    gives_way = outvoted & ((new_misfit - own_misfit) * (largest + own_share) < pull)
+    gives_way = outvoted & _is_within(
+        new_misfit, own_misfit, own_spread * new_spread * smoothing.pliancy
+    )
     for k in range(len(chunk.rivals)):
         fill_where(image, at, gives_way & ((winner - k) * (winner - k) < 1), segment_of[rivals[k]])
 
@@ -248,7 +259,7 @@ def _smooth_block(
     """The boxes lie in the picture: `runs` cover `area`, `image` the block, and votes `seen`."""
     step, half = smoothing.step, smoothing.step // 2
     tents, tops, bottoms = _node_stack(), _rival_stack(), _rival_stack()
-    per_step = np.float32(1 / step)
+    per_step, full = np.float32(1 / step), np.float32(step * step * (1 - 1e-5))
     first_top, first_left = (
         ((block.top - half) // step - 1) * step,
         ((block.left - half) // step - 1) * step,
@@ -289,6 +300,10 @@ def _smooth_block(
                     for k in range(found):
                         tops[k] = _shares_along(votes, flat(rivals)[k], node_row, chunk)
                         bottoms[k] = _shares_along(votes, flat(rivals)[k], node_row + 1, chunk)
+                    if found == 1 and not bits(
+                        first(count) & ((tops[0] < full) | (bottoms[0] < full))
+                    ):
+                        continue
                     sole = flat(votes.segments)[flat(rivals)[0]]
                     for y in range(y_from, y_to if found else y_from):
                         at = (y - block.top) * image.shape[1] + x - block.left
@@ -312,12 +327,17 @@ def _smooth_block(
 
 
 def smoothed_block(
-    window: Window, patchwork: Patchwork, models: Models, block: Box, smoothing: Smoothing
+    window: Window,
+    patchwork: Patchwork,
+    models: Models,
+    block: Box,
+    smoothing: Smoothing,
+    room: Scratch,
 ) -> Ints:
     """The patchwork's index for each of the block's pixels, in padded rows."""
     area = patchwork.area
-    image = paint_indices(patchwork.runs, block.within(area))
-    seen, votes = block.grown(smoothing.reach).clipped(area), new_votes(smoothing.step)
+    image = paint_indices(patchwork.runs, block.within(area), room)
+    seen, votes = block.grown(smoothing.reach).clipped(area), new_votes(smoothing.step, room)
     rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
     lanes = np.zeros((_FEATURES + window.row_size, WIDTH), np.float32)
     _smooth_block(

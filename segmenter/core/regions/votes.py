@@ -12,6 +12,7 @@ from segmenter.arrays import Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
 from segmenter.core.regions.runs import Runs, run_at
 from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.runtime.vectors import Instructions
 
 NODES = 16
@@ -41,8 +42,8 @@ class Votes(NamedTuple):
     cursors: Ints  # for each row of pixels, a run that does not begin right of the tile
 
 
-def new_votes(step: int) -> Votes:
-    counts, shares = np.empty((2, _MOST_PLANES + 1, NODES, NODES), np.float32)
+def new_votes(step: int, room: Scratch) -> Votes:
+    counts, shares = room.empty((2, _MOST_PLANES + 1, NODES, NODES), np.float32)
     counts[NO_PLANE] = shares[NO_PLANE] = 0
     winners, segments = np.zeros((NODES, NODES), np.float32), np.zeros(_MOST_PLANES, np.int32)
     return Votes(

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+import segmenter
+
+
+def border_length(labels):
+    return (labels[1:] != labels[:-1]).sum() + (labels[:, 1:] != labels[:, :-1]).sum()
+
+
+def test_more_smoothing_gives_shorter_borders(samples):
+    picture = segmenter.load(samples / "coffee.png")
+    results = [segmenter.segment(picture, smoothing=each) for each in (0, None, 4, 12)]
+    lengths = np.array([border_length(result.labels) for result in results])
+    assert (lengths[1:] < 0.95 * lengths[:-1]).all()
+
+
+@pytest.mark.parametrize("smoothing", [None, 3, 20])
+@pytest.mark.parametrize("contrast", [40, 150])
+def test_real_corners_and_thin_lines_stay_on_the_pixel(contrast, smoothing):
+    shapes = np.zeros((400, 700), bool)
+    shapes[60:150, 330:450] = shapes[300, 20:680] = shapes[20:250, 100] = True
+    noise = np.random.default_rng(0).integers(-2, 3, (400, 700, 3))
+    rgb = (60 + contrast * shapes[..., None] + noise).astype(np.uint8)
+    assert np.array_equal(
+        segmenter.segment(rgb, 24, 12, 20, smoothing=smoothing).labels > 1, shapes
+    )
+
+
+def test_no_slivers_line_a_soft_edge():
+    disc = np.hypot(*np.indices((400, 400)) - 200) < 120
+    grey = ndimage.gaussian_filter(40 + 170.0 * disc, 1.5).astype(np.uint8)
+    assert segmenter.segment(grey, 24, 12, 20, smoothing=0).count > 3
+    labels = segmenter.segment(grey, 24, 12, 20).labels
+    assert labels.max() == 2
+    assert ((labels == 2) != disc).sum() < 200
+
+
+def test_the_piers_sky_has_no_square_corners(shared, monkeypatch):
+    monkeypatch.syspath_prepend(shared / "tools")
+    from square_corners import square_corners
+
+    labels = segmenter.segment(shared / "pictures/large/landscape_pier.jpg", 60, 16).labels
+    assert square_corners(labels[: len(labels) // 3]) <= 1
+
+
+def test_a_page_of_text_survives_automatic_settings():
+    page = Image.new("L", (1200, 900), 250)
+    for y in range(40, 860, 34):
+        ImageDraw.Draw(page).text((40, y), "mini jig, quiz. " * 7, 20, ImageFont.load_default(24))
+    ink = np.asarray(page) < 80
+    assert (segmenter.segment(page).image()[..., 0][ink] < 135).mean() > 0.97
+
+
+def test_small_spots_on_a_calm_ground_survive_automatic_settings():
+    grey = np.random.default_rng(0).normal(40, 3, (1000, 1400))
+    spots = (np.arange(1000)[:, None] % 47 < 3) & (np.arange(1400) % 53 < 3)
+    labels = segmenter.segment((grey + 90 * spots).astype(np.uint8)).labels
+    assert np.array_equal(labels != labels[10, 10], spots)
