@@ -11,7 +11,9 @@ from segmenter.core.engine import Plan
 
 @pytest.fixture(scope="module")
 def wide(samples):
-    return np.pad(segmenter.load(samples / "coffee.png").rgb, ((0, 500), (0, 700), (0, 0)), "wrap")
+    return np.pad(
+        segmenter.load(samples / "coffee.png").rgb, ((0, 850), (0, 1000), (0, 0)), "reflect"
+    )
 
 
 @pytest.mark.parametrize("kernel", ["flat", "gaussian"])

@@ -32,10 +32,10 @@ def test_real_corners_and_thin_lines_stay_on_the_pixel(contrast, smoothing):
 def test_no_slivers_line_a_soft_edge():
     disc = np.hypot(*np.indices((400, 400)) - 200) < 120
     grey = ndimage.gaussian_filter(40 + 170.0 * disc, 1.5).astype(np.uint8)
-    assert segmenter.segment(grey, 24, 12, 20, smoothing=0).count > 3
-    labels = segmenter.segment(grey, 24, 12, 20).labels
-    assert labels.max() == 2
-    assert ((labels == 2) != disc).sum() < 200
+    rough, smooth = (segmenter.segment(grey, 24, 12, 20, smoothing=each) for each in (0, None))
+    assert np.sort(rough.sizes)[:-2].sum() > 1500
+    assert np.sort(smooth.sizes)[:-2].sum() < 50
+    assert ((smooth.image()[..., 0] > 125) != disc).sum() < 200
 
 
 def test_the_piers_sky_has_no_square_corners(shared, monkeypatch):

@@ -157,8 +157,9 @@ def _unblend(lanes: Floats, lane: int, models: Models, own: int, one: int, other
         to_one += (feature - mean[one * size + i]) * (feature - mean[one * size + i])
         to_other += (feature - mean[other * size + i]) * (feature - mean[other * size + i])
     between = squared_distance(models.means, one, models.means, other)
-    along = (to_one - to_other + between) / (np.float32(2) * between)
-    is_blend = (0 < along < 1) and to_one - along * along * between < 0.25 + _BLEND * between
+    along = min(1, max(0, (to_one - to_other + between) / (2 * between)))
+    off_line = (1 - along) * to_one + along * to_other - along * (1 - along) * between
+    is_blend = off_line < _CALM + _BLEND * between
     return (one if along < 0.5 else other) if is_blend else own
 
 
