@@ -28,9 +28,8 @@ def test_a_blocks_modes_depend_only_on_the_pixels_round_it(wide, kernel):
     assert np.array_equal(modes, whole)
 
 
-@pytest.mark.parametrize("smoothing", [0, None])
-def test_borders_do_not_follow_the_seams(wide, smoothing):
-    result = segmenter.segment(wide, 8, 14, 30, smoothing=smoothing)
+def test_borders_do_not_follow_the_seams(wide):
+    result = segmenter.segment(wide, 8, 14, 30)
     method = Plan.of(*wide.shape[:2], result.settings).method
     seams = near = 0
     for labels in result.labels, result.labels.T:

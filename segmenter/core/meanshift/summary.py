@@ -66,7 +66,7 @@ class Summary(NamedTuple):
 
 
 class _Bins(NamedTuple):
-    """Scratch space for one cell. Its entries in the table bear its number, so it needs no reset."""
+    """Scratch space for one cell. Entries in the table bear its number, so it needs no reset."""
 
     table: Longs  # hash table of entries: the cell's number, then a key, then a bin
     keys: Ints

@@ -151,13 +151,13 @@ def _shares_along(votes: Votes, plane: int, node_row: int, chunk: _Chunk) -> Lan
 def _unblend(lanes: Floats, lane: int, models: Models, own: int, one: int, other: int) -> int:
     """The nearer of two segments if the pixel is a blend of them, as on an edge; else its own."""
     size, mean = models.means.shape[1], flat(models.means)
-    to_one = to_other = np.float32(0)
+    to_one = to_other = 0.0
     for i in range(size):
         feature = flat(lanes)[(_FEATURES + i) * WIDTH + lane]
         to_one += (feature - mean[one * size + i]) * (feature - mean[one * size + i])
         to_other += (feature - mean[other * size + i]) * (feature - mean[other * size + i])
     between = squared_distance(models.means, one, models.means, other)
-    along = min(1, max(0, (to_one - to_other + between) / (2 * between)))
+    along = min(1.0, max(0.0, (to_one - to_other + between) / (2 * between)))
     off_line = (1 - along) * to_one + along * to_other - along * (1 - along) * between
     is_blend = off_line < _CALM + _BLEND * between
     return (one if along < 0.5 else other) if is_blend else own
