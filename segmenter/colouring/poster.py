@@ -17,6 +17,7 @@ from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
+from segmenter.segmentation.automatic import automatic_settings
 from segmenter.segmentation.result import Result
 from segmenter.segmentation.views import distinct_colors
 
@@ -120,7 +121,7 @@ def paint(
     is_redrawn = artwork is not None and result.count == result.base.count
     if artwork and is_redrawn:
         if result not in _shapes:
-            _shapes[result] = find_shapes(result.picture, artwork, result.settings.min_size)
+            _shapes[result] = find_shapes(result.picture, artwork, _speck_size(result))
         runs, inks, is_clear = _shapes[result]
         sources = artwork.inks[inks]
     elif artwork:
@@ -165,6 +166,12 @@ def _join_numbers(result: Result, coloring: Coloring) -> Ints:
         if colour is None and (inside := area.regions_in(runs)).any():
             kinds[np.isin(kinds, kinds[inside])] = kinds[inside][0]
     return joined_alike(runs, kinds, at_corners=False)
+
+
+def _speck_size(result: Result) -> int:
+    """An automatic minimum size is there for noise, so only a larger one removes artwork."""
+    size = result.settings.min_size
+    return size if size > automatic_settings(result.picture).min_size else min(size, 2)
 
 
 def _sizes(runs: regions.Runs) -> Doubles:
