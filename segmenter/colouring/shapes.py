@@ -14,7 +14,8 @@ from segmenter.core.union_find import join_pairs, number_sets
 from segmenter.picture import Picture
 
 _LOSSY_SPECK = 3  # px: anything smaller in a JPEG is ringing
-_LOSSY_FLECK = 14  # px: and so is this, where it sits on the edge between two shapes
+_LOSSY_FLECK = 14  # px: and so is this, where it sits on the edge of a shape of like colour
+_LIKE = 0.6  # of the distance to the colour on its other side
 
 
 class Shapes(NamedTuple):
@@ -50,13 +51,17 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     is_outer = pairs[:, 0] != pairs[:, 1]
     keys, which = np.unique(pairs[is_outer] @ [len(inks), 1], return_inverse=True)
     shapes, neighbours = np.divmod(keys, len(inks))
-    is_speck = sizes < max(min_size, _LOSSY_SPECK * artwork.is_lossy)
-    if artwork.is_lossy:
-        is_speck |= (sizes < _LOSSY_FLECK) & (np.bincount(shapes, minlength=len(inks)) > 1)
     colours = artwork.inks[inks].astype(np.float64)
-    unlikeness = norms(colours[shapes] - colours[neighbours]) ** 4 + 1
-    order = (np.bincount(which, sides[is_outer], len(keys)) / unlikeness).argsort(stable=True)
-    order = order[is_speck[shapes[order]] & ~is_speck[neighbours[order]]]
+    distances, furthest = norms(colours[shapes] - colours[neighbours]), np.zeros(len(inks))
+    np.maximum.at(furthest, shapes, distances)
+    is_speck = sizes < max(min_size, _LOSSY_SPECK * artwork.is_lossy)
+    may_join = is_speck[shapes] & ~is_speck[neighbours]
+    if artwork.is_lossy:
+        is_fleck = (sizes[shapes] < _LOSSY_FLECK) & (sizes[shapes] < sizes[neighbours])
+        may_join |= is_fleck & (distances < _LIKE * furthest[shapes])
+    scores = np.bincount(which, sides[is_outer], len(keys)) / (distances**4 + 1)
+    order = scores.argsort(stable=True)
+    order = order[may_join[order]]
     cleaned = inks.copy()
     cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
     return cleaned
