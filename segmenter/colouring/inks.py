@@ -22,7 +22,7 @@ MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
 _LEAST_CALM = 0.15  # of the picture
 _MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background
-_JUDGED = 100_000  # pixels
+_JUDGED = 30_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 48
 

@@ -171,7 +171,7 @@ def _join_numbers(result: Result, coloring: Coloring) -> Ints:
 def _speck_size(result: Result) -> int:
     """An automatic minimum size is there for noise, so only a larger one removes artwork."""
     size = result.settings.min_size
-    return size if size > automatic_settings(result.picture).min_size else min(size, 2)
+    return size if size <= 2 or size > automatic_settings(result.picture).min_size else 2
 
 
 def _sizes(runs: regions.Runs) -> Doubles:

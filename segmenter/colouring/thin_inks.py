@@ -13,7 +13,7 @@ from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.sampling import norms, premultiplied, rgba_at
 from segmenter.core.tracing.unmixing import Sheet
 
-_SAMPLE, _CANDIDATES, _MOST = 8_000, 64, 12
+_SAMPLE, _CANDIDATES, _MOST = 5_000, 48, 12
 _REACH = 4  # px to each side of a crest, within which the ground shows
 _LEAST_CONTRAST = 45
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.025
@@ -79,7 +79,7 @@ def _ink_of(crests: _Crests, *, is_lossy: bool) -> Doubles:
 def _crests(sheet: Sheet, known: Doubles, closest: Bytes, *, is_lossy: bool) -> _Crests:
     height, width = sheet.ranges.shape
     places = np.flatnonzero(sheet.ranges > sheet.noise / 8)
-    places = places[:: 1 + len(places) // (8 * _SAMPLE)]
+    places = places[:: 1 + len(places) // (3 * _SAMPLE)]
     own = premultiplied(rgba_at(sheet, places))
     places = places[norms(own - known[closest.ravel()[places]]) > sheet.noise]
     y, x = np.divmod(places[:: 1 + len(places) // _SAMPLE], width)

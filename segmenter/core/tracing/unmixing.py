@@ -86,9 +86,9 @@ def _cost(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[flo
 
 @kernel
 def _misfit(
-    window: Floats, size: int, inks: Floats, local: Longs, count: int, chroma: float
+    window: Floats, size: int, inks: Floats, local: Longs, count: int, chroma: float, most: float
 ) -> float:
-    """How badly mixes of the first `count` local inks explain a window's pixels."""
+    """How badly mixes of the first `count` local inks explain a window's pixels, up to `most`."""
     total = u = v = 0.0
     for i in range(size):
         pixel, least, best_u, best_v = row_of(window, i), np.inf, 0.0, 0.0
@@ -101,7 +101,9 @@ def _misfit(
                     best_u = pixel[1] - one[1] - share * (other[1] - one[1])
                     best_v = pixel[2] - one[2] - share * (other[2] - one[2])
         total, u, v = total + least, u + best_u, v + best_v
-    return total + 2 * (u * u + v * v) / size  # JPEG smears a hue, but keeps its sum
+        if total >= most:
+            break
+    return total + 2 * (u * u + v * v) / _WINDOW  # JPEG smears a hue, but keeps its sum
 
 
 @inline
@@ -122,14 +124,14 @@ def _local_inks(
         local[count] = _winner(votes)
         votes[local[count]] = -1
         count += 1
-    misfit = _misfit(window, size, inks, local, count, sheet.chroma)
+    misfit = _misfit(window, size, inks, local, count, sheet.chroma, np.inf)
     worthwhile = 4 * sheet.noise**2
     while count < _MOST_LOCAL and misfit > worthwhile:
         best, least = -1, min(misfit - worthwhile, 0.6 * misfit)
         for ink in range(len(inks)):
             if votes[ink] >= 0:
                 local[count] = ink
-                tried = _misfit(window, size, inks, local, count + 1, sheet.chroma)
+                tried = _misfit(window, size, inks, local, count + 1, sheet.chroma, least)
                 if tried < least:
                     best, least = ink, tried
         if best < 0:
@@ -153,6 +155,8 @@ def _best_pair(
                     pixel = colour_at(sheet.rgb, sheet.alpha, column, row)
                     miss = np.sqrt(max(_cost(pixel, one, other, sheet.chroma)[1], 0.0))
                     total += 5 * miss if row == y and column == x else miss
+                if total >= least:
+                    break
             if total < least:
                 best, least = (local[first], local[second]), total
     return best
@@ -184,14 +188,19 @@ def _unmix(
             votes[:], size = 0, np.int64(0).item()
             for y in range(max(top - _MARGIN, 0), min(bottom + _MARGIN, height)):
                 for x in range(max(left - _MARGIN, 0), min(right + _MARGIN, width)):
-                    pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
+                    pixel, ink = colour_at(sheet.rgb, sheet.alpha, x, y), closest[y, x]
+                    is_pure = _distance(pixel, row_of(inks, ink)) < sheet.noise**2 / 4
+                    if is_pure and sheet.ranges[y, x] <= sheet.noise:
+                        votes[ink] += 1  # which makes the ink present, so the pixel is explained
+                        continue
+                    votes[ink] += is_pure / (_WINDOW + 1)
                     window[size, 0], window[size, 1], window[size, 2], window[size, 3] = pixel
                     size += 1
-                    if _distance(pixel, row_of(inks, closest[y, x])) < sheet.noise**2 / 4:
-                        votes[closest[y, x]] += 1 if sheet.ranges[y, x] <= sheet.noise else 0.009
             count = _local_inks(sheet, inks, window, size, votes, local)
             for y in range(top, bottom):
                 for x in range(left, right):
+                    if sheet.ranges[y, x] == 0:
+                        continue
                     one, other = _best_pair(sheet, inks, local, count, x, y)
                     pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
                     share = mix_of(pixel, row_of(inks, one), row_of(inks, other), sheet.chroma)[0]
