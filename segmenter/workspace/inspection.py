@@ -89,8 +89,8 @@ def values_at(picture: Picture, x: float, y: float) -> str:
 
 def number_text(value: float) -> str:
     """Enough digits to tell values apart, whatever their scale."""
-    if isinstance(value, int):
-        return f"{value:,}"
+    if isinstance(value, int) or abs(value) >= 10_000:
+        return f"{value:,.0f}"
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
 
 

@@ -207,7 +207,7 @@ def test_a_measured_picture_s_bandwidth_is_set_in_its_units_or_by_the_slider(use
     user.open(samples / "aerial.tif")
     user.type_into("Value bandwidth", "12\r")
     user.settle()
-    assert "= 12.0 in the file" in user.texts()
+    assert "= 12 in the file" in user.texts()
     assert np.array_equal(user.shown, segmenter.segment(user.picture, value_bandwidth=12).image())
     user.workspace.swap("Bands", lambda picture, _: picture.choosing([4, 1]))
     user.settle()

@@ -131,8 +131,9 @@ class _ValueBandwidth(Column):
         values = Units.of(snapshot.picture).bandwidths(snapshot.state.settings).tolist()
         units = {bands.unit(band) for band in bands.chosen}
         unit = (units.pop() if len(units) == 1 else "") or "in the file"
-        ends = dict.fromkeys(map(number_text, (min(values), max(values))))
-        self._text.setText(f"= {' to '.join(ends)} {unit}")
+        ends = dict.fromkeys(number_text(float(f"{end:.3g}")) for end in (min(values), max(values)))
+        span = "–".join(end.removesuffix(".0") for end in ends)
+        self._text.setText(f"= {span} {unit}")
         each = (
             f"{bands.names[band]}: {number_text(value)} {bands.unit(band)}".strip()
             for band, value in zip(bands.chosen, values, strict=True)
