@@ -81,8 +81,9 @@ class Switcher:
         taken |= {str(key) for command in self._commands[first] for key in command.keys}
 
         def reach(tool: Tool) -> None:
-            self.take_up(second.name)
-            self._use(tool)
+            if self._shell.workspace.document:
+                self.take_up(second.name)
+                self._use(tool)
 
         return [
             QShortcut(tool.key, self._editor, partial(reach, tool))

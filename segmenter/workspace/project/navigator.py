@@ -29,7 +29,7 @@ class Navigator:
     def __init__(self, workspace: Workspace) -> None:
         self.album: Album | None = None
         self.problem: SegmenterError | None = None  # why the album's picture is not shown
-        self.opened: Event[[Album]] = Event()  # before its picture is shown
+        self.opened: Event[[Album]] = Event()  # once it first shows a picture
         self.moved: Event[[]] = Event()  # to another picture, even one that can't be shown
         self.changed: Event[[]] = Event()  # the work, or how much of it is saved
         self.uses_models = False  # for whatever is opened next, unless it is a project
@@ -38,6 +38,7 @@ class Navigator:
         self._shown: Opened | None = None
         self._untouched: Work | None = None  # the picture as it came, if it had no work
         self._heading, self._goal = 1, 0
+        self._is_new = False
         for event in (workspace.events.settings, workspace.events.parts):
             event.connect(self._note_work)
         workspace.events.activity.connect(self._look_ahead)
@@ -140,7 +141,7 @@ class Navigator:
             self._prefetcher.forget()
             self._workspace.adopt(None, Folder())
             self.album, self._shown, self._heading = album, None, 1
-            self.opened.emit(album)
+            self._is_new = True
             self._arrive(album, album.index, opened)
             done()
 
@@ -168,6 +169,9 @@ class Navigator:
             self._untouched = None if sheet.work else as_it_came
             self._workspace.adopt(document, _folder_around(album))
         self.moved.emit()
+        if self._is_new and self._shown:
+            self._is_new = False
+            self.opened.emit(album)
         self.changed.emit()
 
     def _work(self) -> Work:
