@@ -16,6 +16,7 @@ from segmenter.arrays import Bytes, Doubles, Floats, Ints, Real
 from segmenter.core.blocks import Box
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
+from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import Quad, load_quad, quad, quad_total, store_quad
 from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.scale import BLUE, GREEN, RED, Scale, level_of
@@ -116,6 +117,12 @@ def floor(value: float) -> int:
 @inline
 def pixel_at(window: Window, x: int, y: int) -> int:
     return int(window.corner + y * window.values.shape[1] + x)
+
+
+@inline
+def prefetch_pixels(window: Window, x: int, y: int, count: int) -> None:
+    size = window.values.shape[2]
+    prefetch(window.values, pixel_at(window, x, y) * size, count * size)
 
 
 @inline

@@ -24,7 +24,9 @@ def owned(array: NDArray[Scalar]) -> NDArray[Scalar]:
     """The array itself if it is plain and sealed, else a sealed copy that is plain."""
     flags = array.flags
     is_plain = type(array) is np.ndarray and flags.c_contiguous and flags.aligned
-    if is_plain and array.dtype.isnative and not flags.writeable and id(_holder(array)) in _sealed:
+    holder = _holder(array)
+    is_fixed = id(holder) in _sealed or isinstance(holder.base, bytes)  # as Pillow's arrays are
+    if is_plain and array.dtype.isnative and not flags.writeable and is_fixed:
         return array
     return sealed(np.array(array, array.dtype.newbyteorder("="), order="C"))
 

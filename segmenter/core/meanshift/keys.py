@@ -10,7 +10,14 @@ from functools import cache
 import numpy as np
 
 from segmenter.arrays import Floats, Ints, Real
-from segmenter.core.features import Window, features_at, floor, holds_bytes, pixel_at
+from segmenter.core.features import (
+    Window,
+    features_at,
+    floor,
+    holds_bytes,
+    pixel_at,
+    prefetch_pixels,
+)
 from segmenter.core.runtime.jit import flat, inline
 from segmenter.core.runtime.quads import load_quad, quad, quad_total
 from segmenter.core.scale import BLUE, GREEN, RED, U_LIMIT, V_LIMIT
@@ -49,6 +56,7 @@ def fill_keys(window: Window, y: int, axes: Floats, keys: Ints, row: int) -> Non
     width, start = keys.shape[1], pixel_at(window, 0, y)
     key, level = flat(keys), flat(window.values)
     if holds_bytes(window.values):
+        prefetch_pixels(window, 0, y + 2, width)
         scale = window.scale * np.float32(_BINS_A_BANDWIDTH)
         # Half a bin of offset keeps grey, whose U and V are 0 give or take rounding, in one bin.
         u_zero = np.float32(int(U_LIMIT * scale) // 2 * 2 + 2.5)

@@ -44,6 +44,7 @@ from segmenter.core.meanshift.points import (
 )
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH
+from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
 from segmenter.core.runtime.scratch import Scratch
 
@@ -54,6 +55,7 @@ _TRIES = 4  # bins of one key that are looked at
 _LIGHT = 24  # a bin is light with less than this part of its cell,
 _RARE = 10  # and rare with less than this part of that
 _FEW_BINS = 6
+_WIDE_CELL = 16  # pixels: its owners take a cache line a row
 _SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
 _KEY_BITS, _BIN_BITS, _CELL_NUMBERS = 31, 18, 1 << 13  # in an entry of the table
 _BIN_MASK = (1 << _BIN_BITS) - 1
@@ -251,6 +253,8 @@ def _summarise(
             )
             for slot in range(len(bins.table) if number == 1 else 0):
                 flat(bins.table)[slot] = 0
+            for y in range(top, top + rows if side >= _WIDE_CELL else top):
+                prefetch(out.owners, y * width + left, side)
             area = rows * (cell.right - left)
             step = max(1, int(math.sqrt(area) / _SAMPLES_A_SIDE))
             # A bin that no sample falls in is known by its first pixel.

@@ -6,7 +6,14 @@ import numpy as np
 
 from segmenter.arrays import Ints, Longs, each_column
 from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout
-from segmenter.core.features import Window, features_at, pixel_at, row_size
+from segmenter.core.features import (
+    Window,
+    features_at,
+    holds_bytes,
+    pixel_at,
+    prefetch_pixels,
+    row_size,
+)
 from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small
 from segmenter.core.regions.runs import Runs, relabelled
 from segmenter.core.runtime.bitmasks import WORD, bit_count, differing, lowest
@@ -133,6 +140,8 @@ def _estimate_moments(window: Window, runs: Runs, pieces: Ints, moments: Moments
         flat(moments.sums)[i] = 0
     for y in range(len(runs.row_starts) - 1):
         stop = 0
+        if holds_bytes(window.values):
+            prefetch_pixels(window, 0, y + 2, end[len(runs.ends) - 1])
         for run in range(runs.row_starts[y], runs.row_starts[y + 1]):
             start, stop, piece = stop, end[run], flat(pieces)[run]
             if piece < 0:

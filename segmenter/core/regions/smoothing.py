@@ -12,7 +12,7 @@ import numpy as np
 
 from segmenter.arrays import Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
-from segmenter.core.features import Window, holds_bytes, pixel_at, squared_distance
+from segmenter.core.features import Window, holds_bytes, pixel_at, prefetch_pixels, squared_distance
 from segmenter.core.regions.runs import Runs, paint_indices
 from segmenter.core.regions.sewing import Patchwork
 from segmenter.core.regions.votes import (
@@ -44,6 +44,7 @@ from segmenter.core.runtime.lanes import (
     store,
     where,
 )
+from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.scratch import Scratch
 from segmenter.core.scale import BLUE, GREEN, RED
 
@@ -51,6 +52,7 @@ _LARGEST_STEP = 85  # a pixel hears nodes up to three steps away, which must lie
 _PLIANCY = 8
 _CALM, _MOST_MOTTLED = 0.12, 2  # the least and greatest variance of a segment, in bandwidths²
 _BLEND = 0.04  # a blend is this close to the line between two means, in their distance²
+_AHEAD = 24  # pixels
 _MOST_RIVALS = 2 * NODES
 _node_stack, _rival_stack = lane_stack(NODES), lane_stack(_MOST_RIVALS)
 # The rows of the scratch space in which a vector's pixels stand side by side.
@@ -294,6 +296,9 @@ def _smooth_block(
                     y_to = min(block.bottom, top + (node_row + 1) * step + half)
                     if y_from >= y_to:
                         continue
+                    for y in range(y_from - block.top, y_to - block.top):  # for the next chunks
+                        prefetch(image, y * image.shape[1] + x - block.left + _AHEAD, 0)
+                        prefetch_pixels(window, x - block.left + _AHEAD, y, 0)
                     found = _list_rivals(votes, node_row, first_node, nodes, rivals)
                     chunk = _Chunk(
                         node_row, first_node, nodes, tents, rivals[:found], tops, bottoms
