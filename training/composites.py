@@ -93,17 +93,21 @@ def figure(random: Generator) -> Figure:
     if random.random() < 0.04:
         _add_mesh(body, random)
     clear = 1 - np.float32(body) / 255
-    for _ in range(random.choice([0, 0, 1, 1, 2])):
+    if random.random() < 0.2:  # down, which thins out gradually
+        depth = blurred(1 - clear, random.uniform(2, 12))
+        clear = (1 - 1.3 * depth * (1 + 0.5 * (1 - depth) * waves(random, 90, _DRAWN))).clip(0, 1)
+    for _ in range(random.choice([0, 0, 1, 1, 2, 3])):
         some = waves(random, 3, _DRAWN)[rows, columns]
         some = some >= np.quantile(some, random.choice([0, 0.5]))
         strands, thickness = _strands(roots[some], outwards[some], random)
-        density = random.uniform(0.25, 1) if thickness < 3 else 1
+        density = random.uniform(0.15, 1) if thickness < 3 else 1
+        haze = random.choice([0, 0, 0, 1, 2.5])  # hair that is out of focus, or too fine to tell apart
         for layer in range(4):
             drawn = np.zeros_like(body)
             cv2.polylines(
                 drawn, strands[layer::4], False, 255, int(thickness), cv2.LINE_AA, _SUBPIXELS
             )
-            cover = np.float32(drawn) * np.float32(density * random.uniform(0.6, 1) / 255)
+            cover = blurred(np.float32(drawn), haze) * np.float32(density * random.uniform(0.6, 1) / 255)
             clear *= 1 - cover
             shading += cover * (np.float32(random.normal(1.05, 0.18)) - shading)
     opacity, shading = (

@@ -34,7 +34,7 @@ _ROWS, _COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 
 def _selection(opacity: Floats, slack: float, sigma: float, random: Generator) -> Floats:
     """The figure as a selection has it: without its finest parts, and up to a few pixels off."""
-    error = random.choice([0, 0, 0.5, 1]) + 3 * slack * random.uniform(0.3, 1)
+    error = random.choice([0, 0, 0.5, 1, 1.5]) + 3 * slack * random.uniform(0.3, 1)
     smooth = blurred(opacity, sigma + 1.5 * slack)
     if error:
         down, across = (np.float32(error) * waves(random, random.integers(3, 16)) for _ in range(2))
@@ -88,7 +88,8 @@ def _loss(change: Tensor, wanted: Tensor) -> Tensor:
     beyond = (found < 0) & (opacity < 0.01) | (found > 1) & (opacity > 0.99)
     error = (found - opacity) * ~beyond
     slopes = error.diff(dim=1).abs().mean() + error.diff(dim=2).abs().mean()
-    return 10 * (error.abs().mean() + error.square().mean() / 2 + slopes / 4)
+    misses = (error.square() + 0.02**2).sqrt().mean() / 2 + error.abs().mean() / 2
+    return 10 * (misses + error.square().mean() + slopes / 4)
 
 
 def train(shared: Path, network: UNet, steps: int = STEPS, rate: float = 0.02) -> None:

@@ -27,18 +27,18 @@ class Layer(NamedTuple):
 
 
 @inline
-def _gather(source: Floats, neighbours: Ints, tile: int, margin: int, patch: Floats) -> None:
-    """Copy a tile with `margin` pixels of its neighbours."""
+def _gather(source: Floats, neighbours: Ints, tile: int, patch: Floats) -> None:
+    """Copy a tile, and the ring of its neighbours' pixels round it."""
     _, side, _, channels = source.shape
-    value, copy, to = flat(source), flat(patch), 0
-    for y in range(-margin, side + margin):
+    to = 0
+    for y in range(-1, side + 1):
         down = (y >= 0) + (y >= side)
         for across in range(3):
-            other, count = neighbours[tile, down, across], side if across == 1 else margin
-            row, column = y - (down - 1) * side, side - margin if across == 0 else 0
-            at = ((other * side + row) * side + column) * channels
-            for i in range(count * channels):
-                copy[to + i] = value[at + i] if other >= 0 else 0
+            other, count = neighbours[tile, down, across], side if across == 1 else 1
+            row, column = y - (down - 1) * side, side - 1 if across == 0 else 0
+            at = ((max(other, 0) * side + row) * side + column) * channels
+            for i in range(0, count * channels, WIDTH):
+                store(patch, to + i, load(source, at + i) * np.float32(other >= 0))
             to += count * channels
 
 
@@ -47,24 +47,37 @@ def _store_above(out: Floats, at: int, value: Lanes, floor: float) -> None:
     store(out, at, where(value < floor, floor, value))
 
 
+@inline
+def _store_row(out: Floats, at: int, step: int, values: tuple[Lanes, ...], floor: float) -> None:
+    _store_above(out, at, values[0], floor)
+    _store_above(out, at + step, values[1], floor)
+    _store_above(out, at + 2 * step, values[2], floor)
+    _store_above(out, at + 3 * step, values[3], floor)
+
+
 @kernel
 def _convolve(
     source: Floats, neighbours: Ints, layer: Layer, floor: float, patch: Floats, out: Floats
 ) -> None:
-    """Two rows of four pixels share each load of weights, which keeps the multipliers busy."""
+    """Two rows of four pixels share each load of weights, which keeps the multipliers busy.
+
+    `patch` is room for a tile with its margin, or the source itself if the filters need none.
+    """
     size, _, inputs, outputs = layer.weights.shape
     side, margin, stride = out.shape[1], (size - 1) // 2, source.shape[1] // out.shape[1]
     pitch = (source.shape[1] + 2 * margin) * inputs
     value, right, down = flat(patch), stride * inputs, stride * pitch
     for tile in range(len(source)):
-        _gather(source, neighbours, tile, margin, patch)
+        if margin:
+            _gather(source, neighbours, tile, patch)
+        origin = 0 if margin else tile * source.shape[1] * pitch
         for y in range(0, side, 2):
             for x in range(0, side, 4):
                 for output in range(0, outputs, WIDTH):
                     a = b = c = d = e = f = g = h = load(layer.biases, output)
                     tap = output
                     for row in range(size):
-                        start = y * down + x * right + row * pitch
+                        start = origin + y * down + x * right + row * pitch
                         for i in range(start, start + size * inputs):
                             weight = load(layer.weights, tap)
                             a += weight * splat(value[i])
@@ -77,9 +90,8 @@ def _convolve(
                             h += weight * splat(value[i + down + 3 * right])
                             tap += outputs
                     at = ((tile * side + y) * side + x) * outputs + output
-                    for column, (upper, lower) in enumerate(((a, e), (b, f), (c, g), (d, h))):
-                        _store_above(out, at + column * outputs, upper, floor)
-                        _store_above(out, at + (side + column) * outputs, lower, floor)
+                    _store_row(out, at, outputs, (a, b, c, d), floor)
+                    _store_row(out, at + side * outputs, outputs, (e, f, g, h), floor)
 
 
 @kernel
@@ -106,7 +118,8 @@ class UNet:
 
         def apply(name: str, source: Floats, floor: float = 0.0) -> Floats:
             layer, (count, side, _, channels) = self._layers[name], source.shape
-            patch = np.empty((side + 2) ** 2 * channels, np.float32)
+            has_margin = len(layer.weights) == 3
+            patch = np.empty((1, side + 2, side + 2, channels), np.float32) if has_margin else source
             side //= 2 if len(layer.weights) == 2 else 1
             out = np.empty((count, side, side, len(layer.biases)), np.float32)
             _convolve(source, neighbours, layer, floor, patch, out)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Ints
+from segmenter.arrays import Bools, Ints, Longs
 from segmenter.core.regions.windows import Window
 from segmenter.core.runtime.jit import Scalar
 
 TILE = 16  # px
-_TILES_PER_SIDE = 20  # of a block
+_MOST_TILES, _LARGEST_AREA = 128, 500  # of a block, and of the box round it
 _CONTEXT = 2  # tiles round a block's, from which colours are learned
 
 
@@ -23,22 +23,32 @@ class Block(NamedTuple):
 
 def blocks_of(active: Bools) -> list[Block]:
     """`active` has a truth value for each tile of the picture."""
-    places, whole, blocks = np.argwhere(active), Window.whole(active.shape), []
-    keys = places // _TILES_PER_SIDE @ (active.shape[1], 1)
-    for key in np.unique(keys):
-        own = places[keys == key]
+    whole, blocks = Window.whole(active.shape), []
+    for own in _shares(np.argwhere(active)):
         core = Window(*own.min(axis=0)[::-1].tolist(), *(own.max(axis=0)[::-1] + 1).tolist())
-        window = core.widened(_CONTEXT).within(whole)
-        read = core.widened(1).within(whole)
+        window, read = (core.widened(margin).within(whole) for margin in (_CONTEXT, 1))
         tiles = np.argwhere(active[read.slices]) + np.array([read.top, read.left])
-        owned = tiles // _TILES_PER_SIDE @ (active.shape[1], 1) == key
+        owned = ((tiles >= core[1::-1]) & (tiles < core[:1:-1])).all(axis=1)
         tiles -= np.array([window.top, window.left])
         numbers = np.full(np.add(window.shape, 2), -1, np.int32)
         numbers[tuple(tiles.T + 1)] = np.arange(len(tiles))
-        around = np.lib.stride_tricks.sliding_window_view(numbers, (3, 3))[tuple(tiles.T)]
+        rows, columns = tiles.T[:, :, None] + np.arange(3)
+        around = numbers[rows[:, :, None], columns[:, None]]
         corners = np.ascontiguousarray(TILE * tiles, np.int32)
         blocks.append(Block(window.scaled(TILE), corners, np.ascontiguousarray(around), owned))
     return blocks
+
+
+def _shares(places: Longs) -> list[Longs]:
+    """Halve the tiles across their longer side, until each share is small and compact."""
+    if not len(places):
+        return []
+    extent = np.ptp(places, axis=0) + 1
+    if len(places) <= _MOST_TILES and extent.prod() <= _LARGEST_AREA:
+        return [places]
+    along = places[:, extent.argmax()]
+    first = along < max(np.median(along), along.min() + 1)
+    return _shares(places[first]) + _shares(places[~first])
 
 
 def padded(image: NDArray[Scalar], window: Window) -> NDArray[Scalar]:

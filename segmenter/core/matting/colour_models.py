@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats
+from segmenter.arrays import Bools, Bytes, Floats, Ints
 from segmenter.core.filters import gaussian_blur
+from segmenter.core.matting.blocks import TILE
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, load, store
 
-CELL, WIDE_CELL = 4, 16  # px
+# Models stand at nodes CELL px apart, on the corners of the tiles' cells, and wide ones a tile apart.
+CELL = 4
+_CELLS = TILE // CELL  # each way, in a tile
+WIDE_OFFSET = (TILE - CELL) / 2  # px from a tile's corner to its wide node
 LEVEL = np.float32(1 / 32)  # colours are in units of 32 levels, counted from mid-grey
 
-# A cell's moments. For each side: the weight, three sums of colours, and six of their products.
+# A node's moments. For each side: the weight, three sums of colours, and six of their products.
 OBJECT_MOMENTS, BACKGROUND_MOMENTS, _OPACITY, _MOMENTS = 0, 10, 20, 24
-# A cell's model. Means take 3 numbers, precisions 6, and discriminants 3 weights and an offset.
+# A node's model. Means take 3 numbers, precisions 6, and discriminants 3 weights and an offset.
 OBJECT_MEAN, BACKGROUND_MEAN, OBJECT_PRECISION, BACKGROUND_PRECISION = 0, 3, 6, 12
 DISCRIMINANT, FAINT_DISCRIMINANT, SEPARATION, OPACITY, MOTTLE, MODEL = 18, 22, 26, 27, 28, 32
 
@@ -29,10 +33,18 @@ Triple = tuple[Number, Number, Number]
 Symmetric = tuple[float, float, float, float, float, float]  # rr, gg, bb, rg, rb, gb
 
 
+class _Pixels(NamedTuple):
+    rgb: Bytes
+    opacity: Floats
+    around: Floats  # the opacity, blurred
+    trust: Floats
+    strict: bool
+
+
 class Models(NamedTuple):
-    moments: Floats  # (H / CELL, W / CELL, ...): of each cell alone
-    near: Floats  # the same shape, with MODEL numbers: from about 5 px round
-    far: Floats  # (H / WIDE_CELL, W / WIDE_CELL, MODEL): from about 20 px round
+    moments: Floats  # (H / CELL, W / CELL, ...): of the pixels nearest to each node
+    near: Floats  # the same shape, with MODEL numbers: from about 5 px round, in the tiles
+    far: Floats  # (H / TILE, W / TILE, MODEL): from about 20 px round
 
 
 @inline
@@ -45,32 +57,52 @@ def colour_at(rgb: Bytes, pixel: int) -> Triple:
     )
 
 
-@kernel
-def _sum_moments(
-    rgb: Bytes, opacity: Floats, around: Floats, trust: Floats, strict: bool, moments: Floats
-) -> None:
+@inline
+def _sum_node(pixels: _Pixels, top: int, left: int, step: int, moments: Floats, node: int) -> None:
     """A pixel counts for a side as far as it and those around it are purely on that side."""
-    width, total = opacity.shape[1], flat(moments)
-    for row in range(moments.shape[0]):
-        for column in range(moments.shape[1]):
-            cell, first = (
-                (row * moments.shape[1] + column) * _MOMENTS,
-                CELL * (row * width + column),
-            )
-            for side in range(2):
-                n = r = g = b = rr = gg = bb = rg = rb = gb = np.float32(0)
-                for i in range(CELL * CELL):
-                    at, other = first + i // CELL * width + i % CELL, np.float32(side)
-                    purity = (flat(opacity)[at] - other) * (flat(around)[at] - other)
-                    if purity > 0.05:
-                        w = (purity**12 if strict else purity**4) * flat(trust)[at]
-                        x, y, z = colour_at(rgb, at)
-                        n, r, g, b = n + w, r + w * x, g + w * y, b + w * z
-                        rr, gg, bb = rr + w * x * x, gg + w * y * y, bb + w * z * z
-                        rg, rb, gb = rg + w * x * y, rb + w * x * z, gb + w * y * z
-                for i, value in enumerate((n, r, g, b, rr, gg, bb, rg, rb, gb)):
-                    total[cell + side * BACKGROUND_MOMENTS + i] = value / np.float32(CELL * CELL)
-            total[cell + _OPACITY] = flat(around)[first + CELL // 2 * (width + 1)]
+    height, width = pixels.opacity.shape
+    opacity, around, total = flat(pixels.opacity), flat(pixels.around), flat(moments)
+    middle = around[top * width + left]
+    total[node + _OPACITY] = middle
+    for side in range(2):
+        other = np.float32(side)
+        n = r = g = b = rr = gg = bb = rg = rb = gb = np.float32(0)
+        for y in range(top - CELL // 2, top + CELL // 2 if middle != other else -CELL, step):
+            for x in range(left - CELL // 2, left + CELL // 2, step):
+                at = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
+                purity = (opacity[at] - other) * (around[at] - other)
+                if purity > 0.05:
+                    w = (purity**12 if pixels.strict else purity**4) * flat(pixels.trust)[at]
+                    u, v, z = colour_at(pixels.rgb, at)
+                    n, r, g, b = n + w, r + w * u, g + w * v, b + w * z
+                    rr, gg, bb = rr + w * u * u, gg + w * v * v, bb + w * z * z
+                    rg, rb, gb = rg + w * u * v, rb + w * u * z, gb + w * v * z
+        at, share = node + side * BACKGROUND_MOMENTS, np.float32(step * step / CELL**2)
+        total[at], total[at + 1], total[at + 2] = share * n, share * r, share * g
+        total[at + 3], total[at + 4], total[at + 5] = share * b, share * rr, share * gg
+        total[at + 6], total[at + 7], total[at + 8] = share * bb, share * rg, share * rb
+        total[at + 9] = share * gb
+
+
+@kernel
+def _sum_moments(pixels: _Pixels, corners: Ints, steps: Bytes, moments: Floats, wide: Floats) -> None:
+    """Read every pixel in the tiles, every other one in those beside them, and none further off."""
+    rows, columns = steps.shape
+    for step in range(2, 0, -1):
+        for tile in range(len(corners)):
+            row, column = corners[tile, 0] // TILE, corners[tile, 1] // TILE
+            for y in range(max(row - step + 1, 0), min(row + step, rows)):
+                for x in range(max(column - step + 1, 0), min(column + step, columns)):
+                    steps[y, x] = step
+    for row in range(rows * _CELLS):
+        for column in range(columns * _CELLS):
+            stride = np.int64(steps[row // _CELLS, column // _CELLS])
+            if stride > 0:
+                node = (row * columns * _CELLS + column) * _MOMENTS
+                _sum_node(pixels, row * CELL, column * CELL, stride, moments, node)
+                at = (row // _CELLS * columns + column // _CELLS) * _MOMENTS
+                for i in range(_MOMENTS):
+                    flat(wide)[at + i] += flat(moments)[node + i] / np.float32(_CELLS**2)
 
 
 @inline
@@ -116,60 +148,85 @@ def _discriminate(
     u, v, w = rr * x + rg * y + rb * z, rg * x + gg * y + gb * z, rb * x + gb * y + bb * z
     separation = max(u * x + v * y + w * z, 0.0)
     halfway = u * (back[0] + x / 2) + v * (back[1] + y / 2) + w * (back[2] + z / 2)
-    for i, value in enumerate((u, v, w, -halfway)):
-        flat(models)[at + i] = value / (separation + 0.2)
+    model, scale = flat(models), 1 / (separation + 0.2)
+    model[at], model[at + 1], model[at + 2] = u * scale, v * scale, w * scale
+    model[at + 3] = -halfway * scale
     return separation
 
 
+@inline
+def _fit(moments: Floats, node: int, models: Floats) -> None:
+    front, f = _gaussian(moments, node * _MOMENTS + OBJECT_MOMENTS)
+    back, b = _gaussian(moments, node * _MOMENTS + BACKGROUND_MOMENTS)
+    model, at, precisions = flat(models), node * MODEL, (_inverse(f), _inverse(b))
+    for i in range(3):
+        model[at + OBJECT_MEAN + i], model[at + BACKGROUND_MEAN + i] = front[i], back[i]
+    for i in range(6):
+        model[at + OBJECT_PRECISION + i] = precisions[0][i]
+        model[at + BACKGROUND_PRECISION + i] = precisions[1][i]
+    separation = math.sqrt(_discriminate(front, back, f, b, 1.0, models, at + DISCRIMINANT))
+    _discriminate(front, back, f, b, 0.05, models, at + FAINT_DISCRIMINANT)
+    model[at + SEPARATION] = separation / (separation + 4)
+    model[at + OPACITY] = flat(moments)[node * _MOMENTS + _OPACITY]
+    model[at + MOTTLE] = (b[0] + b[1] + b[2]) / (b[0] + b[1] + b[2] + f[0] + f[1] + f[2])
+    for i in range(MOTTLE + 1, MODEL):
+        model[at + i] = 0
+
+
 @kernel
-def _fit(moments: Floats, models: Floats) -> None:
-    model = flat(models)
-    for cell in range(moments.shape[0] * moments.shape[1]):
-        front, f = _gaussian(moments, cell * _MOMENTS + OBJECT_MOMENTS)
-        back, b = _gaussian(moments, cell * _MOMENTS + BACKGROUND_MOMENTS)
-        at = cell * MODEL
-        for i, value in enumerate(front + back + _inverse(f) + _inverse(b)):
-            model[at + i] = value
-        separation = math.sqrt(_discriminate(front, back, f, b, 1.0, models, at + DISCRIMINANT))
-        _discriminate(front, back, f, b, 0.05, models, at + FAINT_DISCRIMINANT)
-        model[at + SEPARATION] = separation / (separation + 4)
-        model[at + OPACITY] = flat(moments)[cell * _MOMENTS + _OPACITY]
-        model[at + MOTTLE] = (b[0] + b[1] + b[2]) / (b[0] + b[1] + b[2] + f[0] + f[1] + f[2])
+def _fit_all(moments: Floats, wanted: Bools, models: Floats) -> None:
+    for node in range(wanted.size):
+        if wanted[divmod(node, wanted.shape[1])]:
+            _fit(moments, node, models)
 
 
-def models_of(rgb: Bytes, opacity: Floats, trust: Floats, *, strict: bool = False) -> Models:
+@kernel
+def _back_up(wide: Floats, corners: Ints, wanted: Bools, close: Floats) -> None:
+    """Mark the nodes in and round the tiles, and add a little of the wide moments to them."""
+    rows, columns = wanted.shape
+    for tile in range(len(corners)):
+        top, left = corners[tile, 0] // CELL, corners[tile, 1] // CELL
+        for row in range(top, min(top + _CELLS + 1, rows)):
+            for column in range(left, min(left + _CELLS + 1, columns)):
+                near, far = flat(close[row, column]), flat(wide[row // _CELLS, column // _CELLS])
+                for i in range(0 if wanted[row, column] else _MOMENTS):
+                    near[i] += np.float32(0.02) * far[i]
+                wanted[row, column] = True
+
+
+def models_of(
+    rgb: Bytes, opacity: Floats, trust: Floats, corners: Ints, *, strict: bool = False
+) -> Models:
     """From a block's pixels, a guess at their opacity, and how far each is to be learned from.
 
     With `strict`, pixels that are only nearly pure count for much less.
     """
-    rows, columns = (side // CELL for side in opacity.shape)
-    moments, group = np.zeros((rows, columns, _MOMENTS), np.float32), WIDE_CELL // CELL
-    _sum_moments(frozen(rgb), opacity, gaussian_blur(opacity, 2, reach=2), trust, strict, moments)
-    wide = moments.reshape(-1, group, columns, _MOMENTS).mean(axis=1)
-    wide = wide.reshape(len(wide), -1, group, _MOMENTS).mean(axis=2)
+    nodes, tiles = ([side // size for side in opacity.shape] for size in (CELL, TILE))
+    moments, wide = (np.zeros((*shape, _MOMENTS), np.float32) for shape in (nodes, tiles))
+    pixels = _Pixels(frozen(rgb), opacity, gaussian_blur(opacity, 2, reach=2), trust, strict)
+    _sum_moments(pixels, corners, np.zeros(tiles, np.uint8), moments, wide)
     # Where a side has no pixels near, it takes those further off, and at last the other side's.
     overall = wide.mean(axis=(0, 1))
-    overall[:_OPACITY] += 1e-5 * np.roll(overall[:_OPACITY], BACKGROUND_MOMENTS)
+    overall[:_OPACITY] += 1e-5 * overall[:_OPACITY].reshape(2, -1)[::-1].ravel()
     overall[[OBJECT_MOMENTS, BACKGROUND_MOMENTS]] += 1e-12
     wide = gaussian_blur(wide, 1.1, reach=2) + np.float32(1e-3) * overall
-    close = gaussian_blur(moments, 1.1, reach=2)
-    close.reshape(len(wide), group, -1, _MOMENTS)[:] += 0.02 * wide.repeat(group, axis=1)[:, None]
-    near, far = (np.zeros((*each.shape[:2], MODEL), np.float32) for each in (close, wide))
-    _fit(close, near)
-    _fit(wide, far)
+    close, wanted = gaussian_blur(moments, 1.1, reach=2), np.zeros(nodes, np.bool_)
+    _back_up(wide, corners, wanted, close)
+    near, far = (np.empty((*shape, MODEL), np.float32) for shape in (nodes, tiles))
+    _fit_all(close, wanted, near)
+    _fit_all(wide, np.ones(tiles, np.bool_), far)
     return Models(moments, near, far)
 
 
 @inline
-def model_at(models: Floats, cell: int, y: int, x: int, model: Floats) -> None:
-    """Interpolate between the models of the four cells nearest to a pixel."""
-    rows, columns, _ = models.shape
-    down, across = max((y + 0.5) / cell - 0.5, 0.0), max((x + 0.5) / cell - 0.5, 0.0)
-    row, column = int(down), int(across)
+def model_at(near: Floats, y: int, x: int, model: Floats) -> None:
+    """Interpolate between the four nodes round a pixel."""
+    rows, columns, _ = near.shape
+    row, column, down, across = y // CELL, x // CELL, (y % CELL + 0.5) / CELL, (x % CELL + 0.5) / CELL
     at = (row * columns + column) * MODEL
     right, below = MODEL * (column + 1 < columns), MODEL * columns * (row + 1 < rows)
     for i in range(at, at + MODEL, WIDTH):
-        upper, lower = load(models, i), load(models, i + below)
-        upper += (load(models, i + right) - upper) * (across - column)
-        lower += (load(models, i + below + right) - lower) * (across - column)
-        store(model, i - at, upper + (lower - upper) * (down - row))
+        upper, lower = load(near, i), load(near, i + below)
+        upper += (load(near, i + right) - upper) * across
+        lower += (load(near, i + below + right) - lower) * across
+        store(model, i - at, upper + (lower - upper) * down)

@@ -4,7 +4,6 @@ It sees no colour, only how each compares with the two sides' nearby. So it carr
 drawn hair that it was fitted on to real hair.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +11,17 @@ import numpy as np
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.matting import colour_models as cm
 from segmenter.core.matting.blocks import TILE
-from segmenter.core.matting.colour_models import CELL, Models, Number, Triple, colour_at, model_at
+from segmenter.core.matting.colour_models import CELL, MODEL, Models, colour_at
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, load, splat, store, where
+from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
 
 # A pixel's cues. Those from _NEAR and _FAR on are four each, and from _CLOSEST on two.
 _MASK, _GUESS, _WIDENED, _SLACK, _FIRST, _AROUND, _FAINT, _LIGHT, _NEAR = range(9)
 _FAR, _CLOSEST, CUES = 12, 16, 18
-_SEARCH = 3  # cells each way, in which the closest colour is looked for
+_SEARCH = 3  # nodes each way, at which the closest colour is looked for
 _PIXELS = CELL * CELL
-_ONE, _TWO, _FOUR = np.float32(1), np.float32(2), np.float32(4)
+# Rows of the planes that hold one cell: after its cues come its colours, places and model.
+_RED, _DOWN, _ACROSS, _MODEL = CUES, CUES + 3, CUES + 4, CUES + 5
 
 
 class Crop(NamedTuple):
@@ -36,100 +36,136 @@ class Crop(NamedTuple):
     is_first: bool
 
 
-@inline
-def _squashed(squared_distance: Number, half: float) -> Number:
-    """From -2 at no distance, through 0 at `half`, towards 2."""
-    distance = np.float32(math.sqrt(max(squared_distance, np.float32(0))))
-    return _FOUR * distance / (distance + np.float32(half)) - _TWO
+class _Cell(NamedTuple):
+    """A vector of one cell's pixels."""
+
+    planes: Floats  # (rows, _PIXELS)
+    first: int  # pixel
 
 
 @inline
-def _strangeness(model: Floats, mean: int, precision: int, colour: Triple) -> Number:
+def _get(cell: _Cell, row: int) -> Lanes:
+    return load(cell.planes, row * _PIXELS + cell.first)
+
+
+@inline
+def _put(cell: _Cell, row: int, values: Lanes) -> None:
+    store(cell.planes, row * _PIXELS + cell.first, values)
+
+
+@inline
+def _clipped(values: Lanes, low: float, high: float) -> Lanes:
+    return where(values < low, low, where(high < values, high, values))
+
+
+@inline
+def _squashed(square: Lanes, half: float) -> Lanes:
+    """A squared distance as about 4 d / (d + half) - 2, with no need of a root."""
+    return 2 * (square / (square + half * half / 9) + square / (square + half * half * 9)) - 2
+
+
+@inline
+def _interpolate(models: Floats, top: float, left: float, scale: float, cell: _Cell) -> None:
+    """Each pixel's model. The cell begins at (top, left) in nodes, and a pixel is `scale` nodes."""
+    rows, columns, _ = models.shape
+    row, column = max(int(top + scale), 0), max(int(left + scale), 0)
+    down = _clipped(_get(cell, _DOWN) * scale + (top - row), 0, 1)
+    across = _clipped(_get(cell, _ACROSS) * scale + (left - column), 0, 1)
+    model, at = flat(models), (row * columns + column) * MODEL
+    right, below = MODEL * (column + 1 < columns), MODEL * columns * (row + 1 < rows)
+    a, b, c, d = (1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across
+    for i in range(at, at + cm.MOTTLE):
+        upper = a * model[i] + b * model[i + right]
+        _put(cell, _MODEL + i - at, upper + c * model[i + below] + d * model[i + below + right])
+
+
+@inline
+def _strangeness(cell: _Cell, mean: int, precision: int) -> Lanes:
     """Mahalanobis's distance, squashed."""
-    m, p = flat(model), precision
-    r, g, b = colour[0] - m[mean], colour[1] - m[mean + 1], colour[2] - m[mean + 2]
-    across = m[p + 3] * r * g + m[p + 4] * r * b + m[p + 5] * g * b
-    return _squashed(m[p] * r * r + m[p + 1] * g * g + m[p + 2] * b * b + _TWO * across, 4)
+    m, p = _MODEL + mean, _MODEL + precision
+    r, g = _get(cell, _RED) - _get(cell, m), _get(cell, _RED + 1) - _get(cell, m + 1)
+    b = _get(cell, _RED + 2) - _get(cell, m + 2)
+    along = _get(cell, p) * r * r + _get(cell, p + 1) * g * g + _get(cell, p + 2) * b * b
+    across = _get(cell, p + 3) * r * g + _get(cell, p + 4) * r * b + _get(cell, p + 5) * g * b
+    return _squashed(_clipped(along + 2 * across, 0, 1e9), 4)
 
 
 @inline
-def _unmixed(model: Floats, at: int, colour: Triple) -> Number:
+def _unmixed(cell: _Cell, discriminant: int) -> Lanes:
     """-1 at the background's mean colour, and 1 at the object's."""
-    m = flat(model)
-    place = m[at] * colour[0] + m[at + 1] * colour[1] + m[at + 2] * colour[2] + m[at + 3]
-    return min(max(_TWO * place, -_TWO), _TWO)
+    place = _get(cell, _MODEL + discriminant + 3)
+    for channel in range(3):
+        place += _get(cell, _MODEL + discriminant + channel) * _get(cell, _RED + channel)
+    return _clipped(2 * place, -2, 2)
 
 
 @inline
-def _compare(model: Floats, colour: Triple, cues: Floats, at: int) -> None:
-    cue = flat(cues)
-    cue[at] = _unmixed(model, cm.DISCRIMINANT, colour)
-    cue[at + 1] = _FOUR * model[cm.SEPARATION] - _TWO
-    cue[at + 2] = _strangeness(model, cm.OBJECT_MEAN, cm.OBJECT_PRECISION, colour)
-    cue[at + 3] = _strangeness(model, cm.BACKGROUND_MEAN, cm.BACKGROUND_PRECISION, colour)
-
-
-@inline
-def _find_closest(moments: Floats, row: int, column: int, side: int, pixels: Floats) -> None:
-    """`pixels` has a cell's reds, greens and blues. Add their squared distances from a side's."""
+def _closest(moments: Floats, row: int, column: int, side: int, cell: _Cell) -> Lanes:
+    """The distance to the most alike of a side's colours at the nodes round the cell, squashed."""
     rows, columns, size = moments.shape
-    for i in range(0, _PIXELS, WIDTH):
-        red, green = load(pixels, i), load(pixels, _PIXELS + i)
-        blue, least = load(pixels, 2 * _PIXELS + i), splat(30)
-        for y in range(max(row - _SEARCH, 0), min(row + _SEARCH + 1, rows)):
-            for x in range(max(column - _SEARCH, 0), min(column + _SEARCH + 1, columns)):
-                m, at = flat(moments), (y * columns + x) * size + side
-                if m[at] > 0.03 and (y != row or x != column):
-                    share = _ONE / m[at]
-                    r, g = red - m[at + 1] * share, green - m[at + 2] * share
-                    b = blue - m[at + 3] * share
-                    distance = r * r + g * g + b * b
-                    least = where(distance < least, distance, least)
-        store(pixels, 3 * _PIXELS + i, least)
+    red, green, blue = _get(cell, _RED), _get(cell, _RED + 1), _get(cell, _RED + 2)
+    m, least = flat(moments), splat(30)
+    for y in range(max(row + 1 - _SEARCH, 0), min(row + _SEARCH + 1, rows)):
+        for x in range(max(column + 1 - _SEARCH, 0), min(column + _SEARCH + 1, columns)):
+            at = (y * columns + x) * size + side
+            if m[at] > 0.03:
+                share = np.float32(1) / m[at]
+                r, g = red - m[at + 1] * share, green - m[at + 2] * share
+                b = blue - m[at + 3] * share
+                distance = r * r + g * g + b * b
+                least = where(distance < least, distance, least)
+    return _squashed(least, 0.7)
+
+
+@inline
+def _compare(models: Models, top: int, left: int, cell: _Cell) -> None:
+    for at in (_FAR, _NEAR):
+        size, offset = (TILE, cm.WIDE_OFFSET) if at == _FAR else (CELL, 0.0)
+        nodes = models.far if at == _FAR else models.near
+        _interpolate(nodes, (top - offset) / size, (left - offset) / size, 1 / size, cell)
+        _put(cell, at, _unmixed(cell, cm.DISCRIMINANT))
+        _put(cell, at + 1, 4 * _get(cell, _MODEL + cm.SEPARATION) - 2)
+        _put(cell, at + 2, _strangeness(cell, cm.OBJECT_MEAN, cm.OBJECT_PRECISION))
+        _put(cell, at + 3, _strangeness(cell, cm.BACKGROUND_MEAN, cm.BACKGROUND_PRECISION))
+    _put(cell, _AROUND, 2 * _get(cell, _MODEL + cm.OPACITY) - 1)
+    _put(cell, _FAINT, _unmixed(cell, cm.FAINT_DISCRIMINANT))
+    greens = _get(cell, _MODEL + cm.OBJECT_MEAN + 1) + _get(cell, _MODEL + cm.BACKGROUND_MEAN + 1)
+    _put(cell, _LIGHT, _get(cell, _RED + 1) * 0.5 - greens * 0.25)
+    for side in range(2):
+        start = side * cm.BACKGROUND_MOMENTS
+        _put(cell, _CLOSEST + side, _closest(models.moments, top // CELL, left // CELL, start, cell))
 
 
 @kernel
-def _describe(
-    crop: Crop, models: Models, corners: Ints, model: Floats, pixels: Floats, cues: Floats
-) -> None:
-    width, cue, cells = crop.mask.shape[1], flat(cues), TILE // CELL
+def _describe(crop: Crop, models: Models, corners: Ints, planes: Floats, cues: Floats) -> None:
+    width, cue, plane, cells = crop.mask.shape[1], flat(cues), flat(planes), TILE // CELL
     for tile in range(len(corners)):
-        for cell in range(cells * cells):
-            top, left = cell // cells * CELL, cell % cells * CELL
+        for number in range(cells * cells):
+            top, left = number // cells * CELL, number % cells * CELL
             first = ((tile * TILE + top) * TILE + left) * CUES
             top, left = top + corners[tile, 0], left + corners[tile, 1]
             for i in range(_PIXELS):
-                y, x = top + i // CELL, left + i % CELL
-                at, pixel = first + (i // CELL * TILE + i % CELL) * CUES, y * width + x
-                colour = colour_at(crop.rgb, pixel)
-                for channel in range(3):
-                    flat(pixels)[channel * _PIXELS + i] = colour[channel]
-                cue[at + _MASK] = _TWO * flat(crop.mask)[pixel] - _ONE
-                cue[at + _GUESS] = _TWO * flat(crop.guess)[pixel] - _ONE
-                cue[at + _WIDENED] = flat(crop.widened)[pixel]
-                cue[at + _SLACK], cue[at + _FIRST] = 2 * crop.slack, crop.is_first
-                model_at(models.far, cm.WIDE_CELL, y, x, model)
-                _compare(model, colour, cues, at + _FAR)
-                model_at(models.near, CELL, y, x, model)
-                _compare(model, colour, cues, at + _NEAR)
-                cue[at + _AROUND] = _TWO * model[cm.OPACITY] - _ONE
-                cue[at + _FAINT] = _unmixed(model, cm.FAINT_DISCRIMINANT, colour)
-                middle = (model[cm.OBJECT_MEAN + 1] + model[cm.BACKGROUND_MEAN + 1]) / _TWO
-                cue[at + _LIGHT] = (colour[1] - middle) / _TWO
-            for side in range(2):
-                start = side * cm.BACKGROUND_MOMENTS
-                _find_closest(models.moments, top // CELL, left // CELL, start, pixels)
-                for i in range(_PIXELS):
-                    at = first + (i // CELL * TILE + i % CELL) * CUES
-                    cue[at + _CLOSEST + side] = _squashed(flat(pixels)[3 * _PIXELS + i], 0.7)
+                pixel = (top + i // CELL) * width + left + i % CELL
+                for channel, level in enumerate(colour_at(crop.rgb, pixel)):
+                    plane[(_RED + channel) * _PIXELS + i] = level
+                plane[_MASK * _PIXELS + i] = 2 * flat(crop.mask)[pixel] - 1
+                plane[_GUESS * _PIXELS + i] = 2 * flat(crop.guess)[pixel] - 1
+                plane[_WIDENED * _PIXELS + i] = flat(crop.widened)[pixel]
+            for i in range(0, _PIXELS, WIDTH):
+                _compare(models, top, left, _Cell(planes, i))
+            for i in range(_PIXELS):
+                at = first + (i // CELL * TILE + i % CELL) * CUES
+                for row in range(CUES):
+                    cue[at + row] = plane[row * _PIXELS + i]
 
 
 def cues_of(crop: Crop, corners: Ints) -> Floats:
     """(tiles, TILE, TILE, CUES), for the tiles with these corners."""
     # In a widened band, the selection says little about whose colours are whose.
-    trust = crop.visible * (1 - np.float32(0.9 if crop.is_first else 0) * crop.widened)
-    models = cm.models_of(crop.rgb, crop.guess, trust)
+    trust = crop.visible * (1 - np.float32(0.9) * crop.widened) if crop.is_first else crop.visible
+    planes = aligned(_MODEL + MODEL, _PIXELS)
+    planes[_DOWN], planes[_ACROSS] = np.indices((CELL, CELL)).reshape(2, -1) + 0.5
+    planes[_SLACK], planes[_FIRST] = 2 * crop.slack, crop.is_first
     cues = np.empty((len(corners), TILE, TILE, CUES), np.float32)
-    model, pixels = np.empty(cm.MODEL, np.float32), np.empty(4 * _PIXELS, np.float32)
-    _describe(crop, models, corners, model, pixels, cues)
+    _describe(crop, cm.models_of(crop.rgb, crop.guess, trust, corners), corners, planes, cues)
     return cues

@@ -53,7 +53,7 @@ def _unmix(
                 or not shown[row, column]
             ):
                 continue
-            cm.model_at(models, cm.CELL, y, x, model)
+            cm.model_at(models, y, x, model)
             alpha, seen = opacity[row, column] / 255, cm.colour_at(rgb, row * width + column)
             # The more mottled the background is, the more of what is unexplained is its own.
             mottle = min(max(model[cm.MOTTLE], 0.1), 0.7)
@@ -93,7 +93,7 @@ def own_colours(
         trust = np.ones_like(shares)
         if alpha is not None:
             trust *= padded(alpha[part], block.window) > 0
-        models = cm.models_of(padded(rgb[part], block.window), shares, trust, strict=True)
+        models = cm.models_of(padded(rgb[part], block.window), shares, trust, block.corners, strict=True)
         most, model = TILE * TILE * len(block.corners), np.empty(cm.MODEL, np.float32)
         places, colours = np.empty(most, np.int64), np.empty((most, 3), np.uint8)
         count = _unmix(rgb, opacity, shown, block, models.near, model, places, colours)

@@ -19,7 +19,7 @@ from segmenter.core.matting.cues import Crop, cues_of
 from segmenter.core.regions import spans
 from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, colours_in, shares_in
-from segmenter.core.runtime.jit import kernel
+from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.unet import stored_unet
 
@@ -27,8 +27,8 @@ WEIGHTS_FILE = Path(__file__).with_name("opacity.npz")
 
 _FIRST_SIDE = 450  # px: the first resolution leaves the object no larger than this square
 _FADE = ((5, 255), (1, 170), (1, 85))  # steps out from the outline, in pairs of pixels, and weights
-_DOUBT = 0.04  # an opacity this far from the selection's is looked at more closely
-_FAINT = 0.015  # and one this near to clear or solid is rounded off
+_DOUBT = 0.025  # an opacity this far from the selection's is looked at more closely
+_FAINT = 0.01  # and one this near to clear or solid is rounded off
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -103,12 +103,16 @@ def _refine(
     if min(part.shape) <= 0:
         return
     source = part.scaled(level.step)
-    mask, widened, visible = (
-        padded(shares_in(pixels, width, source, part.shape), window)
-        for pixels in (subject.inside, subject.widened, subject.visible)
-    )
+
+    def shares(pixels: Ints) -> Floats:
+        return padded(shares_in(pixels, width, source, part.shape), window)
+
+    mask, widened = shares(subject.inside), shares(subject.widened)
     rgb = padded(colours_in(subject.rgb, source, part.shape), window)
-    if visible.min() < 0.99:
+    if spans.area(subject.visible) == len(subject.rgb) * width:
+        visible = np.ones_like(mask)
+    else:
+        visible = shares(subject.visible)
         rgb = rgb * (visible > 0.99)[:, :, None]  # hidden colours have no part
     is_first = coarser.opacity.size == 0
     guess = mask if is_first else doubled(coarser.opacity, window.top, window.left, window.shape)
@@ -124,21 +128,24 @@ def _record(crop: Crop, band: Floats, block: Block, changes: Floats, level: _Lev
     height, width = level.opacity.shape
     last_row, last_column = band.shape[0] - 1, band.shape[1] - 1
     for tile in range(len(changes)):
-        for i in range(TILE * TILE * block.owned[tile]):
-            y, x = block.corners[tile, 0] + i // TILE, block.corners[tile, 1] + i % TILE
-            row, column, selected = block.window.top + y, block.window.left + x, crop.mask[y, x]
-            if row >= height or column >= width:
-                continue
-            found = (crop.guess[y, x] + changes[tile, i // TILE, i % TILE] - _FAINT) / (
-                1 - 2 * _FAINT
-            )
-            found = selected + band[y, x] * crop.visible[y, x] * (min(max(found, 0), 1) - selected)
-            level.opacity[row, column] = 255 * found + 0.5
-            slope = abs(crop.mask[min(y + 1, last_row), x] - selected)
-            slope += abs(crop.mask[y, min(x + 1, last_column)] - selected)
-            if band[y, x] > 0 and max(abs(found - selected), slope) > _DOUBT:
-                for v in range(max(row - _SPREAD, 0), min(row + _SPREAD + 1, len(level.band))):
-                    for u in range(
-                        max(column - _SPREAD, 0), min(column + _SPREAD + 1, level.band.shape[1])
-                    ):
-                        level.band[v, u] = 255
+        top, left = block.corners[tile, 0], block.corners[tile, 1]
+        for y in range(top, min(top + TILE, height - block.window.top) * block.owned[tile]):
+            row, masks, weights = block.window.top + y, flat(crop.mask[y]), flat(band[y])
+            guesses, change = flat(crop.guess[y]), flat(changes[tile, y - top])
+            visible, below = flat(crop.visible[y]), flat(crop.mask[min(y + 1, last_row)])
+            for x in range(left, min(left + TILE, width - block.window.left)):
+                column, selected = block.window.left + x, masks[x]
+                found = (guesses[x] + change[x - left] - _FAINT) / (1 - 2 * _FAINT)
+                found = selected + weights[x] * visible[x] * (min(max(found, 0), 1) - selected)
+                flat(level.opacity)[row * width + column] = np.int32(255 * found + 0.5)
+                if level.step > 1 and weights[x] > 0:
+                    slope = abs(below[x] - selected) + abs(masks[min(x + 1, last_column)] - selected)
+                    if max(abs(found - selected), slope) > _DOUBT:
+                        _stamp(level.band, row, column)
+
+
+@inline
+def _stamp(band: Bytes, row: int, column: int) -> None:
+    for y in range(max(row - _SPREAD, 0), min(row + _SPREAD + 1, band.shape[0])):
+        for x in range(max(column - _SPREAD, 0), min(column + _SPREAD + 1, band.shape[1])):
+            flat(band)[y * band.shape[1] + x] = 255

@@ -114,11 +114,26 @@ def _average(rgb: Bytes, rows: Longs, columns: Longs, out: Bytes) -> None:
                 out[y, x, channel] = total / taps**2 + 0.5
 
 
+@kernel
+def _halve(rgb: Bytes, window: Window, out: Bytes) -> None:
+    for y in range(len(out)):
+        upper, lower = flat(rgb[window.top + 2 * y]), flat(rgb[window.top + 2 * y + 1])
+        mean = flat(out[y])
+        for x in range(out.shape[1]):
+            for channel in range(3):
+                at = 3 * (window.left + 2 * x) + channel
+                total = np.int32(upper[at]) + upper[at + 3] + lower[at] + lower[at + 3]
+                mean[3 * x + channel] = (total + 2) // 4
+
+
 def colours_in(rgb: Bytes, window: Window, grid: Shape) -> Bytes:
     """The mean colour of each cell."""
     if grid == window.shape:
         return rgb[window.slices].copy()
     out = np.empty((*grid, 3), np.uint8)
+    if window.shape == (2 * grid[0], 2 * grid[1]):
+        _halve(frozen(rgb), window, out)
+        return out
     taps = min(max(2, round(window.side / math.sqrt(math.prod(grid)))), _MOST_TAPS)
     _average(frozen(rgb), *window.places(grid, taps), out)
     return out
@@ -136,8 +151,11 @@ def _cover(pixels: Ints, width: int, window: Window, shares: Floats) -> None:
         if left < right:
             for row in range(int(top), min(math.ceil(bottom), rows)):
                 height = min(bottom, row + 1) - max(top, row)
-                for column in range(int(left), min(math.ceil(right), columns)):
-                    shares[row, column] += height * (min(right, column + 1) - max(left, column))
+                line, first, last = flat(shares[row]), int(left), min(math.ceil(right), columns) - 1
+                for column in range(first + 1, last):
+                    line[column] += np.float32(height)
+                line[first] += height * (min(right, first + 1) - left)
+                line[last] += height * (right - last) * (last > first)
 
 
 def shares_in(pixels: Ints, width: int, window: Window, grid: Shape) -> Floats:
