@@ -138,6 +138,13 @@ def composite(shape: Figure, photographs: list[Bytes], random: Generator) -> tup
         back += np.float32(random.uniform(0.3, 0.9)) * np.float32(
             np.subtract(cv2.mean(front), cv2.mean(back))[:3]
         )
+    if random.random() < 0.25:  # grain, grass and ripples are not hair, though of the same colour
+        noise = random.standard_normal((random.integers(30, 140), random.integers(4, 30)), np.float32)
+        turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), random.uniform(0, 180), 1)
+        grain = cv2.resize(noise, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        grain = cv2.warpAffine(grain, turn, (SIDE, SIDE), borderMode=cv2.BORDER_REFLECT)
+        grain = np.float32(random.uniform(0.15, 0.6)) * (grain - np.float32(random.uniform(0, 1)))
+        back += grain.clip(0, 1)[:, :, None] * (np.float32(cv2.mean(front)[:3]) - back)
     # Loose hair has the colour of where it grows, and rims catch light or fall into shade.
     depth = blurred(opacity, random.uniform(1.5, 5))
     if random.random() < 0.6:

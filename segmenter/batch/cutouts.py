@@ -152,6 +152,7 @@ def cut_out_files(
     box: "Corners | None" = None,
     models: bool = False,
     feather: float | None = None,
+    smooth: float = 0,
     color: Color | None = None,
     crop: bool = False,
     padding: float = 0,
@@ -176,7 +177,7 @@ def cut_out_files(
         Instead of masks, and the same for all the pictures.
     models : bool
         Use the pretrained models. With no mask, point or box, they find each picture's subject.
-    feather, color, crop, padding, size
+    feather, smooth, color, crop, padding, size
         As in `remove_background`.
     suffix, force, progress, on_outcome
         As in `segment_files`.
@@ -194,7 +195,7 @@ def cut_out_files(
     check_format(Path(folder, f"*{suffix}"), transparent=color is None)
     found = pictures_in([pictures] if isinstance(pictures, str | os.PathLike) else pictures)
     options: dict[str, Any] = vars(framing)
-    effect = partial(remove_background, feather=feather, **options)
+    effect = partial(remove_background, feather=feather, smooth=smooth, **options)
     retouch = Retouch(pointing, effect, framing.keeps_grid, force=force)
     return retouch.run(
         plan(found, Path(folder), suffix, Outputs()), progress or Progress(), on_outcome

@@ -22,7 +22,7 @@ from segmenter.cli.flags import (
     with_flags,
 )
 from segmenter.cli.terminal import progress_bar, tell
-from segmenter.editing.parameters import FEATHER
+from segmenter.editing.parameters import FEATHER, SMOOTH
 from segmenter.errors import InputError, OutputError, SettingError
 from segmenter.phrases import counted, size_text
 from segmenter.writing.formats import BY_SUFFIX, PICTURES, format_for
@@ -48,6 +48,7 @@ class Edit:
     mask: str | None
     save_mask: str | None
     feather: float | None
+    smooth: float | None
     spatial_bandwidth: float | None
     range_bandwidth: float | None
     min_size: int | None
@@ -72,7 +73,7 @@ class Edit:
             self.spatial_bandwidth, self.range_bandwidth, self.min_size, models=self.models
         )
         pointing = Pointing(self.mask, self.points, self.background, self.box, options)
-        effect = partial(effect, feather=self.feather)
+        effect = partial(effect, feather=self.feather, smooth=self.smooth or 0)
         tasks = self._tasks(transparent=transparent)
         several = counted(len(tasks), "picture")
         with progress_bar(several if len(tasks) > 1 else tasks[0].source.name) as progress:
@@ -184,6 +185,7 @@ def object_options(command: Command) -> Command:
         ),
         click.option("--save-mask", metavar="FILE", help="Also write the object's mask."),
         number_option(FEATHER, "PX", "the picture's own edge"),
+        number_option(SMOOTH, "PX"),
         *AUTOMATIC_FLAGS,
         MODELS_FLAG,
         FORCE_FLAG,

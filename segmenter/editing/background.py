@@ -14,7 +14,7 @@ from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.editing.framing import Color, Framing, Size
 from segmenter.editing.marks import Corners
 from segmenter.editing.masks import as_selection
-from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FADE, FEATHER
+from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FADE, FEATHER, SMOOTH
 from segmenter.editing.selection import Points, Selection, as_points
 from segmenter.editing.strokes import picture_of, select_object
 from segmenter.errors import InputError
@@ -35,6 +35,7 @@ def remove_background(
     background: Points = (),
     box: Corners | None = None,
     feather: float | None = None,
+    smooth: float = 0,
     wide: Mask | None = None,
     exact: Mask | None = None,
     color: Color | None = None,
@@ -57,6 +58,8 @@ def remove_background(
         Instead of a mask, as in `select_object`.
     feather : float, optional
         Fades the edge over so many more pixels. 0 cuts exactly along the selection.
+    smooth : float
+        Evens the edge out over so many pixels and drops hair, for a thing with a clean outline.
     wide, exact : masks, optional
         Where hair reaches far from the selection's outline, and where the selection is to stand.
     color : str or (red, green, blue), optional
@@ -79,7 +82,7 @@ def remove_background(
         pool_for(None, progress).stages(4, 1),
     )
     source, chosen = _object(picture, mask, points, background, box)
-    return Cutout.of(source, chosen, feather, wide, exact, finding).alone(framing, framing_pool)
+    return Cutout.of(source, chosen, feather, smooth, wide, exact, finding).alone(framing, framing_pool)
 
 
 def blur_background(
@@ -93,6 +96,7 @@ def blur_background(
     lens: bool = False,
     fade: float = 0,
     feather: float | None = None,
+    smooth: float = 0,
     wide: Mask | None = None,
     exact: Mask | None = None,
     progress: Progress | None = None,
@@ -101,7 +105,7 @@ def blur_background(
 
     Parameters
     ----------
-    picture, mask, points, background, box, feather, wide, exact, progress
+    picture, mask, points, background, box, feather, smooth, wide, exact, progress
         As in `remove_background`.
     amount : float
         From 0 to 100. It is relative to the picture's size, so a reduced copy previews it.
@@ -119,7 +123,7 @@ def blur_background(
     amount, fade = BLUR.check(amount), FADE.check(fade)
     finding, blurring = pool_for(None, progress).stages(2, 1)
     source, chosen = _object(picture, mask, points, background, box)
-    cutout = Cutout.of(source, chosen, feather, wide, exact, finding)
+    cutout = Cutout.of(source, chosen, feather, smooth, wide, exact, finding)
     return cutout.on_blur(amount, fade, blurring, lens=lens)
 
 
@@ -137,11 +141,12 @@ class Cutout:
         picture: Picture,
         selection: Selection,
         feather: float | None,
+        smooth: float,
         wide: Mask | None,
         exact: Mask | None,
         pool: ThreadPool,
     ) -> "Cutout":
-        alpha, shape = picture.alpha, selection.shape
+        alpha, shape, smooth = picture.alpha, selection.shape, SMOOTH.check(smooth)
         visible = spans.everything(shape) if alpha is None else spans.of_mask(alpha > 0)
         inside = spans.intersection(selection.spans, visible)
         widened, imposed = (
@@ -151,7 +156,7 @@ class Cutout:
         if feather is not None and FEATHER.check(feather) == 0:
             return cls(picture, selection, hard_matte(inside, shape))
         subject = Subject(picture.rgb, inside, visible, widened)
-        return cls(picture, selection, find_matte(subject, alpha, imposed, feather or 0, pool))
+        return cls(picture, selection, find_matte(subject, alpha, imposed, smooth, feather or 0, pool))
 
     def alone(self, framing: Framing, pool: ThreadPool) -> Bytes:
         cutting, framing_pool = pool.stages(1, 1)

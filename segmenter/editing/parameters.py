@@ -26,6 +26,16 @@ FEATHER = Number(
     low=0,
     high=100,
 )
+SMOOTH = Number(
+    "smooth",
+    "--smooth",
+    "Edge smoothing",
+    "px",
+    "Evens out the edge over this distance, and drops hair. For things with a clean outline.",
+    slider_end=lambda width, height: min(20, max(8, max(width, height) // 200)),
+    low=0,
+    high=20,
+)
 TOLERANCE = Number(
     "tolerance",
     "--tolerance",

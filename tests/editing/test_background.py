@@ -69,6 +69,11 @@ def test_hair_gets_its_own_opacity_and_colour():
     assert np.abs(cut[cut[:, :, 3] > 25, :3] - np.array([240, 220, 210])).max() <= 10
 
 
+def test_smoothing_leaves_a_clean_edge_and_no_hair():
+    cut = remove_background(hairy(15)[0], RADIUS < 40, smooth=3)
+    assert not cut[RADIUS > 43].any() and (cut[RADIUS < 38, 3] == 255).all()
+
+
 def test_a_brush_widens_the_band_and_pixels_set_by_hand_stand():
     picture, opacity = hairy(50)
     by_itself = remove_background(picture, RADIUS < 40)
@@ -86,7 +91,7 @@ def test_a_large_object_has_no_seams_and_threads_make_no_difference():
     ).astype(np.uint8)
     selection = Selection.from_mask(radius < 642)
     one, two = (
-        Cutout.of(Picture(picture), selection, None, None, None, ThreadPool(n)).matte
+        Cutout.of(Picture(picture), selection, None, 0, None, None, ThreadPool(n)).matte
         for n in (1, 2)
     )
     assert np.array_equal(one.opacity, two.opacity)

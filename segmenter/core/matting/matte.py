@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageFilter
 
-from segmenter.arrays import Bytes, Ints, Longs
+from segmenter.arrays import Bytes, Doubles, Ints, Longs
 from segmenter.core.matting.foreground import own_colours
 from segmenter.core.matting.opacity import Subject, find_opacity
 from segmenter.core.regions import spans
@@ -34,14 +34,18 @@ def hard_matte(inside: Ints, shape: spans.Shape) -> Matte:
 
 
 def find_matte(
-    subject: Subject, alpha: Bytes | None, exact: Ints, feather: float, pool: ThreadPool
+    subject: Subject, alpha: Bytes | None, exact: Ints, smooth: float, feather: float, pool: ThreadPool
 ) -> Matte:
-    """The pixels of `exact` follow the selection. The edge fades over `feather` more pixels."""
+    """The pixels of `exact` follow the selection. `smooth` and `feather` are in pixels."""
     finding, unmixing = pool.stages(3, 1)
-    opacity = find_opacity(subject, finding)
+    shown = opacity = find_opacity(subject, finding)
     if len(exact):
         _impose(subject.inside, exact, opacity)
-    shown = _feathered(opacity, alpha, feather) if feather else opacity
+    levels = np.arange(256) / 255
+    if smooth:  # a blur, made as steep again as a sharp edge
+        shown = _blurred(shown, alpha, smooth, (levels - 0.5) * max(1, 1.4 * smooth) + 0.5)
+    if feather:  # squaring moves the fade inwards, off the background
+        shown = _blurred(shown, alpha, feather / 2, levels**2)
     return Matte(shown, *own_colours(subject.rgb, alpha, opacity, shown, unmixing))
 
 
@@ -59,9 +63,11 @@ def _impose(inside: Ints, exact: Ints, opacity: Bytes) -> None:
     opacity[y, x] = (np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], around) + 8) // 16
 
 
-def _feathered(opacity: Bytes, alpha: Bytes | None, feather: float) -> Bytes:
+def _blurred(opacity: Bytes, alpha: Bytes | None, sigma: float, curve: Doubles) -> Bytes:
+    """`curve` then gives each of the 256 levels its new opacity, from 0 to 1."""
+
     def blurred(levels: Bytes) -> Image.Image:
-        return Image.fromarray(levels).filter(ImageFilter.GaussianBlur(feather / 2))
+        return Image.fromarray(levels).filter(ImageFilter.GaussianBlur(sigma))
 
     soft = blurred(opacity)
     if alpha is not None:  # the picture's own transparency is no edge of the selection
@@ -69,5 +75,4 @@ def _feathered(opacity: Bytes, alpha: Bytes | None, feather: float) -> Bytes:
         soft = Image.fromarray(
             (np.asarray(soft) * np.uint16(255) // visible).clip(0, 255).astype(np.uint8)
         )
-    # Squaring moves the fade inwards, off the background.
-    return np.asarray(soft.point([round(level**2 / 255) for level in range(256)]))
+    return np.asarray(soft.point(np.rint(255 * curve.clip(0, 1)).astype(int).tolist()))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from segmenter.arrays import Ints
+from segmenter.core.filters import gaussian_blur
 from segmenter.core.matting.opacity import Subject, find_opacity
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
@@ -14,6 +15,7 @@ from segmenter.core.selection.spread import Guess
 
 _FINER = 4  # each round looks this much more closely, which suits the matte's slack
 _MOST_CELLS = 800**2  # of a round. The matte does the rest when the object is cut out.
+_CALM = 0.9  # cells of a round
 _LEEWAY = 3  # cells of the guess, by which the edge may move outwards
 _SPECK = 4  # cells of the guess
 _REMNANT = 0.05  # of what is removed
@@ -51,7 +53,8 @@ def _snapped(
     subject = Subject(
         rgb, spans.of_mask(inside & visible), spans.of_mask(visible), side[:0], slack=1
     )
-    field = find_opacity(subject, pool) - np.float32(127.5)
+    # Single hairs are the matte's to find later. Here they would only fray the outline.
+    field = gaussian_blur(find_opacity(subject, pool).astype(np.float32) - 127.5, _CALM)
     found = positive_pixels(-field if request.removes else field, window, width)
     return spans.union(request.own, found)
 

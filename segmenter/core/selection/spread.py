@@ -15,8 +15,8 @@ from scipy import ndimage
 
 from segmenter.arrays import Bools, Floats, Ints
 from segmenter.core.regions import spans
-from segmenter.core.regions.windows import Window, positive_pixels, shares_in
-from segmenter.core.selection.cues import cues_in
+from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
+from segmenter.core.selection.cues import GRID, cues_in
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.unet import stored_unet
 
@@ -27,6 +27,7 @@ _LEAST_MARGIN = 16  # px round a mark
 _CLOSER = 0.6  # a window this much smaller than the last is worth another look
 _MOST_LOOKS = 3  # after which windows only grow
 _NEAR_MARK = 10  # cells
+_SURE, _ALIKE = 0.15, 15  # the chance and the difference in colour under which a hole is real
 _AROUND = np.ones((3, 3), np.bool_)
 
 
@@ -50,6 +51,8 @@ def spread(scene: Scene, request: Request, network: Network = _fitted_network) -
     while True:
         logits = network(cues_in(scene, request, window, side), window)
         guess = pointed_at(Guess((1 + np.tanh(logits / 2)) / 2, window), request, width)
+        if not request.removes:
+            guess = _without_false_holes(scene, request, guess)
         side = spans.union(request.own, positive_pixels(guess.chances - 0.5, window, width))
         gained = spans.difference(side, request.own)
         found = Window.round(spans.union(gained, claimed), width)
@@ -116,6 +119,28 @@ def pointed_at(guess: Guess, request: Request, width: int) -> Guess:
     # The cells just outside keep their chances, which place the outline between cells.
     chances = chances * (kept | _grown(kept, 1) & ~gained)
     return Guess((own + (1 - own) * chances).astype(np.float32), guess.window)
+
+
+def _without_false_holes(scene: Scene, request: Request, guess: Guess) -> Guess:
+    """A hole in what was gained stays only if the background clearly shows through it."""
+    chances, window = guess
+    parts, count = ndimage.label(chances <= 0.5)
+    is_hole = np.ones(count + 1, np.bool_)
+    is_hole[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1], [0]])] = False
+    if not is_hole.any():
+        return guess
+    own, marked = (shares_in(s, scene.shape[1], window, GRID) for s in (request.own, request.other_marks))
+    is_hole[parts[marked > 0]] = False
+    colours, filled = colours_in(scene.guide, window, GRID).astype(np.float32), chances.copy()
+    outside = colours[(parts > 0) & ~is_hole[parts]][::3]
+    for hole in (parts == number for number in np.flatnonzero(is_hole)):
+        around = _grown(hole, 1)
+        if own[around & ~hole].min() > 0.5:
+            continue  # it was there before
+        nearest = np.abs(colours[hole][::4, None] - outside).sum(axis=2).min(axis=1, initial=255)
+        if chances[hole].mean() > _SURE or np.median(nearest) > _ALIKE:
+            filled[around] = np.maximum(filled[around], 0.9)
+    return Guess(filled, window)
 
 
 def _grown(cells: Bools, reach: int) -> Bools:

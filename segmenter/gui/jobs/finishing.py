@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QComboBox
 
 from segmenter.editing.framing import as_rgb
-from segmenter.editing.parameters import BLUR, FADE, FEATHER, LENS_HELP, PADDING, SIZE
+from segmenter.editing.parameters import BLUR, FADE, FEATHER, LENS_HELP, PADDING, SIZE, SMOOTH
 from segmenter.gui.widgets.column import Column
 from segmenter.gui.widgets.labels import Label, tooltip
 from segmenter.gui.widgets.sliders import NumberBox, NumberControl
@@ -38,11 +38,18 @@ class EdgeControls(Column):
         self._hard.setToolTip(
             tooltip("Cut exactly along the selection, with no hair and no soft pixels.")
         )
+        self._smooth = NumberControl(SMOOTH)
+        self._smooth.changed.connect(self._set_smooth)
+        self.add(self._smooth)
         self.add(self._feather)
         self.add(self._hard)
         self._feather.changed.connect(lambda feather, drag: self._set(feather or None, drag))
         self._hard.toggled.connect(lambda hard: self._set(0 if hard else None, None))
         workspace.watch(Finish, self._show)
+
+    def _set_smooth(self, smooth: float, drag: object) -> None:
+        finish = replace(self._workspace.part(Finish), smooth=smooth)
+        self._workspace.change(SMOOTH.label, finish, gesture=drag)
 
     def _set(self, feather: float | None, drag: object) -> None:
         finish = replace(self._workspace.part(Finish), feather=feather)

@@ -10,7 +10,7 @@ import numpy as np
 from segmenter.arrays import Bytes
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.editing.framing import Framing
-from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FADE, FEATHER
+from segmenter.editing.parameters import BLUR, DEFAULT_BLUR, FADE, FEATHER, SMOOTH
 from segmenter.errors import SegmenterError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -53,6 +53,7 @@ class Finish(Part):
     precious = False
 
     feather: float | None = None  # None is the picture's own edge, and 0 the selection's
+    smooth: float = 0
     framing: Framing = field(default_factory=Framing)
     blur: Blur = field(default_factory=Blur)
 
@@ -62,7 +63,7 @@ class Finish(Part):
     @classmethod
     def from_record(cls, record: Record) -> Self:
         feather = None if record["feather"] is None else FEATHER.check(record["feather"])
-        return cls(feather, Framing(**record["framing"]), Blur(**record["blur"]))
+        return cls(feather, SMOOTH.check(record["smooth"]), Framing(**record["framing"]), Blur(**record["blur"]))
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Edge:
     wide: "Selection | None"
     exact: "Selection | None"
     feather: float | None
+    smooth: float
 
     def cutout(self, picture: Picture, step: int, pool: ThreadPool) -> "Cutout":
         """`picture` may be a copy that is `step` times smaller."""
@@ -87,7 +89,7 @@ class Edge:
         if (latest := _mattes.get(picture)) and latest[0] == self:
             return Cutout(picture, selection, latest[1])
         made = Cutout.of(
-            picture, selection, self.feather and self.feather / step, wide, exact, pool
+            picture, selection, self.feather and self.feather / step, self.smooth / step, wide, exact, pool
         )
         _mattes[picture] = self, made.matte
         return made
@@ -108,7 +110,7 @@ class Effect(Rendering):
         marks, finish = state[Marks], state[Finish]
         if not marks.selection:
             return None
-        edge = Edge(marks.selection, marks.wide, marks.exact, finish.feather)
+        edge = Edge(marks.selection, marks.wide, marks.exact, finish.feather, finish.smooth)
         return cls(edge, finish.framing if view == "cutout" else finish.blur, marks.close_up)
 
     def wants_preview(self, *, segmented: bool) -> bool:
@@ -238,10 +240,10 @@ class EffectExport(MaskExport):
                 "The command reads the selection from a file. "
                 "First save it with Export As, as a selection mask."
             )
-        options: dict[str, Any] = {"feather": effect.edge.feather, **vars(effect.look)}
+        options: dict[str, Any] = {"feather": effect.edge.feather, "smooth": effect.edge.smooth, **vars(effect.look)}
         if color := options.get("color"):
             options["color"] = "#" + bytes(color).hex()
-        for name in options.keys() & {"crop", "padding", "lens", "fade"}:
+        for name in options.keys() & {"smooth", "crop", "padding", "lens", "fade"}:
             options[name] = options[name] or None
         flags = flags_for({**reading_choices(snapshot.picture), **options})
         source = source.absolute() if source else Path("PICTURE")
