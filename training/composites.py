@@ -101,13 +101,17 @@ def figure(random: Generator) -> Figure:
         some = some >= np.quantile(some, random.choice([0, 0.5]))
         strands, thickness = _strands(roots[some], outwards[some], random)
         density = random.uniform(0.15, 1) if thickness < 3 else 1
-        haze = random.choice([0, 0, 0, 1, 2.5])  # hair that is out of focus, or too fine to tell apart
+        haze = random.choice(
+            [0, 0, 0, 1, 2.5]
+        )  # hair that is out of focus, or too fine to tell apart
         for layer in range(4):
             drawn = np.zeros_like(body)
             cv2.polylines(
                 drawn, strands[layer::4], False, 255, int(thickness), cv2.LINE_AA, _SUBPIXELS
             )
-            cover = blurred(np.float32(drawn), haze) * np.float32(density * random.uniform(0.6, 1) / 255)
+            cover = blurred(np.float32(drawn), haze) * np.float32(
+                density * random.uniform(0.6, 1) / 255
+            )
             clear *= 1 - cover
             shading += cover * (np.float32(random.normal(1.05, 0.18)) - shading)
     opacity, shading = (
@@ -139,7 +143,9 @@ def composite(shape: Figure, photographs: list[Bytes], random: Generator) -> tup
             np.subtract(cv2.mean(front), cv2.mean(back))[:3]
         )
     if random.random() < 0.25:  # grain, grass and ripples are not hair, though of the same colour
-        noise = random.standard_normal((random.integers(30, 140), random.integers(4, 30)), np.float32)
+        noise = random.standard_normal(
+            (random.integers(30, 140), random.integers(4, 30)), np.float32
+        )
         turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), random.uniform(0, 180), 1)
         grain = cv2.resize(noise, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
         grain = cv2.warpAffine(grain, turn, (SIDE, SIDE), borderMode=cv2.BORDER_REFLECT)

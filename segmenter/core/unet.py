@@ -119,7 +119,9 @@ class UNet:
         def apply(name: str, source: Floats, floor: float = 0.0) -> Floats:
             layer, (count, side, _, channels) = self._layers[name], source.shape
             has_margin = len(layer.weights) == 3
-            patch = np.empty((1, side + 2, side + 2, channels), np.float32) if has_margin else source
+            patch = (
+                np.empty((1, side + 2, side + 2, channels), np.float32) if has_margin else source
+            )
             side //= 2 if len(layer.weights) == 2 else 1
             out = np.empty((count, side, side, len(layer.biases)), np.float32)
             _convolve(source, neighbours, layer, floor, patch, out)

@@ -82,7 +82,9 @@ def remove_background(
         pool_for(None, progress).stages(4, 1),
     )
     source, chosen = _object(picture, mask, points, background, box)
-    return Cutout.of(source, chosen, feather, smooth, wide, exact, finding).alone(framing, framing_pool)
+    return Cutout.of(source, chosen, feather, smooth, wide, exact, finding).alone(
+        framing, framing_pool
+    )
 
 
 def blur_background(
@@ -156,7 +158,9 @@ class Cutout:
         if feather is not None and FEATHER.check(feather) == 0:
             return cls(picture, selection, hard_matte(inside, shape))
         subject = Subject(picture.rgb, inside, visible, widened)
-        return cls(picture, selection, find_matte(subject, alpha, imposed, smooth, feather or 0, pool))
+        return cls(
+            picture, selection, find_matte(subject, alpha, imposed, smooth, feather or 0, pool)
+        )
 
     def alone(self, framing: Framing, pool: ThreadPool) -> Bytes:
         cutting, framing_pool = pool.stages(1, 1)

@@ -85,7 +85,9 @@ def _sum_node(pixels: _Pixels, top: int, left: int, step: int, moments: Floats, 
 
 
 @kernel
-def _sum_moments(pixels: _Pixels, corners: Ints, steps: Bytes, moments: Floats, wide: Floats) -> None:
+def _sum_moments(
+    pixels: _Pixels, corners: Ints, steps: Bytes, moments: Floats, wide: Floats
+) -> None:
     """Read every pixel in the tiles, every other one in those beside them, and none further off."""
     rows, columns = steps.shape
     for step in range(2, 0, -1):
@@ -222,7 +224,12 @@ def models_of(
 def model_at(near: Floats, y: int, x: int, model: Floats) -> None:
     """Interpolate between the four nodes round a pixel."""
     rows, columns, _ = near.shape
-    row, column, down, across = y // CELL, x // CELL, (y % CELL + 0.5) / CELL, (x % CELL + 0.5) / CELL
+    row, column, down, across = (
+        y // CELL,
+        x // CELL,
+        (y % CELL + 0.5) / CELL,
+        (x % CELL + 0.5) / CELL,
+    )
     at = (row * columns + column) * MODEL
     right, below = MODEL * (column + 1 < columns), MODEL * columns * (row + 1 < rows)
     for i in range(at, at + MODEL, WIDTH):

@@ -133,7 +133,9 @@ def _compare(models: Models, top: int, left: int, cell: _Cell) -> None:
     _put(cell, _LIGHT, _get(cell, _RED + 1) * 0.5 - greens * 0.25)
     for side in range(2):
         start = side * cm.BACKGROUND_MOMENTS
-        _put(cell, _CLOSEST + side, _closest(models.moments, top // CELL, left // CELL, start, cell))
+        _put(
+            cell, _CLOSEST + side, _closest(models.moments, top // CELL, left // CELL, start, cell)
+        )
 
 
 @kernel

@@ -93,7 +93,9 @@ def own_colours(
         trust = np.ones_like(shares)
         if alpha is not None:
             trust *= padded(alpha[part], block.window) > 0
-        models = cm.models_of(padded(rgb[part], block.window), shares, trust, block.corners, strict=True)
+        models = cm.models_of(
+            padded(rgb[part], block.window), shares, trust, block.corners, strict=True
+        )
         most, model = TILE * TILE * len(block.corners), np.empty(cm.MODEL, np.float32)
         places, colours = np.empty(most, np.int64), np.empty((most, 3), np.uint8)
         count = _unmix(rgb, opacity, shown, block, models.near, model, places, colours)

@@ -34,7 +34,12 @@ def hard_matte(inside: Ints, shape: spans.Shape) -> Matte:
 
 
 def find_matte(
-    subject: Subject, alpha: Bytes | None, exact: Ints, smooth: float, feather: float, pool: ThreadPool
+    subject: Subject,
+    alpha: Bytes | None,
+    exact: Ints,
+    smooth: float,
+    feather: float,
+    pool: ThreadPool,
 ) -> Matte:
     """The pixels of `exact` follow the selection. `smooth` and `feather` are in pixels."""
     finding, unmixing = pool.stages(3, 1)

@@ -139,7 +139,9 @@ def _record(crop: Crop, band: Floats, block: Block, changes: Floats, level: _Lev
                 found = selected + weights[x] * visible[x] * (min(max(found, 0), 1) - selected)
                 flat(level.opacity)[row * width + column] = np.int32(255 * found + 0.5)
                 if level.step > 1 and weights[x] > 0:
-                    slope = abs(below[x] - selected) + abs(masks[min(x + 1, last_column)] - selected)
+                    slope = abs(below[x] - selected) + abs(
+                        masks[min(x + 1, last_column)] - selected
+                    )
                     if max(abs(found - selected), slope) > _DOUBT:
                         _stamp(level.band, row, column)
 

@@ -129,7 +129,9 @@ def _without_false_holes(scene: Scene, request: Request, guess: Guess) -> Guess:
     is_hole[np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1], [0]])] = False
     if not is_hole.any():
         return guess
-    own, marked = (shares_in(s, scene.shape[1], window, GRID) for s in (request.own, request.other_marks))
+    own, marked = (
+        shares_in(s, scene.shape[1], window, GRID) for s in (request.own, request.other_marks)
+    )
     is_hole[parts[marked > 0]] = False
     colours, filled = colours_in(scene.guide, window, GRID).astype(np.float32), chances.copy()
     outside = colours[(parts > 0) & ~is_hole[parts]][::3]
@@ -137,7 +139,11 @@ def _without_false_holes(scene: Scene, request: Request, guess: Guess) -> Guess:
         around = _grown(hole, 1)
         if own[around & ~hole].min() > 0.5:
             continue  # it was there before
-        nearest = np.abs(colours[hole][::4, None] - outside).sum(axis=2).min(axis=1, initial=255)
+        nearest = (
+            np.abs(colours[hole][:: hole.sum() // 30 + 1, None] - outside)
+            .sum(axis=2)
+            .min(axis=1, initial=255)
+        )
         if chances[hole].mean() > _SURE or np.median(nearest) > _ALIKE:
             filled[around] = np.maximum(filled[around], 0.9)
     return Guess(filled, window)

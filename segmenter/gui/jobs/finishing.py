@@ -57,9 +57,9 @@ class EdgeControls(Column):
 
     def _show(self, finish: Finish) -> None:
         if document := self._workspace.document:
-            self._feather.show_value(
-                finish.feather or 0, document.picture.width, document.picture.height
-            )
+            size = document.picture.width, document.picture.height
+            self._smooth.show_value(finish.smooth, *size)
+            self._feather.show_value(finish.feather or 0, *size)
         _tick(self._hard, checked=finish.feather == 0)
 
 

@@ -63,7 +63,12 @@ class Finish(Part):
     @classmethod
     def from_record(cls, record: Record) -> Self:
         feather = None if record["feather"] is None else FEATHER.check(record["feather"])
-        return cls(feather, SMOOTH.check(record["smooth"]), Framing(**record["framing"]), Blur(**record["blur"]))
+        return cls(
+            feather,
+            SMOOTH.check(record.get("smooth", 0)),
+            Framing(**record["framing"]),
+            Blur(**record["blur"]),
+        )
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,13 @@ class Edge:
         if (latest := _mattes.get(picture)) and latest[0] == self:
             return Cutout(picture, selection, latest[1])
         made = Cutout.of(
-            picture, selection, self.feather and self.feather / step, self.smooth / step, wide, exact, pool
+            picture,
+            selection,
+            self.feather and self.feather / step,
+            self.smooth / step,
+            wide,
+            exact,
+            pool,
         )
         _mattes[picture] = self, made.matte
         return made
@@ -240,7 +251,11 @@ class EffectExport(MaskExport):
                 "The command reads the selection from a file. "
                 "First save it with Export As, as a selection mask."
             )
-        options: dict[str, Any] = {"feather": effect.edge.feather, "smooth": effect.edge.smooth, **vars(effect.look)}
+        options: dict[str, Any] = {
+            "feather": effect.edge.feather,
+            "smooth": effect.edge.smooth,
+            **vars(effect.look),
+        }
         if color := options.get("color"):
             options["color"] = "#" + bytes(color).hex()
         for name in options.keys() & {"smooth", "crop", "padding", "lens", "fade"}:
