@@ -1,7 +1,7 @@
 """Fit the network that finds a matte: python -m training.fit_matte SHARED_FOLDER
 
 It sees only drawn figures, with textures from objects/coco, and selections of them that are a
-little off. It takes about eight minutes on one core.
+little off. It takes about four minutes on one core.
 """
 
 import sys
@@ -25,7 +25,7 @@ from training.composites import SIDE, Figure, blurred, composite, figure, waves
 from training.unet import Example, UNet, fit
 
 WIDTHS = (16, 16, 24)
-STEPS = 4000
+STEPS = 2800
 _HALF = SIDE // 2
 _TILES = _HALF // TILE
 _CORNERS = TILE * np.argwhere(np.ones((_TILES, _TILES))).astype(np.int32, order="C")

@@ -15,7 +15,7 @@ from segmenter.core.matting.blocks import TILE
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, load, store
 
-# Models stand at nodes CELL px apart, on the corners of the tiles' cells, and wide ones a tile apart.
+# Models stand at nodes CELL px apart, on the corners of cells. Wide ones are a tile apart.
 CELL = 4
 _CELLS = TILE // CELL  # each way, in a tile
 WIDE_OFFSET = (TILE - CELL) / 2  # px from a tile's corner to its wide node

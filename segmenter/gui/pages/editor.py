@@ -132,7 +132,10 @@ class Editor(QWidget):
     def inspect(self) -> None:
         inspector = self.inspector
         inspector.follow(self.canvas.pointer, None if self.table.isHidden() else self.table.sorting)
-        hovered = inspector.segment.pixels if inspector.segment else None
+        tool = self.canvas.tool
+        # Beside a selection that ignores segments, a segment's outline looks like a hole in it.
+        distracts = self._workspace.view.bare and tool is not None and tool.shape != "click"
+        hovered = inspector.segment.pixels if inspector.segment and not distracts else None
         self.canvas.show_hovered(hovered, in_both_panes=not self._workspace.view.bare)
         self.table.show_table(inspector.table, settled=inspector.settled)
         self.inspected.emit()
