@@ -13,9 +13,10 @@ from segmenter.colouring.style import Style
 from segmenter.picture import Plane
 from segmenter.progress import Progress
 from segmenter.reading.files import FORMATS, format_of, open_picture
-from segmenter.scenes.tiling import Tiling
+from segmenter.scenes.tiling import Tiling, check_installed
 
 if TYPE_CHECKING:
+    from segmenter.projects.classes import ProjectClasses
     from segmenter.scenes.running import SceneJob, SceneResult
 
 
@@ -37,6 +38,19 @@ class Scenes:
             return job.segment(options, progress)
 
         return cls(tiling, options, run)
+
+    @classmethod
+    def classifying(cls, tiling: Tiling, classes: "ProjectClasses", saver: Saver) -> "Scenes":
+        def run(job: "SceneJob", progress: Progress) -> "SceneResult":
+            if saver.summary:
+                raise job.refusal("COCO JSON")
+            check_installed(job.name)
+            from segmenter.scenes.classifying import classify_scene
+
+            return classify_scene(job, classes, progress)
+
+        settings = classes.project.settings
+        return cls(tiling, Options(settings and settings.spatial_bandwidth), run)
 
     def takes(self, path: Path, plane: Plane | None) -> bool:
         if self.tiling.is_asked_for:

@@ -30,7 +30,7 @@ _maps: WeakKeyDictionary[Picture, dict[str, Floats]] = WeakKeyDictionary()
 
 def colour(result: Result) -> Columns:
     totals = result.segments.totals
-    return _opponents(*(totals[:, 1:4] / totals[:, :1]).T)
+    return opponents(*(totals[:, 1:4] / totals[:, :1]).T)
 
 
 def texture(result: Result) -> Columns:
@@ -57,7 +57,7 @@ def place(result: Result) -> Columns:
     return {"height": y, "sideways": np.abs(x - 0.5)}
 
 
-def _opponents(red: Doubles, green: Doubles, blue: Doubles) -> Columns:
+def opponents(red: Doubles, green: Doubles, blue: Doubles) -> Columns:
     """Logarithms, so that a shadow changes the lightness and little else."""
     red, green, blue = (np.log(each + _DARK) for each in (red, green, blue))
     return {
@@ -74,7 +74,7 @@ def _maps_of(picture: Picture) -> dict[str, Floats]:
         size = math.ceil(picture.width * scale), math.ceil(picture.height * scale)
         small = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BOX)
         cells = np.asarray(small.reduce(_CELL), np.float64).transpose(2, 0, 1)
-        maps = _opponents(*cells)
+        maps = opponents(*cells)
         grey = np.log(np.asarray(small.convert("L"), np.float32) + _DARK)
         for step in 1, 2, 4:
             level = np.pad(reduced(grey, step), ((0, 1), (0, 1)), "edge")

@@ -60,17 +60,21 @@ def features_of(result: Result) -> Features:
     return Features(tuple(names), values, np.sqrt(variances))
 
 
-def values_of(result: Result, names: Sequence[str]) -> Doubles:
-    """These features of each segment."""
+def check_kind(picture: Picture, names: Sequence[str]) -> None:
+    """Refuse a colour picture for features of bands, and the other way round."""
     is_measured = names[0].startswith(f"{MEASURED}/")
-    picture = result.picture
     if is_measured != bool(picture.measured):
         kinds = "a colour picture", "a picture of measured bands"
         raise InputError(
             f"Can't classify {picture.path or 'this picture'}: it is {kinds[not is_measured]}, "
             f"and the classes were marked on {kinds[is_measured]}."
         )
-    if is_measured:
+
+
+def values_of(result: Result, names: Sequence[str]) -> Doubles:
+    """These features of each segment."""
+    check_kind(picture := result.picture, names)
+    if picture.measured:
         return values_in(_columns(result, MEASURED), names, str(picture.path or "this picture"))
     columns = []
     for name in names:

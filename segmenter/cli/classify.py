@@ -1,11 +1,16 @@
 """The `classify` command."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from segmenter.cli.files import Files, file_options
+from segmenter.cli.tiling import tiling_options
 from segmenter.writing.formats import CLASS_PICTURES, COCO, format_for
+
+if TYPE_CHECKING:
+    from segmenter.scenes.tiling import Tiling
 
 _EXAMPLES = """\b
 Examples:
@@ -21,13 +26,15 @@ Examples:
     "--project", metavar="FILE.segmenter", required=True, help="Where the classes were marked."
 )
 @click.option("--coco", metavar="FILE.json", help="The classes of all the pictures, as COCO JSON.")
-def command(files: Files, project: str, coco: str | None) -> None:
+@tiling_options
+def command(files: Files, project: str, coco: str | None, tiling: "Tiling") -> None:
     """Classify pictures, or the pictures in folders, as a project from the window teaches.
 
     -o is an indexed picture of class numbers, and the tables give the area of each class. In
     --labels and --polygons, each connected area of one class is a region.
     """
     from segmenter.batch.classifying import ClassSaver
+    from segmenter.batch.scenes import Scenes
     from segmenter.projects.classes import read_classes
 
     if coco:
@@ -35,5 +42,8 @@ def command(files: Files, project: str, coco: str | None) -> None:
     classes = read_classes(project)
     saver = ClassSaver(legend=classes.legend, summary=Path(coco) if coco else None)
     files.run(
-        lambda picture, progress: classes.classify(picture, progress).regions(), saver, "region"
+        lambda picture, progress: classes.classify(picture, progress).regions(),
+        saver,
+        "region",
+        Scenes.classifying(tiling, classes, saver),
     )

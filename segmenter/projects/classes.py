@@ -1,7 +1,7 @@
 """A project's classes, to apply to other pictures."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from segmenter.api.pretrained import equipped
 from segmenter.api.segmenting import segment
@@ -31,23 +31,32 @@ class ProjectClasses:
 
     def classify(self, picture: Source, progress: Progress | None = None) -> ClassMap:
         """Segment and classify a picture as the window would, with its marks if it has any."""
-        picture, progress = as_picture(picture), progress or Progress()
-        if not picture.measured or len(picture.measured.chosen) == len(picture.band_names):
-            picture = with_bands_of(picture, self.classifier.examples[0].names)
-        entry, (segmenting, classifying) = self._entry_of(picture), progress.stages(9, 1)
+        picture, progress = self.with_its_bands(as_picture(picture)), progress or Progress()
+        entry = self.entry_of(picture, (picture.height, picture.width))
+        segmenting, classifying = progress.stages(9, 1)
         result = self._segmented(picture, entry, segmenting)
-        marked = self._marked.get(entry, {}) if entry else {}
-        return self.classifier.classify(result, marked, progress=classifying)
+        return self.classifier.classify(result, self.marks_of(entry), progress=classifying)
 
-    def _entry_of(self, picture: Picture) -> Entry | None:
-        """The work on this very picture, wherever its file now is."""
+    def with_its_bands(self, picture: Picture) -> Picture:
+        """With the bands that the classes were marked on, unless others were chosen."""
+        if picture.measured and len(picture.measured.chosen) < len(picture.band_names):
+            return picture
+        return with_bands_of(picture, self.classifier.examples[0].names)
+
+    def marks_of(self, entry: Entry | None) -> Marked:
+        return self._marked.get(entry, {}) if entry else {}
+
+    def entry_of(self, picture: Picture, shape: tuple[int, int]) -> Entry | None:
+        """The work on the very file that a picture is from, wherever that now is."""
         size = picture.path.stat().st_size if picture.path else None
         alike = [
             entry
             for entry in self.project.pictures
             if (entry.fingerprint.size, entry.reading.plane) == (size, picture.plane)
         ]
-        fingerprint = Fingerprint.of(picture) if alike else None
+        if not alike:
+            return None
+        fingerprint = replace(Fingerprint.of(picture), height=shape[0], width=shape[1])
         same = (entry for entry in alike if entry.fingerprint == fingerprint)
         return max(same, key=lambda entry: entry.path == picture.path, default=None)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bytes
+from segmenter.arrays import Bytes, Longs
 from segmenter.atomic import FilePath
 from segmenter.classes.classmap import Regions
 from segmenter.classes.legend import Legend, palette_of
@@ -46,10 +46,13 @@ def save_class_picture(
 
 def region_columns(regions: Regions, legend: Legend, progress: Progress) -> Columns:
     """`measure`'s columns for each connected area of one class, after its class's."""
-    numbers = regions.classes
+    return class_columns(regions.classes, legend) | measure(regions, progress=progress)
+
+
+def class_columns(numbers: Longs, legend: Legend) -> Columns:
     names = np.full(256, "", object)
     names[[each.number for each in legend]] = [each.name for each in legend]
-    return {"class": numbers, "class_name": names[numbers]} | measure(regions, progress=progress)
+    return {"class": numbers, "class_name": names[numbers]}
 
 
 def area_columns(legend: Legend, regions: Columns) -> Columns:
