@@ -11,11 +11,12 @@ from segmenter.arrays import Doubles, Longs
 from segmenter.classes.appearance import opponents
 from segmenter.classes.examples import Examples, Marked, marked_record
 from segmenter.classes.features import check_kind, values_in
-from segmenter.classes.legend import Legend, palette_of
+from segmenter.classes.legend import MOST_CLASSES, Legend, palette_of
 from segmenter.classes.model import Model
 from segmenter.core.blocks import Box
+from segmenter.core.engine import group_regions
 from segmenter.core.regions import spans
-from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
+from segmenter.core.regions.components import BlockRegions
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -142,12 +143,12 @@ def _paint_classes(
     sewn.tiles.layer("classes").put(tile, image)
 
 
-def _find_regions(tiles: Tiles, tile: Box, _: ThreadPool) -> list[BlockRegions]:
-    pixels, layout, found = tiles.pixels(tile), tiles.plan.layout, []
-    for block in layout.blocks(tile):
-        groups = tiles.layer("classes").window(block).astype(np.int32) - 1
-        found.append(block_regions(pixels.window(block), groups, AS_THEY_ARE, block, layout, 1))
-    return found
+def _find_regions(tiles: Tiles, tile: Box, pool: ThreadPool) -> list[BlockRegions]:
+    """Classes take the place of groups of modes, and no region is too small."""
+    plan, groups = replace(tiles.plan, min_size=1), np.arange(-1, MOST_CLASSES, dtype=np.int32)
+    blocks = plan.layout.blocks(tile)
+    owners = [tiles.layer("classes").window(block).astype(np.int32) - 1 for block in blocks]
+    return group_regions(tiles.pixels(tile), tile, owners, [groups] * len(blocks), plan, pool)
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def segment_scene(
         What it leaves out is picked from the whole scene. It can't have a count, detail or models.
     picture, labels, table, polygons : path, optional
         The files to write, as by `save` (.tif or .png), `save_labels`, `save_table` and
-        `save_polygons`. Scratch files lie beside the first of them for a while.
+        `save_polygons`. ScratchFolder files lie beside the first of them for a while.
     bands, plane
         As in `load`.
     tile : int, optional

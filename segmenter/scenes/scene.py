@@ -17,14 +17,14 @@ from segmenter.picture.sampling import sample_places
 from segmenter.progress import Progress
 from segmenter.reading.colours import scaled
 from segmenter.scenes.scheduling import Workers
-from segmenter.scenes.scratch import Layer, Scratch
+from segmenter.scenes.scratch import Layer, ScratchFolder
 from segmenter.scenes.sources import Part, Source, with_ranges
 from segmenter.segmentation.survey import Survey, Units
 
 
 @dataclass(frozen=True)
 class Scene:
-    scratch: Scratch
+    scratch: ScratchFolder
     slabs: Layout
     corner: Picture  # one pixel, with the whole scene's bands, ranges, place and notes
     has_alpha: bool = False
@@ -62,7 +62,7 @@ class _Sample(NamedTuple):
 
 
 def read_scene(
-    source: Source, slabs: Layout, scratch: Scratch, workers: Workers, progress: Progress
+    source: Source, slabs: Layout, scratch: ScratchFolder, workers: Workers, progress: Progress
 ) -> tuple[Scene, Survey]:
     scene, boxes = Scene(scratch, slabs, source.corner), slabs.blocks(slabs.whole)
     requests = list(zip(boxes, source.requests(slabs), strict=True))

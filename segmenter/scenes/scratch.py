@@ -28,7 +28,7 @@ _REMOVAL_TRIES = 50  # a tenth of a second apart
 
 
 @dataclass(frozen=True)
-class Scratch:
+class ScratchFolder:
     folder: Path
     output: Path  # which messages name
 
@@ -71,7 +71,7 @@ class Scratch:
 
 
 @contextmanager
-def scratch_beside(output: Path, needed: float) -> Iterator[Scratch]:
+def scratch_beside(output: Path, needed: float) -> Iterator[ScratchFolder]:
     """A temporary folder may be small, in memory, or unknown to a cluster; the output's is not."""
     with explained(output):
         place = Path(os.path.realpath(output)).parent
@@ -82,7 +82,7 @@ def scratch_beside(output: Path, needed: float) -> Iterator[Scratch]:
             )
         folder = Path(mkdtemp(prefix=".segmenter-", suffix=".scratch", dir=place))
     try:
-        yield Scratch(folder, output)
+        yield ScratchFolder(folder, output)
     finally:
         _remove(folder)
 
@@ -106,7 +106,7 @@ def _remove(folder: Path) -> None:
 class Layer:
     """An array as large as the scene, written in the pieces of a grid and read in any window."""
 
-    scratch: Scratch
+    scratch: ScratchFolder
     name: str
     grid: Layout
 

@@ -23,9 +23,11 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_lo
 
 @pytest.fixture(scope="module")
 def client():
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as local:
-        with distributed.Client(local, set_as_default=False) as client:
-            yield client
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        yield client
 
 
 @pytest.fixture(scope="module")

@@ -63,7 +63,7 @@ def assert_refused(done, *words):
 def test_tiles_are_used_only_where_memory_is_short(windows, monkeypatch):
     run("segment scene.tif --labels whole.npy --max-memory 2GB")
     assert not windows
-    assert run("segment scene.tif --labels limited.npy --max-memory 280MB").exit_code == 0
+    assert run("segment scene.tif --labels limited.npy --max-memory 260MB").exit_code == 0
     assert sum(box.height * box.width for box in windows) == 500 * 900 and len(windows) > 1
     assert Path("limited.npy").read_bytes() == Path("whole.npy").read_bytes()
     windows.clear()
