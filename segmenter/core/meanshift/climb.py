@@ -119,15 +119,16 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
                 for i in range(features):
                     offsets[i] = own[i] - feature[source * row_size + i]
                     unlike += offsets[i] * offsets[i]
-                weight = splat(place[source * PLACE_SIZE + MASS])
+                distance, weight = apart, splat(place[source * PLACE_SIZE + MASS])
                 if is_gaussian:
                     distance = apart * per_spatial + unlike * per_range
                     inside = distance < GAUSSIAN_REACH * GAUSSIAN_REACH
-                    weight = weight * gaussian(distance)
                 else:
                     inside = (apart < spatial_squared) & (unlike < range_squared)
-                if fixed_features == _ANY and not bits(inside):
-                    continue
+                if (is_gaussian or fixed_features == _ANY) and not bits(inside):
+                    continue  # which spares more than a wrong guess of the processor's costs
+                if is_gaussian:
+                    weight = weight * gaussian(distance)
                 weight = where(inside, weight, 0)
                 mass += weight
                 sum_x -= weight * d_x
