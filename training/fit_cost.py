@@ -16,18 +16,19 @@ from scipy.special import entr
 from torch import nn
 
 import segmenter
-from segmenter.arrays import Floats, Ints
+from segmenter.arrays import Bools, Floats, Ints, Longs, each_column
 from segmenter.core.merging import cost
 from segmenter.core.merging.evidence import PERIMETER, SIDES, Evidence, gather
+from segmenter.core.merging.likeness import Likeness, Meaning
 from segmenter.core.merging.greedy import Merges, merge_greedily
 from segmenter.core.merging.premerging import premerge
-from segmenter.core.merging.tree import TYPICAL_COUNT
+from segmenter.core.merging.tree import TYPICAL_COUNT, coarsened
 from segmenter.core.regions.runs import sample_labels
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.union_find import join_pairs, number_sets
 from training.photographs import Photograph, read, varied
 
-ROUNDS, STEPS, BATCH = 5, 4000, 1024
+ROUNDS, STEPS, BATCH, HIDDEN = 5, 4000, 1024, 32
 COUNTS = (400, 200, 100, 60, 40, 28, 20, 14, 10, 7, 5, 3)  # where borders are looked at
 MOST_BORDERS = 120  # at each count
 SIZE_POWER = 0.06
@@ -39,21 +40,24 @@ class Case(NamedTuple):
     overlaps: Floats  # (regions, people's segments): shares of the picture, averaged over people
 
 
-def prepare(photograph: Photograph) -> Case:
+def prepare(photograph: Photograph, meaning: Meaning | None = None) -> Case:
     rgb, humans = photograph
     result = segmenter.segment(rgb, threads=1)
-    segments = premerge(result.segments, ThreadPool(1)).segments
+    premerged = premerge(result.segments, ThreadPool(1))
+    segments = (coarsened(rgb, None, premerged, ThreadPool(1)) if meaning else premerged).segments
     labels = sample_labels(segments.runs, *rgb.shape[:2]).ravel()
     tables = []
     for human in humans.reshape(len(humans), -1):
         shape = len(segments.totals), int(human.max()) + 1
         tables.append(np.bincount(labels * shape[1] + human, None, np.prod(shape)).reshape(shape))
     overlaps = (np.hstack(tables) / humans.size).astype(np.float32)
-    return Case(gather(rgb, None, segments, ThreadPool(1)), overlaps)
+    return Case(gather(rgb, None, segments, ThreadPool(1), meaning), overlaps)
 
 
 def merge(case: Case, weights: Floats) -> Merges:
-    return merge_greedily(Evidence(*map(np.copy, case.evidence[:3]), *case.evidence[3:]), weights)
+    *sums, side, contrast, likeness = case.evidence
+    copy = Evidence(*map(np.copy, sums), side, contrast, each_column(likeness, np.copy))
+    return merge_greedily(copy, weights)
 
 
 def _add_up(rows: Floats, groups: Ints) -> Floats:
@@ -73,12 +77,26 @@ def after(case: Case, pairs: Ints) -> Case:
     sides = np.stack(np.divmod(keys, count), axis=1).astype(np.int32)
     regions, borders = _add_up(evidence.regions, numbers), _add_up(evidence.borders[apart], groups)
     regions[:, PERIMETER] = np.bincount(sides.ravel(), borders[:, SIDES].repeat(2))
-    return Case(Evidence(regions, borders, sides, *evidence[3:]), _add_up(case.overlaps, numbers))
+    likeness = _joined(evidence.likeness, numbers, apart, groups)
+    joined = Evidence(regions, borders, sides, evidence.side, evidence.contrast, likeness)
+    return Case(joined, _add_up(case.overlaps, numbers))
+
+
+def _joined(likeness: Likeness, numbers: Ints, apart: Bools, groups: Longs) -> Likeness:
+    if not likeness.feature_count:
+        return likeness
+    products = likeness.products
+    for _ in "rows", "columns":
+        added = _add_up(products.reshape(len(products), -1), numbers)
+        products = added.reshape(-1, *products.shape[1:]).swapaxes(0, 1).copy()
+    patches = _add_up(likeness.patches[:, None], numbers).ravel()
+    contrasts = _add_up(likeness.contrasts[apart], groups)
+    return Likeness(patches, products, _add_up(likeness.traits, numbers), contrasts)
 
 
 @numba.njit
-def _describe_all(evidence: Evidence, borders: Ints) -> Floats:
-    features = np.empty((len(borders), cost.FEATURES), np.float32)
+def _describe_all(evidence: Evidence, borders: Ints, count: int) -> Floats:
+    features = np.empty((len(borders), count), np.float32)
     for i, border in enumerate(borders):
         cost.describe(evidence, border, features[i])
     return features
@@ -104,44 +122,44 @@ def examples(case: Case, merges: Merges, random: np.random.Generator) -> Floats:
         borders = np.flatnonzero(random.random(len(chances)) < chances)
         needless = _mixing(*overlaps[evidence.pairs[borders].T].astype(float)).sum(1)
         agreed = np.clip(1 - needless / at_stake[borders], 0, 1)
-        features = _describe_all(evidence, borders)
+        features = _describe_all(evidence, borders, cost.FEATURES + evidence.likeness.feature_count)
         rows.append(np.column_stack([features, agreed, (weights / chances)[borders]]))
     return np.vstack(rows).astype(np.float32)
 
 
-def fit(rows: Floats) -> Floats:
+def fit(rows: Floats, units: int = HIDDEN, decay: float = 0.1, steps: int = STEPS) -> Floats:
     table = torch.from_numpy(rows)
     features, agreed, weights = table[:, :-2], table[:, -2], table[:, -1]
     mean, spread = features.mean(0), features.std(0)
     features = (features - mean) / spread
-    hidden, output = nn.Linear(cost.FEATURES, cost.HIDDEN - 1), nn.Linear(cost.HIDDEN - 1, 1)
+    hidden, output = nn.Linear(len(mean), units - 1), nn.Linear(units - 1, 1)
     network = nn.Sequential(hidden, nn.ReLU(), output)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, STEPS)
-    for batch in torch.multinomial(weights, STEPS * BATCH, True).view(STEPS, BATCH):
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, steps)
+    for batch in torch.multinomial(weights, steps * BATCH, True).view(steps, BATCH):
         optimiser.zero_grad()
         odds = network(features[batch])[:, 0]
         nn.functional.binary_cross_entropy_with_logits(odds, agreed[batch]).backward()
         optimiser.step()
         schedule.step()
-    fitted = by_size_alone()
+    fitted = by_size_alone(len(mean), units)
     slopes = (hidden.weight / spread).detach()
-    fitted[: cost.FEATURES, :-1] = slopes.T
+    fitted[: cost.BIASES, :-1] = slopes.T
     fitted[cost.BIASES, :-1] = hidden.bias.detach() - slopes @ mean
     fitted[cost.OUTPUTS, :-1] = output.weight.detach()[0]
     return fitted.astype(np.float16).astype(np.float32)
 
 
-def by_size_alone() -> Floats:
+def by_size_alone(features: int = cost.FEATURES, units: int = HIDDEN) -> Floats:
     """The last hidden unit passes the log of the size through, so that specks go first."""
-    weights = np.zeros((cost.COST_AT_DETAIL + 1, cost.HIDDEN), np.float32)
+    weights = np.zeros((features - cost.BIASES, units), np.float32)
     weights[[0, cost.BIASES, cost.OUTPUTS], -1] = 1, 17, SIZE_POWER
     return weights
 
 
 def cost_at_detail(cases: list[Case], weights: Floats) -> Floats:
     """The costs at which the median photograph has each detail's typical number of segments."""
-    counts = TYPICAL_COUNT ** np.linspace(0, 1, cost.HIDDEN)
+    counts = TYPICAL_COUNT ** np.linspace(0, 1, weights.shape[1])
     reached = [np.maximum.accumulate(merge(case, weights).costs)[::-1] for case in cases]
     costs = np.median([np.interp(counts, np.arange(len(c)) + 1.5, c) for c in reached], axis=0)
     costs[0] += 1  # leaves room for pictures with starker objects

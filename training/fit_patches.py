@@ -18,13 +18,18 @@ from segmenter.arrays import Floats
 from segmenter.models.picture import PictureModels
 from segmenter.segmentation.meaning import HEADS_FILE, Heads, head_inputs, prominence
 from segmenter.segmentation.pretrained import Patches
-from training.photographs import Photograph, read
+from training.photographs import Photograph, paths, read
 
 LENGTH = 64  # of a grouping vector
-STEPS, SAMPLE = 1600, 192  # each step takes this many patches of one photograph
+STEPS, SAMPLE = 1600, 160  # each step takes this many patches of one photograph
 RATE, DECAY, DROPOUT = 0.004, 1.5, 0.2
 REACH = 0.25  # of the picture's side: only near pairs matter, since merging joins neighbours
 SAMPLES = 6  # of people's labels, each way in a patch
+# Landscapes and textures, with no subject at all. This list is model-labelled.
+WITHOUT_SUBJECT = """
+103041 138032 140055 140075 144067 157036 166081 169012 176019 176035 176039 178054 187071 20008
+2092 231015 238011 25098 27059 274007 311081 33066 374020 374067 45077 48055 55067 65010
+""".split()  # noqa: SIM905
 
 
 class Lesson(NamedTuple):
@@ -38,7 +43,7 @@ def patches_of(photograph: Photograph) -> Patches:
     return PictureModels(photograph[0], None).patches(Progress())
 
 
-def lesson(photograph: Photograph, patches: Patches) -> Lesson:
+def lesson(photograph: Photograph, patches: Patches, *, has_subject: bool = True) -> Lesson:
     rows, columns, _ = patches.attention.shape
     humans, size = photograph[1], (SAMPLES * columns, SAMPLES * rows)
     cells = np.arange(rows * columns).reshape(rows, columns).repeat(SAMPLES, 0).repeat(SAMPLES, 1)
@@ -52,7 +57,7 @@ def lesson(photograph: Photograph, patches: Patches) -> Lesson:
     members = np.hstack(shares)
     places = np.argwhere(np.ones((rows, columns))) / np.sqrt(rows * columns)
     inputs = head_inputs(patches).reshape(rows * columns, -1)
-    parts = inputs, places, members @ members.T / len(humans), subject
+    parts = inputs, places, members @ members.T / len(humans), subject * has_subject
     return Lesson(*(torch.tensor(part, dtype=torch.float32) for part in parts))
 
 
@@ -65,6 +70,13 @@ def _is_subject(labels: np.ndarray, shares: Floats, attention: Floats) -> Floats
     on_frame = np.sqrt(top) + np.sqrt(left) + np.sqrt(right) + bottom / 2
     drawn = attention @ shares / (shares.sum(axis=0) + 1e-6) - attention.mean()
     return 1 / (1 + np.exp(-4 * (drawn - on_frame)))
+
+
+def lessons_of(shared: Path, photographs: list[Photograph], patches: list[Patches]) -> list[Lesson]:
+    return [
+        lesson(photograph, own, has_subject=path.stem not in WITHOUT_SUBJECT)
+        for path, photograph, own in zip(paths(shared), photographs, patches, strict=True)
+    ]
 
 
 def losses(
@@ -84,7 +96,7 @@ def losses(
     return torch.stack([grouping, entropy(10 * outputs[:, -1], lesson.subject[chosen])])
 
 
-def fit(lessons: list[Lesson]) -> tuple[Heads, torch.Tensor]:
+def fit(lessons: list[Lesson]) -> Heads:
     heads = (0.03 * torch.randn(lessons[0].inputs.shape[1], LENGTH + 1)).requires_grad_()
     line = torch.tensor([1.0, -0.5, -0.3], requires_grad=True)
     groups = [{"params": [heads], "weight_decay": DECAY}, {"params": [line], "weight_decay": 0}]
@@ -97,14 +109,15 @@ def fit(lessons: list[Lesson]) -> tuple[Heads, torch.Tensor]:
         optimiser.step()
         schedule.step()
     fitted = heads.detach().numpy()
-    return Heads(fitted[:, :-1], 10 * fitted[:, -1]), line.detach()
+    return Heads(fitted[:, :-1], 10 * fitted[:, -1])
 
 
 def main(shared: Path) -> None:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     download_models()
-    heads, _ = fit([lesson(each, patches_of(each)) for each in read(shared)])
+    photographs = read(shared)
+    heads = fit(lessons_of(shared, photographs, list(map(patches_of, photographs))))
     np.savez(
         HEADS_FILE, **{name: each.astype(np.float16) for name, each in heads._asdict().items()}
     )

@@ -10,14 +10,18 @@ from segmenter.arrays import Bytes
 Photograph = tuple[Bytes, Bytes]  # pixels, and a stack of people's label images
 
 
+def paths(shared: Path) -> list[Path]:
+    return sorted(Path(shared, "bsds500", "train").glob("*.jpg"))
+
+
 def read(shared: Path) -> list[Photograph]:
     return [
         (np.asarray(Image.open(path)), np.load(path.with_suffix(".npz"))["humans"].astype(np.uint8))
-        for path in sorted(Path(shared, "bsds500", "train").glob("*.jpg"))
+        for path in paths(shared)
     ]
 
 
-def varied(photograph: Photograph, random: np.random.Generator) -> Photograph:
+def varied(photograph: Photograph, random: np.random.Generator, *, mirror: bool = True) -> Photograph:
     """The photograph rescaled, perhaps mirrored or softened, in other light."""
     rgb, humans = photograph
     height, width = rgb.shape[:2]
@@ -33,6 +37,6 @@ def varied(photograph: Photograph, random: np.random.Generator) -> Photograph:
     rgb = np.asarray(image.point(np.rint(gains[:, None] * tones).astype(int).ravel().tolist()))
     ys = ((np.arange(size[1]) + 0.5) * height / size[1]).astype(int)
     xs = ((np.arange(size[0]) + 0.5) * width / size[0]).astype(int)
-    if random.random() < 0.5:
+    if random.random() < 0.5 and mirror:
         rgb, xs = rgb[:, ::-1], xs[::-1]
     return np.ascontiguousarray(rgb), humans.take(ys, axis=1).take(xs, axis=2)

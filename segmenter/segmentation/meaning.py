@@ -16,6 +16,7 @@ from segmenter.core.merging.likeness import Meaning
 from segmenter.segmentation.pretrained import Patches
 
 HEADS_FILE = Path(__file__).with_name("heads.npz")
+_SHARPNESS = 10  # a cosine that is a tenth lower counts 1/e as much
 _COMMON = 0.5  # of the picture's mean feature, which is taken off since it tells nothing apart
 
 
@@ -57,8 +58,13 @@ def head_inputs(patches: Patches) -> Floats:
 
 
 def subject_odds(patches: Patches) -> Floats:
-    """(rows, columns): logits."""
-    return head_inputs(patches) @ fitted_heads().subject
+    """(rows, columns): logits, each averaged over the patches that belong with it."""
+    inputs, heads = head_inputs(patches), fitted_heads()
+    flat = inputs.reshape(-1, inputs.shape[2])
+    vectors = unit(flat @ heads.grouping)
+    weights = np.exp(_SHARPNESS * (vectors @ vectors.T - 1))
+    odds: Floats = weights @ (flat @ heads.subject) / weights.sum(axis=1)
+    return odds.reshape(inputs.shape[:2])
 
 
 def meaning_of(patches: Patches, heads: Heads | None = None) -> Meaning:

@@ -1,0 +1,61 @@
+"""Fit the merge cost that has DINOv2's features: python -m training.fit_cost_with_models SHARED
+
+The heads of `fit_patches` know their own photographs too well, and a cost that was fitted beside
+them would trust them too much. So here each photograph is read by heads that never saw it.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from segmenter import download_models
+from segmenter.arrays import Floats
+from segmenter.core.merging import cost
+from segmenter.core.merging.likeness import Meaning
+from segmenter.segmentation.meaning import meaning_of
+from training import fit_cost, fit_patches
+from training.fit_cost import Case
+from training.photographs import Photograph, read, varied
+
+FOLDS, ROUNDS = 4, 2
+UNITS, DECAY, STEPS = 64, 0.5, 2000
+
+
+def unbiased_meanings(shared: Path, photographs: list[Photograph]) -> list[Meaning]:
+    patches = list(map(fit_patches.patches_of, photographs))
+    lessons = fit_patches.lessons_of(shared, photographs, patches)
+    heads = [
+        fit_patches.fit([each for i, each in enumerate(lessons) if i % FOLDS != fold])
+        for fold in range(FOLDS)
+    ]
+    return [meaning_of(each, heads[i % FOLDS]) for i, each in enumerate(patches)]
+
+
+def fitted(cases: list[Case], random: np.random.Generator) -> Floats:
+    """The first round merges by the plain cost."""
+    blank = [cost.FEATURES] * cases[0].evidence.likeness.feature_count
+    weights, rows = np.insert(cost.cost_weights(), blank, 0, axis=0), []
+    for _ in range(ROUNDS):
+        rows += [fit_cost.examples(case, fit_cost.merge(case, weights), random) for case in cases]
+        weights = fit_cost.fit(np.vstack(rows), UNITS, DECAY, STEPS)
+    return weights
+
+
+def main(shared: Path) -> None:
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    download_models()
+    random, photographs = np.random.default_rng(0), read(shared)
+    meanings = unbiased_meanings(shared, photographs)
+    plain = list(map(fit_cost.prepare, photographs, meanings))
+    # Another size or light changes the segments, but hardly what DINOv2 sees.
+    others = [varied(each, random, mirror=False) for each in photographs]
+    weights = fitted(plain + list(map(fit_cost.prepare, others, meanings)), random)
+    weights[cost.COST_AT_DETAIL] = fit_cost.cost_at_detail(plain, weights)
+    np.save(cost.MODELS_WEIGHTS_FILE, weights.astype(np.float16))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
