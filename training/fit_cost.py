@@ -19,8 +19,8 @@ import segmenter
 from segmenter.arrays import Bools, Floats, Ints, Longs, each_column
 from segmenter.core.merging import cost
 from segmenter.core.merging.evidence import PERIMETER, SIDES, Evidence, gather
-from segmenter.core.merging.likeness import Likeness, Meaning
 from segmenter.core.merging.greedy import Merges, merge_greedily
+from segmenter.core.merging.likeness import Likeness, Meaning
 from segmenter.core.merging.premerging import premerge
 from segmenter.core.merging.tree import TYPICAL_COUNT, coarsened
 from segmenter.core.regions.runs import sample_labels

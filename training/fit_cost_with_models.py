@@ -20,7 +20,7 @@ from training.fit_cost import Case
 from training.photographs import Photograph, read, varied
 
 FOLDS, ROUNDS = 4, 2
-UNITS, DECAY, STEPS = 64, 0.5, 2000
+UNITS, DECAY, STEPS = 32, 0.7, 1500
 
 
 def unbiased_meanings(shared: Path, photographs: list[Photograph]) -> list[Meaning]:

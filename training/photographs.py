@@ -21,7 +21,9 @@ def read(shared: Path) -> list[Photograph]:
     ]
 
 
-def varied(photograph: Photograph, random: np.random.Generator, *, mirror: bool = True) -> Photograph:
+def varied(
+    photograph: Photograph, random: np.random.Generator, *, mirror: bool = True
+) -> Photograph:
     """The photograph rescaled, perhaps mirrored or softened, in other light."""
     rgb, humans = photograph
     height, width = rgb.shape[:2]

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from PIL import Image
 
-from segmenter.arrays import Doubles, Floats
+from segmenter.arrays import Doubles, Floats, Longs
 from segmenter.classes.outlines import middles
 from segmenter.core.counting.filters import blurred, reduced
 from segmenter.core.regions.runs import sample_labels
@@ -88,11 +88,15 @@ def _maps_of(picture: Picture) -> dict[str, Floats]:
 
 
 def _averaged(result: Result, maps: Iterable[tuple[str, Floats]]) -> Columns:
-    """Each map's mean over each segment. Its centroid counts too, as small ones hold no cell."""
-    rows, columns = _maps_of(result.picture)["lightness"].shape
+    """Each map's mean over each segment."""
+    cells, owners = cells_of_segments(result, *_maps_of(result.picture)["lightness"].shape)
+    counts = np.bincount(owners + 1)[1:]
+    return {name: np.bincount(owners + 1, image.take(cells))[1:] / counts for name, image in maps}
+
+
+def cells_of_segments(result: Result, rows: int, columns: int) -> tuple[Longs, Longs]:
+    """A grid's cells, and each one's segment. Centroids count too, as small segments hold none."""
     scale = columns / result.picture.width, rows / result.picture.height
     x, y = (middles(result) * scale).astype(np.int64).T
     cells = np.append(np.arange(rows * columns), y * columns + x)
-    owners = np.append(sample_labels(result.runs, rows, columns), np.arange(result.count))
-    counts = np.bincount(owners + 1)[1:]
-    return {name: np.bincount(owners + 1, image.take(cells))[1:] / counts for name, image in maps}
+    return cells, np.append(sample_labels(result.runs, rows, columns), np.arange(result.count))

@@ -23,8 +23,8 @@ class Classifier:
     """Learns classes from a few marks, and gives one to every segment of any such picture.
 
     A photograph's segments are told apart by colour, texture, surroundings and height in the
-    picture, and a measured picture's by the mean and spread of each chosen band. It needs the
-    extra `classes`.
+    picture, and a measured picture's by the mean and spread of each chosen band. With
+    `models=True`, a photograph's also go by what DINOv2 sees in them. It needs the extra `classes`.
 
     Parameters
     ----------

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from segmenter.arrays import Doubles
 from segmenter.classes import appearance
+from segmenter.classes.content import content
 from segmenter.errors import InputError
 from segmenter.picture import Picture
 from segmenter.segmentation.column_names import band_titles
@@ -18,7 +19,7 @@ from segmenter.segmentation.result import Result
 
 Columns = Mapping[str, NDArray[Any]]
 
-MEASURED = "bands"
+MEASURED, PRETRAINED = "bands", "dinov2"
 _STATISTICS = "mean", "std"
 
 # A feature is called "source/column", so stored examples say where theirs came from. To add a
@@ -29,13 +30,16 @@ SOURCES: dict[str, Callable[[Result], Columns]] = {
     "texture": appearance.texture,
     "context": appearance.context,
     "place": appearance.place,
+    PRETRAINED: content,
 }
 
 _known: WeakKeyDictionary[Result, dict[str, Columns]] = WeakKeyDictionary()
 
 
 def sources_for(result: Result) -> tuple[str, ...]:
-    return (MEASURED,) if result.picture.measured else ("colour", "texture", "context", "place")
+    if result.picture.measured:
+        return (MEASURED,)
+    return "colour", "texture", "context", "place", *[PRETRAINED] * result.models
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +80,12 @@ def values_of(result: Result, names: Sequence[str]) -> Doubles:
     check_kind(picture := result.picture, names)
     if picture.measured:
         return values_in(_columns(result, MEASURED), names, str(picture.path or "this picture"))
+    if result.models != any(name.startswith(f"{PRETRAINED}/") for name in names):
+        how = "without" if result.models else "with"
+        raise InputError(
+            f"Can't classify {picture.path or 'this picture'}: classes were marked {how} the "
+            "pretrained models. Have them on for all the pictures, or for none."
+        )
     columns = []
     for name in names:
         source, _, column = name.partition("/")

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from segmenter.arrays import Doubles
-from segmenter.classes.features import MEASURED
+from segmenter.classes.features import MEASURED, PRETRAINED
 
 # What all the features of a group count for together. Any other group counts for 1.
-_WEIGHTS = {"context": 3, "place": 1.5, f"{MEASURED}/std": 0.25}
+_WEIGHTS = {"context": 3, "place": 1.5, PRETRAINED: 12, f"{MEASURED}/std": 0.25}
 _CIRCUMSTANTIAL = "context", "place"
 _FEW = 10  # examples
 _LEAST_SPREAD, _LEAST_DETAIL = 0.02, 0.4  # barely visible, in a photograph's logarithms

@@ -44,7 +44,7 @@ class Dino:
     def patches(self, rgb: Bytes, progress: Progress) -> Patches:
         """The picture's sides are whole numbers of patches."""
         grid = [side // self.model.config.patch_size for side in rgb.shape[:2]]
-        with _reporting(self.model, progress), _fastest_precision():
+        with _reporting(self.model, progress), fastest_precision():
             states = self.model(_normalised(rgb), output_hidden_states=True).hidden_states
         # The first token is the summary of the picture, and the others are its patches.
         layers = [self.model.layernorm(states[layer][0, 1:].float()) for layer in _LAYERS]
@@ -71,7 +71,7 @@ class Sam:
     @torch.inference_mode()
     def embedding(self, rgb: Bytes, progress: Progress) -> Embedding:
         """The picture is stretched to the square that the model takes."""
-        with _reporting(self.model.vision_encoder, progress), _fastest_precision():
+        with _reporting(self.model.vision_encoder, progress), fastest_precision():
             return list(self.model.get_image_embeddings(_normalised(rgb)))
 
     @torch.inference_mode()
@@ -86,7 +86,7 @@ class Sam:
             input_boxes=None,
             input_masks=None if before is None else torch.tensor(before[None, None]).to(device()),
         )
-        with _fastest_precision():
+        with fastest_precision():
             logits, scores, *_ = self.model.mask_decoder(
                 image_embeddings=embedding[-1],
                 image_positional_embeddings=self._places,
@@ -145,7 +145,7 @@ def _reporting(network: torch.nn.Module, progress: Progress) -> Iterator[None]:
         yield
 
 
-def _fastest_precision() -> torch.autocast:
+def fastest_precision() -> torch.autocast:
     return torch.autocast(device().type, torch.bfloat16, enabled=has_fast_bfloat16())
 
 

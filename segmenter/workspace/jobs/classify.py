@@ -100,7 +100,7 @@ class ClassMarks(Part):
 
         picture = result.picture
         reading = picture.plane, picture.measured and picture.measured.chosen
-        checksum = crc32(repr(reading).encode() + result.sizes.tobytes())
+        checksum = crc32(repr(reading).encode() + result.sizes.tobytes(), result.models)
         if checksum == self.segments or not self.marked:
             return self
         return ClassMarks(self.marked, examples_of(result, dict(self.marked)), checksum)
@@ -158,6 +158,7 @@ class Shares(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifying(Rendering):
+    needs_patches = True
     classes: Classes
     marked: "tuple[tuple[int, Selection], ...]"
     marks: ClassMarks = field(compare=False)  # with what the last drawing has added
