@@ -63,7 +63,7 @@ def run(shared: Path) -> None:
             times = [seconds(partial(whole, pixels, **settings), 1) for settings in cases]
             worst, longest = cases[int(np.argmax(times))], max(times)
             report(f"  {name}: default settings ÷ that", times[0] / usual)
-            report(f"  {name}: slowest corner ÷ that", longest / usual, str(worst))
+            report(f"  {name}: slowest corner ÷ that", longest / usual, str(worst), at_most=15)
             delays = [
                 cancelling_delay(pixels, longest * at, **worst) for at in (0.05, 0.4, 0.7, 0.9)
             ]

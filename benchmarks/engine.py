@@ -13,9 +13,9 @@ import segmenter
 from benchmarks import peers
 from benchmarks.timing import report, seconds
 from segmenter.arrays import Bytes, Ints
-from tests import reference
+from tests.support import reference
 
-TARGETS = {8: (15, 0.88), 16: (50, 0.78), 32: (150, 0.70)}  # speed-up and accuracy
+TARGETS = {8: (40, 0.88), 16: (175, 0.78), 32: (900, 0.70)}  # speed-up and accuracy
 EQUAL_COUNT = 150
 
 

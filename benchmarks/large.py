@@ -23,7 +23,7 @@ def run(shared: Path) -> None:
         ours = seconds(partial(whole, rgb), 5)
         decode = seconds(lambda path=path: Image.open(path).load(), 5)
         detail = f"{ours * 1e3:.0f} ms ÷ {decode * 1e3:.0f} ms, {rgb.size / 3e6:.1f} MP"
-        report(f"{path.stem}: ours ÷ Pillow's decoding", ours / decode, detail, at_most=5)
+        report(f"{path.stem}: ours ÷ Pillow's decoding", ours / decode, detail, at_most=3)
 
         tenth = np.asarray(image.resize([round(side / 10**0.5) for side in image.size]))
         for name, settings in (("default", ()), ("fixed", (8, 16, 20))):

@@ -15,6 +15,7 @@ def segments() -> None:
 @exercise(Need.SOON)
 def merging() -> None:
     segmented().merged(count=5).image()
+    segmenter.segment(photograph(), 1, 1, 1).merged(count=5)  # so many that some merge cheaply
 
 
 @exercise(Need.SOON)
