@@ -89,6 +89,7 @@ class Retouch:
     keeps_grid: bool = True
     bands: BandChoice | None = None
     force: bool = False
+    show: BandChoice | None = None
 
     def run(
         self, tasks: list[Task], progress: Progress, on_outcome: Listener | None
@@ -117,7 +118,7 @@ class Retouch:
         from segmenter.writing.exports import save_mask, save_picture
 
         reading, selecting, changing, saving = progress.stages(2, 2, 3, 3)
-        picture = load(task.source, self.bands, task.plane, progress=reading)
+        picture = load(task.source, self.bands, task.plane, show=self.show, progress=reading)
         chosen = self.pointing.select(picture, mask, selecting)
         if not chosen:
             raise InputError(f"No object was found in {task.source}. Add a point on it.")

@@ -39,6 +39,7 @@ def segment_files(
     combined_table: FilePath | None = None,
     bands: BandChoice | None = None,
     plane: Planes = None,
+    show: BandChoice | None = None,
     force: bool = False,
     tile: int | None = None,
     max_memory: float | str | None = None,
@@ -64,8 +65,8 @@ def segment_files(
         File names, before which each picture's name is put.
     combined_table : path, optional
         One table for all, with the columns `file` and `plane` first.
-    bands, plane
-        As in `load`. The plane "all" takes each plane of a stack in turn.
+    bands, plane, show
+        As in `load`. The plane "all" takes each plane of a stack, or page, in turn.
     force : bool
         Also replace files that Segmenter didn't write.
     tile, max_memory, scheduler
@@ -95,5 +96,5 @@ def segment_files(
         make_folder(combined.parent)
     tasks = plan(found, place, suffix, Outputs(None, *names), plane)
     options.fetch_models()
-    batch = Batch(options.segment, saver, bands, combined, force, scenes)
+    batch = Batch(options.segment, saver, bands, combined, force, scenes, show)
     return batch.run(tasks, progress or Progress(), on_outcome)

@@ -11,7 +11,7 @@ from segmenter.atomic import identity, make_folder, plain_name
 from segmenter.batch.folders import OWN_FOLDER_ENDING, output_stems
 from segmenter.errors import SegmenterError
 from segmenter.picture.metadata import Plane
-from segmenter.reading.files import stack_of
+from segmenter.reading.files import planes_in
 from segmenter.writing.formats import LABELS, POLYGONS, RESULTS, TABLES, suffix_of, suffixes_of
 from segmenter.writing.guard import is_own
 
@@ -91,11 +91,11 @@ def _planes(picture: Path, plane: Planes) -> Iterator[tuple[str, Plane | None]]:
     if plane != "all":
         yield "", plane
         return
-    stack = None
+    count = 1
     with suppress(SegmenterError):  # reading it will say what is wrong
-        stack = stack_of(picture)
-    if stack is None:
+        count, _ = planes_in(picture)
+    if count == 1:
         yield "", None
         return
-    for number in range(1, stack.count + 1):
-        yield f"-plane{number:0{len(str(stack.count))}}", number
+    for number in range(1, count + 1):
+        yield f"-plane{number:0{len(str(count))}}", number

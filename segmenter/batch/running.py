@@ -13,7 +13,7 @@ from segmenter.batch.folders import file_names
 from segmenter.batch.planning import Task
 from segmenter.batch.saving import Saver
 from segmenter.batch.scenes import Scenes
-from segmenter.errors import SegmenterError
+from segmenter.errors import OutputError, SegmenterError
 from segmenter.picture import Picture
 from segmenter.picture.metadata import Plane
 from segmenter.picture.naming import BandChoice
@@ -55,6 +55,7 @@ class Batch:
     combined_table: Path | None = None
     force: bool = False
     scenes: Scenes | None = None  # None if all is done in memory
+    show: BandChoice | None = None
 
     def run(
         self, tasks: list[Task], progress: Progress, on_outcome: Listener | None = None
@@ -160,7 +161,7 @@ class Batch:
         if self.scenes and self.scenes.takes(task.source, task.plane):
             return None
         with progress.heeded():
-            return load(task.source, bands=self.bands, plane=task.plane, progress=progress)
+            return load(task.source, self.bands, task.plane, show=self.show, progress=progress)
 
     def _tiled(
         self, task: Task, progress: Progress, collect: Callable[[Task, "Columns"], None] | None
@@ -171,7 +172,7 @@ class Batch:
         assert self.scenes
         targets, on_rows = Targets(**task.outputs.named()), collect and partial(collect, task)
         reading = self.scenes.tiling, self.bands, task.plane
-        job = SceneJob(task.source, targets, *reading, on_rows, self.combined_table)
+        job = SceneJob(task.source, targets, *reading, on_rows, self.combined_table, show=self.show)
         result = self.scenes.run(job, progress)
         return self._success(task, result.count, result.notes)
 
@@ -193,4 +194,6 @@ class Batch:
                 f"Can't segment {task.source}: there isn't enough memory. "
                 "Larger bandwidths, without exact mode, need less."
             )
+        elif task.source.name not in message and not isinstance(error, OutputError):
+            message = f"{task.source}: {message}"
         return Outcome(task.source, self._main_output(task), message, plane=task.plane)

@@ -35,6 +35,7 @@ class Files:
 
     pictures: tuple[str, ...]
     bands: str | None
+    show: str | None
     plane: "Planes"
     output: str | None
     format: str | None
@@ -57,7 +58,7 @@ class Files:
 
         tasks = self._tasks(saver)
         combined = self.combined_table and Path(self.combined_table)
-        batch = Batch(segment, saver, self.bands, combined or None, self.force, scenes)
+        batch = Batch(segment, saver, self.bands, combined or None, self.force, scenes, self.show)
         several = counted(len(tasks), "plane" if self.plane == "all" else "picture")
         with progress_bar(several if len(tasks) > 1 else tasks[0].source.name) as progress:
             outcomes = batch.run(
@@ -150,6 +151,11 @@ READING_FLAGS = (
         "--bands",
         metavar="8,4,3",
         help="The bands to use, by name or by number from 1. All are measured.  [default: all]",
+    ),
+    click.option(
+        "--show",
+        metavar="4,3,2",
+        help="The bands to paint a measured picture in: one as grey, or red, green and blue.",
     ),
     click.option(
         "--plane",

@@ -54,6 +54,7 @@ class Edit:
     min_size: int | None
     models: bool
     bands: str | None
+    show: str | None
     plane: "Planes"
     force: bool
     quiet: bool
@@ -77,7 +78,7 @@ class Edit:
         tasks = self._tasks(transparent=transparent)
         several = counted(len(tasks), "picture")
         with progress_bar(several if len(tasks) > 1 else tasks[0].source.name) as progress:
-            retouch = Retouch(pointing, effect, keeps_grid, self.bands, self.force)
+            retouch = Retouch(pointing, effect, keeps_grid, self.bands, self.force, self.show)
             done = sum(not outcome.error for outcome in retouch.run(tasks, progress, self._report))
         if done < len(tasks):
             if len(tasks) > 1 and not self.quiet:

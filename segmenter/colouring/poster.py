@@ -18,7 +18,7 @@ from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.segmentation.automatic import automatic_settings
-from segmenter.segmentation.result import Result
+from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import distinct_colors
 
 # Neither depends on the number of colours, so that control stays live.
@@ -113,7 +113,7 @@ def paint(
     >>> [swatch.color for swatch in poster.palette]
     """
     coloring, pool = Coloring.of(colors), pool_for(threads, progress)
-    whole = joined(result, coloring)
+    whole = joined(checked_result(result), coloring)
     if distinct:
         result, coloring = whole, Coloring(coloring.count)
     runs, sources, is_clear = result.runs, _opaque(result.colors[1:]), None

@@ -15,7 +15,7 @@ from segmenter.errors import InputError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.reading.sources import Source, as_picture
-from segmenter.segmentation.result import Result
+from segmenter.segmentation.result import Result, checked_result
 
 _REMEMBERED = 64  # selections for each result
 _filled: WeakKeyDictionary[Result, dict[tuple[Mark, ...], Selection]] = WeakKeyDictionary()
@@ -46,7 +46,7 @@ def fill_strokes(
     marks = tuple(strokes)
     if not all(isinstance(mark, Mark) for mark in marks):
         raise InputError("Each stroke must be a Stroke or a Box, such as Stroke([(120, 80)]).")
-    known = _filled.get(result.base, {})
+    known = _filled.get(checked_result(result).base, {})
     done = next((count for count in range(len(marks), 0, -1) if marks[:count] in known), 0)
     selection = known[marks[:done]] if done else Selection.empty(_shape_of(result.picture))
     for count in range(done + 1, len(marks) + 1):

@@ -58,6 +58,11 @@ class Bands:
             return default_shown(self.names, among)
         return tuple(among[:_MOST_CHANNELS_SHOWN])
 
+    def shown_on_loading(self, *, were_chosen: bool) -> tuple[int, ...]:
+        """Up to three bands that a user chose keep their order, as for a false-colour picture."""
+        are_in_order = were_chosen and len(self.chosen) <= 3
+        return self.chosen if are_in_order else self.shown_by_default(self.chosen)
+
     def unit(self, band: int) -> str:
         return self.units[band] if self.units else ""
 

@@ -10,6 +10,8 @@ from segmenter.errors import InputError
 # Names, or numbers from 1; one of them, several, or several in one text with commas.
 BandChoice: TypeAlias = str | int | Iterable[str | int]
 
+COLOUR_NAMES = ("r", "g", "b")  # of a colour picture's bands
+
 # Sentinel-2 and Landsat 8 and 9 call red, green and blue B4, B3 and B2.
 _NATURAL_COLOUR = (
     (r"r|(.*\W)?red", r"g|(.*\W)?green", r"b|(.*\W)?blue"),

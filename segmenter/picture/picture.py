@@ -12,9 +12,15 @@ from segmenter.arrays import Bytes
 from segmenter.errors import InputError
 from segmenter.picture.bands import Bands, real_bands
 from segmenter.picture.metadata import Calibration, Georeference, Plane, Stack
-from segmenter.picture.naming import BandChoice, band_indices, default_shown, distinct_names
+from segmenter.picture.naming import (
+    COLOUR_NAMES,
+    BandChoice,
+    band_indices,
+    default_shown,
+    distinct_names,
+)
 from segmenter.picture.ownership import owned, sealed
-from segmenter.picture.ranges import default_ranges
+from segmenter.picture.ranges import default_ranges, type_span
 from segmenter.picture.reduction import block_means
 
 MAX_PIXELS = 300_000_000
@@ -118,9 +124,9 @@ class Picture:
         return cls(bands.levels(values), alpha, measured=bands)
 
     def choosing(self, bands: BandChoice) -> "Picture":
-        """The same picture with only these bands segmented. It looks and measures the same.
+        """The same picture with only these bands segmented. All are still measured.
 
-        A colour picture becomes a measured one, of its red, green and blue.
+        A colour picture becomes a measured one, of its red, green and blue at their full depth.
 
         Parameters
         ----------
@@ -168,8 +174,9 @@ class Picture:
         return small
 
     def _as_bands(self) -> Bands:
-        ranges = np.tile([0.0, 255.0], (3, 1))
-        return self.measured or Bands(self.rgb, self.band_names, ranges, (0, 1, 2), (0, 1, 2))
+        values = self.rgb if self.deep_rgb is None else self.deep_rgb
+        ranges = np.tile(type_span(values.dtype), (3, 1))
+        return self.measured or Bands(values, self.band_names, ranges, (0, 1, 2), (0, 1, 2))
 
     @property
     def height(self) -> int:
@@ -186,7 +193,7 @@ class Picture:
 
     @property
     def band_names(self) -> tuple[str, ...]:
-        return self.measured.names if self.measured else ("r", "g", "b")
+        return self.measured.names if self.measured else COLOUR_NAMES
 
     def pixels(self) -> Bytes:
         """`rgb` itself, or a new RGBA array if there is alpha."""

@@ -12,8 +12,10 @@ from segmenter.reading.profiles import converter, lab_to_srgb
 from segmenter.reading.raster import COLOUR_SAMPLES, Raster, Samples
 
 
-def srgb_of(raster: Raster, pool: ThreadPool, notes: list[str]) -> tuple[Bytes, Samples | None]:
-    """The upright picture in 8 bits and, if they lose any of its precision, in more."""
+def srgb_of(
+    raster: Raster, pool: ThreadPool, notes: list[str], *, keep_depth: bool = False
+) -> tuple[Bytes, Samples | None]:
+    """The upright picture in 8 bits and, if they lose any precision or `keep_depth`, in more."""
     description, samples = raster.description, raster.samples
     model, span, alpha = description.model, description.span, description.alpha
     stored = COLOUR_SAMPLES[model]
@@ -50,17 +52,17 @@ def srgb_of(raster: Raster, pool: ThreadPool, notes: list[str]) -> tuple[Bytes, 
         colours = upright(samples, description.orientation, pool, srgb)
     if not is_deep:
         return colours, None
-    loses_precision = False
+    is_kept = keep_depth
 
     def rounded(tile: Samples) -> Bytes:
-        nonlocal loses_precision
+        nonlocal is_kept
         levels = scaled(tile, np.uint8)
-        if not loses_precision and not np.allclose(scaled(levels, depth), tile, 0, 1e-6):
-            loses_precision = True
+        if not is_kept and not np.allclose(scaled(levels, depth), tile, 0, 1e-6):
+            is_kept = True
         return levels
 
     rgb = upright(colours, 1, pool.part(1, 1), rounded)
-    return rgb, colours if loses_precision else None
+    return rgb, colours if is_kept else None
 
 
 def scaled(samples: Samples, depth: type[np.number[Any]], span: Span | None = None) -> Samples:

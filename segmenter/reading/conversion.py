@@ -9,7 +9,7 @@ from segmenter.arrays import Bools, Bytes, Doubles
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import BandChoice, Bands, Calibration, Picture
 from segmenter.picture.bands import real_bands
-from segmenter.picture.naming import band_indices, distinct_names
+from segmenter.picture.naming import COLOUR_NAMES, band_indices, distinct_names
 from segmenter.picture.ownership import sealed
 from segmenter.picture.ranges import Span, default_ranges, type_span
 from segmenter.reading.colours import scaled, srgb_of
@@ -35,7 +35,7 @@ def to_picture(
         measured = _bands(raster, alpha, pool.part(0, 0), bands, ranges)
         rgb = measured.levels(measured.values, pool.spans)
     else:
-        rgb, deep_rgb = srgb_of(raster, pool, notes)
+        rgb, deep_rgb = srgb_of(raster, pool, notes, keep_depth=bands is not None)
     calibration, dpi = description.calibration, description.dpi
     if is_sideways(description.orientation):
         calibration = calibration and Calibration(calibration.pixel_height, calibration.pixel_width)
@@ -59,7 +59,7 @@ def to_picture(
 def band_names(description: Description) -> tuple[str, ...]:
     """What `Picture.band_names` will be."""
     if not description.is_measured:
-        return "r", "g", "b"
+        return COLOUR_NAMES
     given = description.names or ("",) * description.count
     return distinct_names([given[sample] for sample in description.band_samples])
 
@@ -112,5 +112,4 @@ def _bands(
     units = description.units and tuple(description.units[sample] for sample in kept)
     colormaps = None if description.colormaps is None else description.colormaps[kept]
     bands = Bands(values, names, ranges, chosen, chosen[:3], description.nodata, units, colormaps)
-    is_named_in_order = choice is not None and len(chosen) <= 3  # as for a false-colour picture
-    return bands if is_named_in_order else replace(bands, shown=bands.shown_by_default(chosen))
+    return replace(bands, shown=bands.shown_on_loading(were_chosen=choice is not None))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from segmenter.core.runtime.threads import pool_for
+from segmenter.errors import InputError
 from segmenter.picture import BandChoice, Picture, Plane, Stack
 from segmenter.progress import Progress
 from segmenter.reading.failures import decoding, explained
@@ -15,7 +16,16 @@ from segmenter.reading.formats.table import FORMATS, SUFFIXES, format_of
 from segmenter.reading.opened import OpenPicture, open_reader
 from segmenter.reading.raster import Refusal
 
-__all__ = ["FORMATS", "SUFFIXES", "explained", "format_of", "load", "open_picture", "stack_of"]
+__all__ = [
+    "FORMATS",
+    "SUFFIXES",
+    "explained",
+    "format_of",
+    "load",
+    "open_picture",
+    "planes_in",
+    "stack_of",
+]
 
 
 def load(
@@ -23,6 +33,7 @@ def load(
     bands: BandChoice | None = None,
     plane: Plane | None = None,
     *,
+    show: BandChoice | None = None,
     progress: Progress | None = None,
 ) -> Picture:
     """Read a picture file. Its `notes` say what you should know about how it was read.
@@ -38,6 +49,8 @@ def load(
     plane : int or "max", optional
         A plane of a stack or a page, from 1, or each pixel's maximum over all of them. A stack
         that declares a z or time axis needs one.
+    show : names, or numbers from 1, optional
+        The bands that make a measured picture's `rgb`, as in `Picture.showing`.
     progress : Progress, optional
         Hears reports, and can cancel.
 
@@ -46,8 +59,9 @@ def load(
     >>> load("scene.tif", bands=["B8", "B4", "B3"]).bands.shape  # doctest: +SKIP
     (512, 512, 13)
     """
-    with open_picture(path, plane) as picture:
-        return picture.load(pool_for(None, progress), bands)
+    with open_picture(path, plane) as opened:
+        picture = opened.load(pool_for(None, progress), bands)
+        return picture if show is None else picture.showing(show)
 
 
 def stack_of(path: str | os.PathLike[str]) -> Stack | None:
@@ -62,18 +76,29 @@ def stack_of(path: str | os.PathLike[str]) -> Stack | None:
     >>> stack_of("cells.tif")  # doctest: +SKIP
     Stack(axes=('time', 'z'), shape=(30, 17))
     """
-    with _opened(Path(path)) as file:
+    return planes_in(path)[1]
+
+
+def planes_in(path: str | os.PathLike[str]) -> tuple[int, Stack | None]:
+    """How many planes or plain pages there are to choose from, and the stack that they make."""
+    with _opened(_as_path(path)) as file:
         if format_of(file) != "TIFF":
-            return None
+            return 1, None
         with open_reader(file, Path(path)) as (format, reader), decoding(format.name):
-            return reader.describe(0).stack
+            return reader.plane_count, reader.describe(0).stack
 
 
 @contextmanager
 def open_picture(path: str | os.PathLike[str], plane: Plane | None = None) -> Iterator[OpenPicture]:
     """A file of any size, to be read in windows. Errors inside the block are put down to it."""
-    with _opened(Path(path)) as file, open_reader(file, Path(path)) as (format, reader):
+    with _opened(_as_path(path)) as file, open_reader(file, Path(path)) as (format, reader):
         yield OpenPicture(format, reader, Path(path), plane)
+
+
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file must be given by its path, not as {type(path).__name__}.")
+    return Path(path)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -127,6 +127,7 @@ class SceneJob:
     plane: Plane | None = None
     on_rows: "OnRows | None" = None  # is given the table in parts,
     rows_file: Path | None = None  # which it writes here
+    show: BandChoice | None = None
 
     @property
     def path(self) -> Path | None:
@@ -168,7 +169,10 @@ class SceneJob:
         check_outputs(self.targets, [self.path])
         check_installed(self.name)
         if self.path:
-            return FileSource.open(self.path, self.bands, self.plane)
+            source = FileSource.open(self.path, self.bands, self.plane)
+            if self.show is None:
+                return source
+            return replace(source, corner=source.corner.showing(self.show))
         if self.plane is not None:
             raise SettingError("Only a file has planes. Index the array instead.")
         return ArraySource.of(self.scene, self.bands)

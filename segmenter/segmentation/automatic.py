@@ -99,7 +99,9 @@ def _colour_bandwidth(yuv: Doubles, survey: Survey) -> float:
         return 13  # too little is visible to tell, so assume an ordinary photograph
     contrast = min(math.sqrt(yuv[:, :, 0, 0].var(axis=1).sum()), _MOST_CONTRAST)
     noise = float(_calm(_twist_energies(yuv).sum(axis=0)))
-    least = _LEAST_RANGE if survey.patches.dtype == np.uint8 else _LEAST_RANGE / 257
+    step = 1 if survey.patches.dtype == np.uint8 else 1 / 257
+    # A mask of zeros and ones has only one step, and that is its edge.
+    least = min(_LEAST_RANGE * step, max(survey.values.max(), step) / 2)
     return max(least, math.hypot(_PER_CONTRAST * contrast, _PER_NOISE * noise))
 
 

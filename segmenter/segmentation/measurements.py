@@ -13,7 +13,7 @@ from segmenter.core.runtime.threads import pool_for
 from segmenter.progress import Progress
 from segmenter.segmentation.column_names import STATISTICS, band_titles
 from segmenter.segmentation.ground import Ground, ground_of
-from segmenter.segmentation.result import Result
+from segmenter.segmentation.result import Result, checked_result
 
 Columns = dict[str, NDArray[Any]]
 
@@ -43,7 +43,7 @@ def measure(
     >>> columns = measure(segment("coffee.png"))
     >>> reddest = columns["label"][columns["mean_r"].argmax()]
     """
-    picture, pool = result.picture, pool_for(threads, progress)
+    picture, pool = checked_result(result).picture, pool_for(threads, progress)
     ground = ground_of(picture.georeference, picture.calibration, picture.height, picture.width)
     sums = sums_of(result.labels, picture.bands, result.count, ground.row_areas, pool)
     return finished(sums, picture.band_names, picture.bands.dtype, ground)

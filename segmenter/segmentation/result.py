@@ -298,3 +298,10 @@ class Result:
         image.thumbnail((1600, 1600))  # a notebook stores what it shows
         image.save(file, "PNG", compress_level=1)
         return file.getvalue()
+
+
+def checked_result(result: Result) -> Result:
+    """Refuse what is often given in its place, such as the picture or the labels."""
+    if not isinstance(result, Result):
+        raise InputError(f"This takes what `segment` returns, not {type(result).__name__}.")
+    return result

@@ -20,7 +20,7 @@ from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.errors import InputError, OutputError
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.segmentation.result import Result
+from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import render
 from segmenter.writing import png
 from segmenter.writing.formats import (
@@ -66,6 +66,7 @@ def save(
     --------
     >>> save(segment("coffee.png"), "poster.svg", colors=12)
     """
+    checked_result(result)
     kind = result_format(path, view)
     pool, style = pool_for(threads, progress), style or Style()
     if kind is SVG:

@@ -8,7 +8,7 @@ from segmenter.atomic import FilePath
 from segmenter.core.runtime.threads import pool_for
 from segmenter.errors import OutputError
 from segmenter.progress import Progress
-from segmenter.segmentation.result import Result
+from segmenter.segmentation.result import Result, checked_result
 from segmenter.writing import png
 from segmenter.writing.formats import LABELS, NPY, PNG, format_for
 from segmenter.writing.marks import MARK
@@ -36,7 +36,7 @@ def save_labels(
     >>> save_labels(segment("scene.tif"), "labels.tif")
     """
     kind, pool = format_for(path, LABELS), pool_for(threads, progress)
-    check_room(path, result.count)
+    check_room(path, checked_result(result).count)
     labels, picture = result.labels, result.picture
     with exporting(path, picture, progress) as file:
         if kind is PNG:

@@ -13,7 +13,8 @@ from segmenter.colouring.coloring import Coloring, hex_of
 from segmenter.colouring.style import Style
 from segmenter.errors import SettingError
 from segmenter.picture import Picture
-from segmenter.segmentation.result import Result
+from segmenter.picture.naming import COLOUR_NAMES
+from segmenter.segmentation.result import Result, checked_result
 from segmenter.settings import DETAIL, MIN_SIZE, RANGE, SEGMENTS, SPATIAL
 
 _FLAGS = {number.name: number.flag for number in (SPATIAL, RANGE, MIN_SIZE, SEGMENTS, DETAIL)}
@@ -28,6 +29,7 @@ def recipe(
     style: Style | None = None,
 ) -> dict[str, Any]:
     """The settings by their names in Python."""
+    checked_result(result)
     settings, level = asdict(result.settings), asdict(result.level) if result.level else {}
     if settings.get("value_bandwidth"):  # it rules, and the other is only its rough equal
         del settings["range_bandwidth"]
@@ -43,8 +45,15 @@ def recipe(
 def reading_choices(picture: Picture) -> dict[str, Any]:
     """The arguments with which `load` gives this picture again."""
     choices: dict[str, Any] = {"plane": picture.plane} if picture.plane else {}
-    if (bands := picture.measured) and bands.chosen != tuple(range(len(bands.names))):
+    if (bands := picture.measured) is None:
+        return choices
+    # A colour picture is measured only because its bands were chosen, even if all were.
+    was_colour = bands.names == COLOUR_NAMES
+    were_chosen = was_colour or bands.chosen != tuple(range(len(bands.names)))
+    if were_chosen:
         choices["bands"] = [_band_word(band, bands.names) for band in bands.chosen]
+    if was_colour or bands.shown != bands.shown_on_loading(were_chosen=were_chosen):
+        choices["show"] = [_band_word(band, bands.names) for band in bands.shown]
     return choices
 
 
@@ -94,9 +103,9 @@ def command_line(
         raise SettingError(
             "No command recolours or joins single segments. Save the project instead."
         )
+    flags = flags_for(recipe(result, view, colors, style))
     source = result.picture.path.absolute() if result.picture.path else Path("PICTURE")
     target = Path(output).absolute() if output else source.with_name(f"{source.stem}-segmented.png")
-    flags = flags_for(recipe(result, view, colors, style))
     return shell_line(["segmenter", "segment", str(source), "-o", str(target), *flags])
 
 

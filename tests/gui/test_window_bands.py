@@ -72,3 +72,19 @@ def test_the_slider_goes_back_if_the_file_has_gone(user, stack):
     user.slider("Plane").setValue(1)
     user.settle()
     assert "stack.tif" in user.messages()[0] and user.slider("Plane").value() == 3
+
+
+def test_a_batch_takes_every_plane_or_the_window_s_own_plane_and_bands(user, stack):
+    user.open(stack)
+    user.named(QToolButton, "Bands").click()
+    user.named(QListWidget, "Bands segmented").item(0).setCheckState(Qt.CheckState.Unchecked)
+    pick(user, "Red band", "4")
+    dialog, folder = user.window.transfers.batch_dialog, stack.parent / "segmented"
+    dialog.offer([stack])
+    for settings in (0, 2):
+        dialog.settings.setCurrentIndex(settings)
+        dialog.go.click()
+        user.settle()
+    dialog.close()
+    assert len(list(folder.glob("stack-plane?.png"))) == 5
+    assert np.array_equal(segmenter.load(folder / "stack.png").rgb, user.shown)

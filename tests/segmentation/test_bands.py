@@ -107,7 +107,9 @@ def test_the_bands_shown_change_only_the_colours():
 @pytest.mark.parametrize("kind", ["u1", "u2", "f4", bool])
 def test_a_picture_of_zeros_and_ones_is_two_regions(kind):
     disc = np.hypot(*np.indices((80, 80)) - 40) < 20
-    assert np.array_equal(segmenter.segment(Picture.from_bands(disc.astype(kind))).labels, disc + 1)
+    values = disc.astype(kind)
+    for picture in (Picture.from_bands(values), values, np.dstack([values] * 3)):
+        assert np.array_equal(segmenter.segment(picture).labels, disc + 1)
 
 
 def test_values_far_apart_are_never_clipped_together():

@@ -114,6 +114,7 @@ def test_a_png_records_its_settings_and_no_path(photograph, tmp_path):
             "kernel": "flat",
             "exact": False,
             "models": False,
+            "smoothing": photograph.settings.smoothing,
             "view": "colors",
             "colors": 8,
         }
@@ -213,3 +214,24 @@ def test_a_cancelled_export_leaves_the_earlier_file(photograph, save, name, tmp_
     with pytest.raises(Cancelled):
         getattr(segmenter, save)(photograph, tmp_path / name, progress=progress)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        ("measure", []),
+        ("png_bytes", []),
+        ("command_line", []),
+        ("paint", []),
+        ("fill_strokes", [[]]),
+        ("save", ["out.tif"]),
+        ("save_labels", ["out.tif"]),
+        ("save_table", ["out.csv"]),
+        ("save_polygons", ["out.geojson"]),
+        ("load", []),
+        ("stack_of", []),
+    ],
+)
+def test_an_array_in_place_of_a_result_or_path_is_explained(function, arguments):
+    with pytest.raises(segmenter.SegmenterError, match="ndarray"):
+        getattr(segmenter, function)(np.ones((4, 6), np.int32), *arguments)

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -209,6 +209,15 @@ class BatchDialog(QDialog):
         chosen = asdict(settings) if choice == 2 else {"models": settings.models}
         return Options(**level, **chosen)
 
+    def _reading(self) -> dict[str, Any]:
+        """The window's bands and plane come with its exact settings; else each plane is taken."""
+        document = self._workspace.document
+        if document is None or self.settings.currentIndex() < 2:
+            return {"plane": "all"}
+        from segmenter.writing.recipe import reading_choices
+
+        return {"plane": "all"} | reading_choices(document.picture)
+
     def _look(self, view: str, suffix: str) -> tuple[Coloring, Style]:
         """With the window's exact settings come its locked colours and its outlines."""
         self._colours.interpretText()
@@ -228,7 +237,8 @@ class BatchDialog(QDialog):
             return
         paths = list(self._paths)
         folder = path_from(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111
-        options = self._options()
+        options, reading = self._options(), self._reading()
+        plane = reading.pop("plane")
         view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
         colours, style = self._look(view, suffix)
 
@@ -237,7 +247,7 @@ class BatchDialog(QDialog):
             from segmenter.batch import planning
             from segmenter.writing.guard import is_own
 
-            files = planning.plan(pictures_in(paths), folder, suffix, planning.Outputs())
+            files = planning.plan(pictures_in(paths), folder, suffix, planning.Outputs(), plane)
             task.progress.check()
             outputs = (path for file in files for path in file.outputs.named().values())
             existing = [path for path in outputs if os.path.lexists(path)]
@@ -256,7 +266,7 @@ class BatchDialog(QDialog):
             def report(outcome: batch.Outcome) -> None:
                 task.send(partial(self._report, outcome))
 
-            chosen = batch.Batch(options.segment, Saver(view, colours, style=style))
+            chosen = batch.Batch(options.segment, Saver(view, colours, style=style), **reading)
             return chosen.run(files, task.progress, report)
 
         def start(planned: "tuple[list[planning.Task], list[Path]]") -> None:

@@ -108,7 +108,7 @@ def _models_switch(action: QAction) -> QCheckBox:
 def _range_travel(snapshot: Snapshot) -> tuple[float, float]:
     """Levels say little about a measured or dim picture, so its own contrast is the guide."""
     picture, automatic = snapshot.picture, snapshot.document.automatic["flat"].range_bandwidth
-    if picture.measured or (picture.deep_rgb is not None and automatic < _DIM_LEVELS):
+    if picture.measured or automatic < (RANGE.low if picture.deep_rgb is None else _DIM_LEVELS):
         return automatic / 10, automatic * 8
     return RANGE.low, RANGE.slider_end(picture.width, picture.height)
 
