@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QIcon, QPixmap, QShortcut
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import (
     QColorDialog,
     QHeaderView,
@@ -92,8 +92,10 @@ class ClassList(Column):
                     1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                 )
             for place, each in enumerate(legend):
-                swatch = QPixmap(14, 14)
-                swatch.fill(QColor(each.colour))
+                swatch = QPixmap(16, 16)
+                swatch.fill(QColor("white"))  # a rim, against the chosen row's colour
+                with QPainter(swatch) as painter:
+                    painter.fillRect(1, 1, 14, 14, QColor(each.colour))
                 icon = QIcon(swatch)
                 icon.addPixmap(swatch, QIcon.Mode.Selected)  # or Qt tints it
                 self._item(place).setIcon(0, icon)
