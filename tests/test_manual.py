@@ -35,6 +35,7 @@ def scratch_folder(tmp_path, samples, monkeypatch):
         *ROOT.glob("tests/data/tables/*.csv"),
     ]:
         shutil.copyfile(path, tmp_path / path.name)
+    shutil.copyfile(ROOT / "tests/data/project/version-1.segmenter", tmp_path / "work.segmenter")
     (tmp_path / "photos").mkdir()
     for name in "chelsea.png", "rocket.jpg":
         shutil.copyfile(samples / name, tmp_path / "photos" / name)

@@ -100,6 +100,9 @@ def test_strokes_classify_the_folder_and_reopen_as_they_were(
     later.open(frames / "work.segmenter")
     assert np.array_equal(exported(later, tmp_path / "again.png"), first)
     assert later.named(QTreeWidget, "Classes").topLevelItem(2).text(0) == NAME
+    monkeypatch.undo()
+    later.press("PgDown")
+    later.settle()
     assert not later.window.navigator.album.differs_from_file
 
 

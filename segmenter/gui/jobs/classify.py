@@ -130,5 +130,5 @@ class _Panel(Column):
         self._list.show_areas(shares.areas if shares else None)
         self._problem.setText(shares.problem if shares else "")
         self._problem.setVisible(bool(shares and shares.problem))
-        if shares and workspace.up_to_date:
+        if shares and shares.marks.marked and workspace.up_to_date:  # merely looking is no work
             workspace.amend(shares.marks)
