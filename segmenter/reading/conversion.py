@@ -17,6 +17,8 @@ from segmenter.reading.meaning import valid_pixels
 from segmenter.reading.orientation import is_sideways, upright
 from segmenter.reading.raster import Description, Raster, Samples
 
+_TWELVE_BITS = 16  # the brightest 8-bit level of a 12-bit camera in a 16-bit file
+
 
 def to_picture(
     raster: Raster,
@@ -36,6 +38,11 @@ def to_picture(
         rgb = measured.levels(measured.values, pool.spans)
     else:
         rgb, deep_rgb = srgb_of(raster, pool, notes, keep_depth=bands is not None)
+        if deep_rgb is not None and bands is None and ranges is None and rgb.max() <= _TWELVE_BITS:
+            notes.append(
+                "It is dim, and is shown and measured as 8-bit colour. To stretch it and measure "
+                "its own values, choose its bands: --bands r,g,b, or bands= in load."
+            )
     calibration, dpi = description.calibration, description.dpi
     if is_sideways(description.orientation):
         calibration = calibration and Calibration(calibration.pixel_height, calibration.pixel_width)

@@ -8,16 +8,24 @@ from segmenter.arrays import Bools
 from segmenter.picture.ranges import type_span
 from segmenter.reading.raster import Description, Raster, Samples
 
-Parts = Callable[[], Iterable[Samples]]  # goes through all of a picture's samples
+Rows = Callable[[slice], Samples]  # reads these rows of a picture
+Parts = Callable[[], Iterable[Samples]]  # goes through all of its samples
 
 _OVERSHOOT = 0.25  # resampling and sharpening ring a little past black and white
 _FILL_FROM = 1e30  # GIS and netCDF fill gaps with floats near the largest
 _USUAL_NODATA = -9999
+_SLAB_BYTES = 1 << 26
+_SAMPLED_ROWS = 16
 
 
-def settle(description: Description, parts: Parts) -> None:
+def settle(description: Description, read: Rows) -> None:
     """Correct a description from the samples, which for most files are not looked at."""
-    kind, notes = description.dtype.kind, description.notes
+    kind, notes, height = description.dtype.kind, description.notes, description.height
+    step = max(1, _SLAB_BYTES // (description.width * description.pixel_bytes))
+
+    def parts() -> Iterable[Samples]:
+        return (read(slice(top, min(top + step, height))) for top in range(0, height, step))
+
     if (
         (description.is_tiff and description.nodata is None and kind in "if")
         and any((part == _USUAL_NODATA).any() for part in parts())
@@ -30,15 +38,8 @@ def settle(description: Description, parts: Parts) -> None:
             notes.append("Colours beyond black and white were clipped.")
         else:
             description.model = "bands"
-    if (alpha := description.alpha) is not None and description.model in ("grey", "rgb", "bands"):
-        if not _is_alpha(description, lambda: (part[..., alpha] for part in parts())):
-            description.model, description.alpha = "bands", None
-            notes.append(f"Band {alpha + 1} is tagged as alpha, but its values are a band's.")
-        elif description.is_mapped and _is_mostly_translucent(description, parts):
-            notes.append(
-                f"Band {alpha + 1} was taken for alpha, as it is tagged. If it is a measurement, "
-                f"retag it: gdal_edit -colorinterp_{alpha + 1} undefined FILE"
-            )
+    if description.alpha is not None and description.model in ("grey", "rgb", "bands"):
+        _settle_alpha(description, description.alpha, read, parts)
 
 
 def _reaches_usual_nodata(samples: Samples) -> bool:
@@ -59,25 +60,41 @@ def is_far_outside(colours: Samples) -> Bools:
     return (colours < -_OVERSHOOT) | (colours > 1 + _OVERSHOOT)
 
 
-def _is_alpha(description: Description, alphas: Parts) -> bool:
-    """Whether what is tagged as alpha can be that. GDAL and tifffile tag any fourth band so."""
-    opaque = _opaque(description)
-    if description.is_mapped or (description.is_tiff and description.is_measured):
-        if description.dtype.kind == "f":  # GDAL makes 255 opaque in floats too
-            return max(np.fmax.reduce(part, axis=None, initial=0) for part in alphas()) in (1, 255)
-        return any(part.max() >= opaque for part in alphas())
-    if description.is_tiff and description.is_deep:  # it would hide the whole picture
-        return any((part > opaque / 16).any() for part in alphas())
-    return True
+def _settle_alpha(description: Description, alpha: int, read: Rows, parts: Parts) -> None:
+    """GDAL and tifffile tag any fourth band as alpha, so the tag alone doesn't make it that.
+
+    The alpha of a map or a measurement is a mask: what it shows, it mostly shows whole. That of
+    deep colour may fade, but is opaque somewhere. Neither test depends on a band's gain.
+    """
+    is_from_editor = bool(description.profile or description.premultiplied)
+    if not description.is_mapped and (is_from_editor or not description.is_tiff):
+        return
+    # GDAL makes 255 opaque in floats too.
+    is_float = description.dtype.kind == "f"
+    opaque = (1, 255) if is_float else (max(description.span or type_span(description.dtype)),)
+    rows = {(2 * n + 1) * description.height // (2 * _SAMPLED_ROWS) for n in range(_SAMPLED_ROWS)}
+    sample = np.concatenate([read(slice(row, row + 1))[..., alpha] for row in sorted(rows)])
+    whole = np.isin(sample, opaque).sum()
+    if whole and 2 * whole >= (sample > 0).sum():
+        return
+    if description.is_mapped or description.is_measured:
+        is_alpha = not (sample > 0).any() and _reaches(opaque, alpha, parts)
+    else:
+        is_alpha = not description.is_deep or _reaches(opaque, alpha, parts)
+    if not is_alpha:
+        description.model, description.alpha = "bands", None
+        description.notes.append(
+            f"Band {alpha + 1} is tagged as alpha, but its values are a band's."
+        )
+    elif (sample > 0).any():
+        description.notes.append(
+            f"Band {alpha + 1} was taken for alpha, as it is tagged. If it is a measurement, "
+            f"retag it: gdal_edit -colorinterp_{alpha + 1} undefined FILE"
+        )
 
 
-def _is_mostly_translucent(description: Description, parts: Parts) -> bool:
-    alpha = next(iter(parts()))[::4, ::4, description.alpha]
-    return bool(((alpha > 0) & (alpha < _opaque(description))).mean() > 0.5)
-
-
-def _opaque(description: Description) -> float:
-    return max(description.span or type_span(description.dtype))
+def _reaches(opaque: tuple[float, ...], alpha: int, parts: Parts) -> bool:
+    return any(np.isin(part[..., alpha], opaque).any() for part in parts())
 
 
 def valid_pixels(raster: Raster) -> Bools | None:

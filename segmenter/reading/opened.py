@@ -30,8 +30,6 @@ from segmenter.reading.raster import (
     size_of,
 )
 
-_SLAB_BYTES = 1 << 26
-
 
 @contextmanager
 def open_reader(file: BinaryIO, path: Path | None) -> Iterator[tuple[Format, Reader]]:
@@ -101,19 +99,14 @@ class OpenPicture:
     def description(self) -> Description:
         """What the file holds. In the few cases that its header leaves open, it is read through."""
         described, pool = self._declared, ThreadPool()
-        step = max(1, _SLAB_BYTES // (described.width * self._pixel_bytes))
-        slabs = [
-            (slice(top, min(top + step, described.height)), described.whole[1])
-            for top in range(0, described.height, step)
-        ]
-        settle(described, lambda: (self._read(slab, pool).samples for slab in slabs))
+        settle(described, lambda rows: self._read((rows, described.whole[1]), pool).samples)
         return described
 
     def load(self, pool: ThreadPool, bands: BandChoice | None = None) -> Picture:
         """All of it, for which it is read just once."""
         raster = self._read(self._declared.whole, pool.part(0, 0.7))
         if "description" not in vars(self):
-            settle(self._declared, lambda: [raster.samples])
+            settle(self._declared, lambda rows: raster.samples[rows])
             self.description = self._declared
         return to_picture(raster, self._path, pool.part(0.7, 1), bands)
 
@@ -146,13 +139,9 @@ class OpenPicture:
     def band_names(self) -> tuple[str, ...]:
         return band_names(self.description)
 
-    @property
-    def _pixel_bytes(self) -> int:
-        return self._declared.count * self._declared.dtype.itemsize
-
     def _read(self, window: Window, pool: ThreadPool) -> Raster:
         height, width = size_of(window)
-        check_size(width, height, self._pixel_bytes)
+        check_size(width, height, self._declared.pixel_bytes)
         with decoding(self._format.name):
             if len(self._planes) == 1:
                 samples, valid = self._reader.read(self._planes[0], window, pool)

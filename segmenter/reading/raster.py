@@ -65,6 +65,10 @@ class Description:
         return slice(0, self.height), slice(0, self.width)
 
     @property
+    def pixel_bytes(self) -> int:
+        return self.count * self.dtype.itemsize
+
+    @property
     def is_deep(self) -> bool:
         return self.dtype not in (np.uint8, np.bool_)
 

@@ -18,8 +18,7 @@ from segmenter.scenes.scheduling import Workers
 from segmenter.scenes.scratch import Layer
 from segmenter.writing import png
 from segmenter.writing.formats import LABELS, NPY, PNG, format_for
-from segmenter.writing.labels import npy_header
-from segmenter.writing.marks import MARK
+from segmenter.writing.marks import MARK, npy_header
 from segmenter.writing.tiff import Grid, packed, write_tiff
 
 _SIDE = 512  # of a TIFF's tiles

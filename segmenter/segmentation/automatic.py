@@ -62,7 +62,8 @@ def _texture(patches: Doubles) -> float:
     """
     if not patches.size:
         return 1
-    pixels = patches.reshape(*patches.shape[:2], -1).astype(np.float32)
+    centred = patches - patches[..., :1, :1]  # float32 has no digits to spare for an offset
+    pixels = centred.reshape(*patches.shape[:2], -1).astype(np.float32)
     grounds = pixels[:, :, _GROUND_CANDIDATES]
     distances = sum(
         np.square(band[:, None] - own[..., None]) for band, own in zip(pixels, grounds, strict=True)

@@ -10,7 +10,7 @@ from segmenter.atomic import FilePath, check_outputs
 from segmenter.errors import OutputError
 from segmenter.segmentation.column_names import are_measurements
 from segmenter.writing.formats import BY_SUFFIX, NPY, TABLES
-from segmenter.writing.marks import is_sealed
+from segmenter.writing.marks import is_sealed, npy_header
 
 _HEAD = 1 << 16  # bytes
 
@@ -36,8 +36,7 @@ def guard_outputs(
     paths = [Path(path) for path in outputs if path is not None]
     check_outputs(paths, inputs)
     for path in () if force else paths:
-        has_content = path.exists() and path.stat().st_size > 0
-        if has_content and not is_own(path) and not (also_own and also_own(path)):
+        if path.exists() and not is_own(path) and not (also_own and also_own(path)):
             raise OutputError(
                 f"Can't write {path}: the file exists, and Segmenter didn't write it or it has "
                 "been changed since. Choose another name, or use --force to replace it."
@@ -73,8 +72,9 @@ def _holds_labels(file: BinaryIO) -> bool:
     from numpy.lib import format as npy
 
     npy.read_magic(file)
-    shape, _, dtype = npy.read_array_header_1_0(file)
-    return len(shape) == 2 and dtype.name == "int32"
+    header = npy_header(npy.read_array_header_1_0(file)[0])
+    file.seek(0)
+    return file.read(len(header)) == header
 
 
 def _is_from_first_release(file: BinaryIO) -> bool:

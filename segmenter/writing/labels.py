@@ -1,7 +1,5 @@
 """Label images, for other programs to read."""
 
-from io import BytesIO
-
 import numpy as np
 
 from segmenter.atomic import FilePath
@@ -11,7 +9,7 @@ from segmenter.progress import Progress
 from segmenter.segmentation.result import Result, checked_result
 from segmenter.writing import png
 from segmenter.writing.formats import LABELS, NPY, PNG, format_for
-from segmenter.writing.marks import MARK
+from segmenter.writing.marks import MARK, npy_header
 from segmenter.writing.output import exporting, size_of
 
 _PNG_LABELS = 65_535
@@ -43,6 +41,7 @@ def save_labels(
             short, text = labels.astype(np.uint16), {"Software": MARK}
             file.write(png.encode(short, pool, srgb=False, text=text, dpi=picture.dpi))
         elif kind is NPY:
+            # np.save would copy the labels, or lose the cause of a failed write.
             file.writelines([npy_header(labels.shape), labels.ravel().data])
         else:
             from segmenter.writing.tiff import Grid, write_tiff
@@ -58,10 +57,3 @@ def check_room(path: FilePath, count: int) -> None:
             f"Can't write {path}: a 16-bit PNG holds {_PNG_LABELS:,} labels, and there are "
             f"{count:,}. Use .tif or .npy."
         )
-
-
-def npy_header(shape: tuple[int, ...]) -> bytes:
-    """`np.save` would copy the labels, or lose the cause of a failed write."""
-    facts = {"descr": np.dtype(np.int32).str, "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(header := BytesIO(), facts)
-    return header.getvalue()

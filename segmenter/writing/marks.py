@@ -8,6 +8,7 @@ A writer puts `MARK` in any uncompressed text field, and calls `seal` on the fin
 import re
 from typing import BinaryIO
 
+import numpy as np
 from zlib_ng import zlib_ng as zlib
 
 from segmenter import __version__
@@ -19,6 +20,7 @@ _LONGEST_MARK = 64
 _DIGITS = 8
 _PNG_CRC = 4  # bytes that follow the digits in a PNG, and change with them
 _BLOCK = 1 << 20
+_NPY_HEADER = 192  # bytes; NumPy's own has 128
 
 
 def seal(file: BinaryIO) -> None:
@@ -39,6 +41,14 @@ def is_sealed(file: BinaryIO) -> bool:
         return False
     file.seek(place)
     return file.read(_DIGITS) == _checksum(file, place)
+
+
+def npy_header(shape: tuple[int, ...]) -> bytes:
+    """That of int32 labels. The format has no room for text, so more padding is their mark."""
+    facts = {"descr": np.dtype(np.int32).str, "fortran_order": False, "shape": shape}
+    magic = np.lib.format.magic(1, 0)
+    length = _NPY_HEADER - len(magic) - 2
+    return magic + length.to_bytes(2, "little") + f"{facts!r:{length - 1}}\n".encode()
 
 
 def _digits_place(file: BinaryIO) -> int | None:

@@ -100,15 +100,23 @@ def test_zero_is_no_data_only_where_all_bands_have_it(geotiff, dtype):
     assert bool(picture.measured) == (dtype != "u1") and picture.alpha[0, :2].tolist() == [0, 255]
 
 
-def test_alpha_that_is_nowhere_opaque_is_a_band(geotiff):
+@pytest.mark.parametrize("saturated_rows", [0, 1, 12])
+def test_near_infrared_that_is_tagged_as_alpha_is_a_band(geotiff, saturated_rows):
     values = bands(4, "u1")
+    values[:saturated_rows, :, 3] = 255
     path = geotiff(values)
     with open_picture(path) as opened:
         assert opened.description.is_measured and len(opened.band_names) == 4
     assert np.array_equal(segmenter.load(path).bands, values)
-    values[-1, -1, 3] = 255
+
+
+@pytest.mark.parametrize("shown_rows", [1, 40])
+def test_a_mask_with_a_feathered_edge_is_alpha(geotiff, shown_rows):
+    values = bands(4, "u1")
+    values[..., 3] = 0
+    values[:shown_rows, :, 3] = np.minimum(255, 20 * np.arange(values.shape[1]))
     picture = segmenter.load(geotiff(values))
-    assert np.array_equal(picture.alpha, values[..., 3]) and "retag it" in picture.notes[0]
+    assert np.array_equal(picture.alpha, values[..., 3]) and not picture.notes
 
 
 def test_gdals_alpha_in_floats_is_alpha(geotiff):

@@ -119,11 +119,38 @@ def test_an_array_saved_with_its_bands_last_is_no_pile_of_slivers(read, count):
     assert np.array_equal(read(tiff(noise(40, 60, count))).bands, noise(40, 60, count))
 
 
-@pytest.mark.parametrize("dtype", ["u2", "i2", "f4"])
-def test_the_fourth_band_that_tifffile_tags_as_alpha_is_a_band(read, dtype):
-    values = noise(40, 60, 4).astype(dtype)
+@pytest.mark.parametrize(
+    ("dtype", "gain"), [("u2", 1), ("u2", 16), ("i2", 1), ("f4", 1), ("f4", 1 / 4096)]
+)
+def test_the_fourth_band_that_tifffile_tags_as_alpha_is_a_band(read, dtype, gain):
+    values = (noise(40, 60, 4) * gain).astype(dtype)
     picture = read(tiff(values, photometric="rgb"))
     assert np.array_equal(picture.bands, values) and picture.alpha is None
+
+
+def test_deep_colour_that_fades_out_keeps_its_alpha(read):
+    values = noise(4, 256, 4) * 16
+    values[..., 3] = 257 * np.arange(256)
+    picture = read(tiff(values, photometric="rgb"))
+    assert picture.alpha[0].tolist() == list(range(256)) and "retag" in picture.notes[0]
+
+
+def test_dim_deep_colour_says_how_to_measure_its_own_values(read):
+    assert "--bands r,g,b" in read(tiff(noise(40, 60, 3), photometric="rgb")).notes[0]
+    assert not read(tiff(noise(40, 60, 3) * 16, photometric="rgb")).notes
+
+
+@pytest.mark.parametrize(
+    ("dots", "unit", "size"),
+    [
+        (20_000, "centimeter", Calibration(0.5, 0.5)),
+        (28.35, "centimeter", None),
+        (4800, "inch", None),
+    ],
+)
+def test_pixels_to_a_centimetre_calibrate_unless_they_are_for_printing(read, dots, unit, size):
+    data = tiff(noise(40, 60), resolution=(dots, dots), resolutionunit=unit)
+    assert read(data).calibration == size
 
 
 def test_each_frame_of_a_pil_stack_is_itself():

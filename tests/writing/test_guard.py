@@ -73,10 +73,23 @@ def test_a_table_that_has_gained_a_column_is_the_users(result, column, tmp_path)
     assert not is_own(tmp_path / "a.csv")
 
 
-@pytest.mark.parametrize("array", [np.ones((3, 3)), np.ones(3, "i4"), np.ones((3, 3), "i8")])
+@pytest.mark.parametrize("array", [np.ones((3, 3)), np.ones(3, "i4"), np.ones((3, 3), "i4")])
 def test_other_arrays_are_the_users(array, tmp_path):
     np.save(tmp_path / "a.npy", array)
     assert not is_own(tmp_path / "a.npy")
+
+
+def test_labels_that_were_saved_again_are_the_users(result, tmp_path):
+    segmenter.save_labels(result, tmp_path / "a.npy")
+    assert np.array_equal(np.load(tmp_path / "a.npy", mmap_mode="r"), result.labels)
+    np.save(tmp_path / "a.npy", np.load(tmp_path / "a.npy"))
+    assert not is_own(tmp_path / "a.npy")
+
+
+def test_an_empty_file_is_the_users(tmp_path):
+    (tmp_path / "a.png").touch()
+    with pytest.raises(segmenter.SegmenterError, match="--force"):
+        guard_outputs([tmp_path / "a.png"], [])
 
 
 def test_the_first_releases_outputs_are_known(tmp_path):

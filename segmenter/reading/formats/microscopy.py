@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import TiffFile, TiffPage
+from tifffile import RESUNIT, TiffFile, TiffPage
 
 from segmenter.arrays import Bytes
 from segmenter.picture import Calibration
@@ -24,6 +24,7 @@ _MICROMETRES = {
     r"cm|centimet(er|re)s?": 1e4,
     r"m|met(er|re)s?": 1e6,
 }
+_FINEST_PRINT = 500  # pixels to a centimetre; editors write a printing resolution in the same tags
 _POSITION_LABEL = re.compile(r"[czt]:\d+")  # Bio-Formats labels planes so: "c:1/3 z:1/17"
 
 
@@ -35,6 +36,10 @@ def describe(description: Description, page: TiffPage) -> None:
             _from_ome(description, ElementTree.fromstring(tiff.ome_metadata))
         elif tiff.imagej_metadata:
             _from_imagej(description, tiff.imagej_metadata, page)
+        elif description.is_measured and page.resolutionunit == RESUNIT.CENTIMETER:
+            across, down = resolution(page) or (0, 0)
+            if min(across, down) > _FINEST_PRINT:
+                _calibrate(description, (1 / across, "cm"), (1 / down, "cm"))
     if description.calibration:
         description.dpi = None
 
