@@ -25,7 +25,7 @@ _LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.0
 _FLARE = 0.01  # of white, which hides the differences between near blacks on any screen or print
 _HUE_WEIGHT = 1.35  # a flat area of the wrong hue is noticed before one that is too light
 _GREY_CHROMA, _GREY_GAP = 0.025, 0.11  # where a grey becomes a colour, and the step added there
-_CROWDING = 0.2  # the exponent by which common colours give way to rare ones
+_CROWDING = 0.4  # the exponent by which common colours give way to rare ones
 _LEAST_SAMPLE = 8192
 _MOST_POINTS = 8192
 _METHODS = (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)

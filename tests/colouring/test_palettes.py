@@ -25,6 +25,16 @@ def test_the_astronauts_face_keeps_its_hue(samples, detail):
     assert (red - blue > 25).mean() > 0.9  # the wall's is about 10
 
 
+def test_the_cats_eyes_stay_green_among_its_fur(samples):
+    result = segmenter.segment(samples / "chelsea.png")
+    before, after = (
+        np.asarray(Image.fromarray(image).convert("HSV"))[80:160, 130:350, 0] * (360 / 255)
+        for image in (result.image(), segmenter.paint(result, 16).image())
+    )
+    is_iris = (before > 42) & (before < 90)  # the fur's hue is about 25°
+    assert is_iris.sum() > 500 and (after[is_iris] > 37).mean() > 0.85
+
+
 @pytest.mark.parametrize("count", [4, 32])
 @pytest.mark.parametrize(("saving", "levels"), [(np.asarray, 0), (as_jpeg, 3)])
 def test_artwork_gets_its_own_colours_and_no_more(saving, levels, count):
