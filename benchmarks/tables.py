@@ -87,7 +87,7 @@ def _peak(path: Path, rows: int, columns: int, decimals: int) -> int:
     """The command's largest resident size on a table of blobs, sampled every few milliseconds."""
     points, _ = make_blobs(rows, columns, centers=5, random_state=1)
     pl.from_numpy(points).write_csv(path, float_precision=decimals)
-    command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q"]
+    command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q", "--force"]
     process, peak = psutil.Popen([sys.executable, *command]), 0
     while True:
         peak = max(peak, process.memory_info().rss)

@@ -54,6 +54,14 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     return separator
 
 
+def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise SettingError(f"--encoding: {name!r} is not a known encoding.") from error
+    return name
+
+
 @click.command("cluster", epilog=_EXAMPLES, short_help="Cluster the rows of a table of numbers.")
 @click.argument("table", type=_FILE)
 @click.option(
@@ -106,7 +114,9 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     type=click.Choice(["point", "comma"], case_sensitive=False),
     help="The decimal mark.  [default: found]",
 )
-@click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: found]")
+@click.option(
+    "--encoding", metavar="NAME", callback=_encoding, help="Such as cp1251.  [default: found]"
+)
 @FORCE_FLAG
 @click.option("-q", "--quiet", is_flag=True, help="Print only errors and warnings.")
 def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any) -> None:
@@ -115,7 +125,7 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
     Columns of numbers are clustered on, and the others are carried through. A COLUMN is a name,
     a number from 1, or `last`. --ignore and --use can be repeated.
     """
-    if not all(map(find_spec, ("ftfy", "matplotlib", "polars", "sklearn"))):
+    if not all(map(find_spec, ("chardet", "matplotlib", "polars", "sklearn"))):
         raise MissingExtraError.of("Clustering a table", "points")
     given = {field.name: flags.pop(field.name, None) for field in fields(ClusterSettings)}
     given["kernel"] = given["kernel"] or default_kernel(is_automatic=given["bandwidth"] is None)

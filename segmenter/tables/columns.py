@@ -9,7 +9,7 @@ from segmenter.arrays import Doubles
 from segmenter.atomic import plain_name
 from segmenter.errors import InputError
 from segmenter.segmentation.column_names import are_measurements
-from segmenter.tables.cells import GAPS, Kind, holds_numbers, tally
+from segmenter.tables.cells import GAPS, Kind, hold_numbers
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
@@ -47,62 +47,48 @@ def listed(names: Sequence[str], noun: str = "columns") -> str:
 
 def reasons_to_leave(table: Table) -> dict[int, str]:
     """Why columns are not clustered on unless the user asks, as far as their cells' kinds say."""
-    names, reasons = table.names, {}
+    names, counts, reasons = table.names, table.counts, {}
     describes_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
+    filled, are_numbers = len(table.row_numbers) - counts[GAPS].sum(axis=0), hold_numbers(counts)
     for column, name in enumerate(names):
-        counts = tally(table.kinds[column])
-        filled = counts.sum() - counts[GAPS].sum()
-        is_whole = counts[Kind.CODE] + counts[Kind.WHOLE] == filled
-        is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
-        if not filled:
-            reasons[column] = "empty"
-        elif not holds_numbers(counts) and not (
-            counts[Kind.WITH_UNIT] == filled and _has_one_unit(table, column)
-        ):
-            reasons[column] = "text"
+        codes, whole = counts[[Kind.CODE, Kind.WHOLE], column]
+        if not are_numbers[column]:
+            reasons[column] = "text" if filled[column] else "empty"
         elif _EARLIER.fullmatch(name):
             reasons[column] = "earlier clusters"
         elif describes_segments and not _APPEARANCE.fullmatch(name):
             reasons[column] = "not a segment's size, mean or shape"
         elif (
-            is_whole
-            and counts[Kind.CODE]
-            and (2 * counts[Kind.CODE] > filled or _has_one_length(table, column))
+            codes
+            and codes + whole == filled[column]
+            and (
+                codes > whole
+                or table.column(column).str.extract(r"(\d+)").str.len_chars().std() == 0
+            )
         ):
             reasons[column] = "codes with leading zeros"
-        elif (is_index or _IDENTIFIER.fullmatch(name)) and (
-            is_whole or _has_no_fraction(table, column)
-        ):
-            reasons[column] = "identifiers"
     return reasons
 
 
-def _has_one_unit(table: Table, column: int) -> bool:
-    return table.column(column).str.extract(r"\d\s?([^\d\s]+)\s*$").drop_nulls().n_unique() == 1
+def names_the_rows(table: Table, columns: Sequence[int], values: Doubles) -> dict[int, str]:
+    """Those of these columns whose values are identifiers or row numbers, and which."""
+    names, identifiers, counters = table.names, {}, {}
+    for column, cells in zip(columns, values.T, strict=True):
+        numbers = cells[np.isfinite(cells)]
+        is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
+        if (numbers != numbers.round()).any():
+            continue
+        if is_index or _IDENTIFIER.fullmatch(names[column]):
+            identifiers[column] = "identifiers"
+        elif len(numbers) >= _SHORTEST_COUNT and abs(numbers).max() < 2**53 and _count(numbers):
+            counters[column] = "row numbers"
+    return identifiers | counters if len(identifiers | counters) < len(columns) else identifiers
 
 
-def _has_one_length(table: Table, column: int) -> bool:
-    return table.column(column).str.extract(r"(\d+)").str.len_chars().drop_nulls().n_unique() == 1
-
-
-def _has_no_fraction(table: Table, column: int) -> bool:
-    return not table.column(column).str.contains(r"[.,]0*[1-9]").any()
-
-
-def numbers_the_rows(values: Doubles) -> bool:
-    """Whether a column counts up, or else is dense without a tie, as no measurement would be."""
-    values = values[~np.isnan(values)]
-    if (
-        len(values) < _SHORTEST_COUNT
-        or (values != values.round()).any()
-        or abs(values).max() > 2**53
-    ):
-        return False
-    steps = np.diff(values)
+def _count(values: Doubles) -> bool:
+    """Whether they count up, or else are dense without a tie, as no measurements would be."""
+    steps, gaps = np.diff(values), np.diff(np.sort(values)).astype(np.int64)
     restarts = (steps <= 0) & (values[1:] == values[0])  # as for each picture or subject
-    if ((steps > 0) | restarts).all() and (steps == 1).sum() >= max(
-        len(steps) / 2, 4 * restarts.sum()
-    ):
-        return True
-    gaps = np.diff(np.sort(values)).astype(np.int64)
-    return bool(gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY)
+    is_steady = (steps == 1).sum() >= max(len(steps) / 2, 4 * restarts.sum())
+    is_dense = gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
+    return bool(is_dense or (is_steady and ((steps > 0) | restarts).all()))

@@ -98,7 +98,7 @@ def _draw_counts(axes: Axes, choices: Choices, found: Clustering) -> None:
     axes.plot(found.bandwidth, len(found.centres), "o", color="tab:red", label="chosen")
     axes.set(xscale="log", yscale="log", xlabel="bandwidth, in spreads", ylabel="clusters")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
@@ -134,6 +134,7 @@ def _lay_out(
         return lambda some, _: some
     widths = found.model.frame.widths
     scales = np.broadcast_to(widths / np.max(widths), columns)
+    scales = scales if reduction.scales is None else scales * reduction.scales
     projection = principal_components(Projection(np.zeros(columns), scales), points)
     return _lay_out_components(axes, projection.leading(2), columns)
 
@@ -147,7 +148,8 @@ def _lay_out_components(
     )
     across, up = (f"Principal component {n} ({share})" for n, share in enumerate(shares, 1))
     axes.set(xlabel=across, ylabel=up)
-    axes.set_aspect("equal", "datalim")
+    if projection.shares[0] < 16 * projection.shares[1]:  # else a long tail would flatten the rest
+        axes.set_aspect("equal", "datalim")
     return lambda some, _: projection.apply(some)
 
 

@@ -17,6 +17,7 @@ from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
 from segmenter.tables import summary, writing
 from segmenter.tables.columns import find_column
+from segmenter.tables.ownership import is_own_table, note_as_own
 from segmenter.tables.selection import Points, select_points
 from segmenter.tables.table import read_table
 from segmenter.writing.formats import suffix_of
@@ -54,12 +55,16 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     """Write every output or none. Without a bandwidth, the most stable one is chosen."""
     _check(flags)
     reading, choosing, fitting, drawing = pool.stages(5, 5, 80, 10)
-    table = read_table(
-        flags.table,
-        reading.progress,
-        encoding=flags.encoding,
-        separator=flags.separator,
-        header_row=flags.header_row,
+    progress = reading.progress
+    table = read_table(flags.table, progress, flags.encoding, flags.separator, flags.header_row)
+    guard_outputs(
+        [flags.output, flags.centers, flags.shifted, flags.plot],
+        [flags.table],
+        force=flags.force,
+        also_own=lambda path: (
+            path != flags.plot
+            and is_own_table(path, table, progress, has_all_columns=path == flags.output)
+        ),
     )
     truth = None if flags.truth is None else find_column(table, flags.truth)
     points = select_points(
@@ -108,19 +113,18 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
             draft = drafts.enter_context(replacing(path))
             draft.writelines(blocks)
             draft.flush()
+    for path in files.keys() - {flags.plot}:
+        note_as_own(path)
     return Report(lines, gaps)
 
 
 def _check(flags: TableFlags) -> None:
-    tables = [path for path in (flags.output, flags.centers, flags.shifted) if path]
-    for path in tables:
+    for path in filter(None, (flags.output, flags.centers, flags.shifted)):
         writing.table_suffix(path)
     if flags.plot:
         suffix_of(flags.plot, _PLOT_SUFFIXES)
     elif flags.paths:
         raise SettingError("--paths draws on the plot, so it needs --plot FILE.")
-    outputs = [*tables, flags.plot]
-    guard_outputs(outputs, [flags.table], force=flags.force, also_own=writing.is_cluster_table)
 
 
 def _check_against(flags: TableFlags, settings: ClusterSettings, points: Points) -> None:

@@ -1,10 +1,8 @@
 """The tables that a clustering is saved as, a block of rows at a time."""
 
 import codecs
-import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -13,34 +11,21 @@ import polars as pl
 
 from segmenter.arrays import Doubles, Longs
 from segmenter.clustering.clusters import Clustering
-from segmenter.errors import InputError
 from segmenter.tables.cells import is_number, kinds_of
 from segmenter.tables.columns import LABEL_COLUMN
 from segmenter.tables.selection import Points
-from segmenter.tables.table import Table, read_text
+from segmenter.tables.table import Table
 from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
 
-_SIZE_COLUMN = "cluster_size"
+SIZE_COLUMN = "cluster_size"
 _FORMULA = "[-=+@]"
 _BLOCK_VALUES = 1 << 17
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
-_CELLS = r'(?:"[^"]*"|[^"\r\n])*'
-_OWN_START = re.compile(
-    rf'\ufeff?"?{LABEL_COLUMN}"?[,;\t]"?{_SIZE_COLUMN}"?[,;\t]'
-    rf'|{_CELLS}[,;\t]("?){LABEL_COLUMN}\1\r?\n{_CELLS}[,;\t]\d*\r?\n'
-)
 
 
 def table_suffix(path: Path) -> str:
     """Refuses a name that is not a table's."""
     return suffix_of(path.with_suffix("") if _is_gzip(path) else path, TABLE_SUFFIXES)
-
-
-def is_cluster_table(path: Path) -> bool:
-    """Whether a file starts as one of the tables below does."""
-    with suppress(InputError):
-        return bool(_OWN_START.match(read_text(path, head=1 << 22)[0]))
-    return False
 
 
 def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
@@ -53,14 +38,16 @@ def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -
         )
         for rows, frame in table.blocks()
     )
-    return _encoded(path, table, [*_names(table, range(len(table.kinds))), LABEL_COLUMN], frames)
+    return _encoded(
+        path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], frames
+    )
 
 
 def centres(
     path: Path, table: Table, points: Points, found: Doubles, sizes: Longs
 ) -> Iterator[bytes]:
-    frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), _SIZE_COLUMN: sizes})
-    names = [*frame.columns, *_names(table, points.columns)]
+    frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), SIZE_COLUMN: sizes})
+    names = [*frame.columns, *output_names(table, points.columns)]
     return _encoded(
         path, table, names, [frame.hstack(pl.from_numpy(found, orient="row"))], points.mark
     )
@@ -82,7 +69,7 @@ def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) ->
             )
 
     return _encoded(
-        path, table, [*_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
+        path, table, [*output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
     )
 
 
@@ -90,7 +77,12 @@ def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _names(table: Table, columns: Iterable[int]) -> list[str]:
+def output_separator(path: Path, table: Table) -> str:
+    """Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places."""
+    return "\t" if table_suffix(path) == ".tsv" else ";" if table.dialect.separator == ";" else ","
+
+
+def output_names(table: Table, columns: Iterable[int]) -> list[str]:
     given, taken, names = table.header or table.names, set(table.names), []
     for column in columns:
         name = given[column]
@@ -105,10 +97,12 @@ def _names(table: Table, columns: Iterable[int]) -> list[str]:
 
 def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Give back the space that kept a cell from being a formula, if reading took it away."""
-    if not table.dialect.padded:
+    if not table.dialect.is_padded:
         return frame
     cells = pl.concat(frame.get_columns())
-    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~is_number(kinds_of(cells)))
+    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(
+        ~is_number(kinds_of(frame)).T.ravel()
+    )
     cells, rows = (" " + cells).zip_with(is_formula, cells), len(frame)
     return pl.DataFrame({name: cells.slice(i * rows, rows) for i, name in enumerate(frame.columns)})
 
@@ -116,9 +110,7 @@ def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 def _encoded(
     path: Path, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame], mark: str = "."
 ) -> Iterator[bytes]:
-    # Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places.
-    separator = ";" if table.dialect.separator == ";" else ","
-    separator = "\t" if table_suffix(path) == ".tsv" else separator
+    separator = output_separator(path, table)
 
     def written(frame: pl.DataFrame) -> str:
         # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.
@@ -127,14 +119,14 @@ def _encoded(
         return frame.write_csv(
             include_header=False,
             separator=separator,
-            line_terminator=table.line_end,
+            line_terminator=table.dialect.line_end,
             quote_style="non_numeric" if hides_formula else "necessary",
             decimal_comma=mark == "," != separator,
         )
 
     cells = {str(index): [name or None] for index, name in enumerate(names)}
     header = _still_text(table, pl.DataFrame(cells, dict.fromkeys(cells, pl.String)))
-    texts = chain([table.prefix + written(header)], map(written, frames))
+    texts = chain([written(header)], map(written, frames))
     blocks = codecs.iterencode(texts, table.encoding)
     if not _is_gzip(path):
         yield from blocks

@@ -2,6 +2,7 @@ import csv
 import gzip
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,8 +19,8 @@ from PIL import Image
 import segmenter
 from segmenter.cli import main
 from segmenter.progress import Progress
-from segmenter.tables import table
-from segmenter.tables.numerals import read_numbers
+from segmenter.tables import ownership, table, text
+from segmenter.tables.selection import select_points
 
 pytest.importorskip("sklearn")
 
@@ -30,8 +31,10 @@ GERMAN = str.maketrans(",.", ";,")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    notes = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr(ownership, "user_cache_path", lambda *_, **__: notes)
 
     def run(content, *flags, name="in.csv", out="out.csv"):
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -68,6 +71,13 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         "# x y\n" + BARE.replace(",", "   ").replace("\n", " \n "),
         CLEAN.replace(",", " "),
         CLEAN.replace("b,", '5" disk,'),
+        CLEAN.replace("b,", '5" disk,').replace("c,", '"c,\nC",').replace("d,", '3" disk,'),
+        "Survey, 2024\n" + CLEAN,
+        "Survey, spring\n\n" + CLEAN,
+        "\n\n" + BARE.rstrip(),
+        BARE.replace(",", " ").replace(".", ","),
+        CLEAN.replace(",", "|").replace(".", ","),
+        CLEAN.replace("\n", ",12 May\n"),
         CLEAN.replace("\n", ",Lot 123456 b\n"),
         "My points\n" + BARE,
         "Survey, 2024\n\n" + CLEAN,
@@ -135,6 +145,7 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("n,x\n" + "".join(f"{n % 7 + 1},5\n" for n in range(12)), "x"),
         ("n,x\n" + "".join(f"{n * n},5\n" for n in range(30)), "n, x"),
         ("customer_id,x\n101,1\n,2\n350,3\n", "x"),
+        ("grade,x,y,year\na,1,9,2024\nb,3,5,2024\nAverage,8,1,2024\n", "x, y, year"),
         ("site,Na,Nd\na,1,2\n", "Na, Nd"),
         ("Survey\nx,name\n1,a\n2,b\n", "x"),
         ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
@@ -187,6 +198,8 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
     names = ["out.csv", "centres.csv.gz", "shifted.tsv", f"plot.{plot}"]
     flags = ["--centers", names[1], "--shifted", names[2], "--plot", names[3]]
     assert [run(content, *flags).exit_code for _ in range(2)] == [0, 0]
+    shutil.rmtree(ownership.user_cache_path())
+    assert run(content, *flags).exit_code == 0
     for path in map(Path, names):
         ours = path.read_bytes()
         path.write_text(CLEAN)
@@ -194,6 +207,38 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
         path.write_bytes(ours)
     Path("out.csv").write_text(CLEAN)
     assert run(CLEAN, "--force").exit_code == 0 and rows()[0][-1] == "cluster"
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "gene,score,cluster\na,1,0\nb,2,0\nc,3,1\n",
+        "x,y,cluster\n1,2,0\n",
+        "name,x,y,cluster\na,1,2,1\nb,1,2,2\n",
+        "name,x,y,cluster\na,1,2,0\nb,1,2,1\nc,1,2,1\n",
+        "name,x,y,cluster\na,1,2,0\nb,1,2,odd\n",
+        "name,x,y,cluster\na,1,2,\n",
+        "cluster,cluster_size,verdict\n0,3,keep\n",
+    ],
+)
+def test_a_table_with_somebody_elses_clusters_is_kept(run, theirs):
+    Path("out.csv").write_text(theirs)
+    assert "--force" in run(CLEAN).stderr and Path("out.csv").read_text() == theirs
+
+
+def test_the_clusters_of_another_table_are_replaced_until_they_are_edited(run):
+    assert [run(content).exit_code for content in (CLEAN, BARE, CLEAN)] == [0, 0, 0]
+    Path("out.csv").write_text(edited := Path("out.csv").read_text().replace("a,1.5", "A,1.5"))
+    assert "--force" in run(BARE).stderr and Path("out.csv").read_text() == edited
+
+
+@pytest.mark.parametrize("content", [CLEAN, BARE, ",x,cluster\n0,1,5\n1,,5\n2,9,7\n"])
+def test_a_table_can_be_clustered_again_with_more_rows_or_other_flags(run, content):
+    flags = ["--centers", "centres.csv", "--shifted", "shifted.csv"]
+    assert run(content, *flags).exit_code == 0
+    longer = content + content.splitlines()[-1]
+    assert run(longer, *flags, "--use", "2", "--bandwidth", "0.1").exit_code == 0
+    assert run(content, *flags).exit_code == 0
 
 
 @pytest.mark.parametrize("columns", [2, 7])
@@ -237,6 +282,8 @@ def test_a_table_of_segments_is_clustered_by_their_look(run, noise):
 def test_a_padded_cell_does_not_become_a_formula(run):
     run('n, =note, x\n1, "a, b", 1.5\n2, =1+1, 2.5\n3, c, -3.5\n')
     assert [row[1] for row in rows()] == [" =note", "a, b", " =1+1", "c"]
+    run("n =note x\n1 =1+1 -1.5\n", "--force")
+    assert [row[1:3] for row in rows()] == [[" =note", "x"], [" =1+1", "-1.5"]]
 
 
 @pytest.mark.parametrize("cell", ["a;=1+1", "a\t@b"])
@@ -256,11 +303,17 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
-        (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
+        (CLEAN.replace("1.25", "1,25"), "row 3: it has more than 3 cells"),
+        (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
+        ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "row 3, column 2 (x): 'low'"),
+        ("A,ND,trace\nB,1,2\nC,3,4\n", "row 1, column 3"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
-        (BARE.replace("1.5,", "1.5x,"), "row 1, column 1: '1.5x'"),
-        (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
+        (BARE.replace("1.5,", "1.5x,"), "row 1, column 1 (column_1): '1.5x'"),
+        (CLEAN + "e,1,2,,5\n", "row 7: it has more than"),
+        (CLEAN + "\nMittelwert,-3.1,4.7\nSD,5.9,3.3\n", "row 8, column 1 (name): the row holds"),
+        (CLEAN.replace("y\n", "y\n,mm,kg\n"), "names or units, add --header-row 2"),
+        ("x y\n512 384\n640 480\n", "one number or two"),
         (CLEAN + "Total,-15.5,23.25\n", "row 7, column 1 (name): the row holds totals"),
         ("x,y\n1,$5\n2,$6\n", "row 2, column 2 (y)"),
         ("x,y\n1,5 kg\n2,6.5 kg\n", "row 2, column 2 (y)"),
@@ -269,7 +322,8 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("x\n1,5\n2,5\n", "one number or two"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", "--header-row 1"),
         ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
-        ("x,y\n", "no column of numbers"),
+        ("x,y\n", "no rows below its header"),
+        ("", "is empty"),
         ("\n \n", "is empty"),
         ("0,1,2,3,4\n0,0,9,255,0\n0,7,0,0,0\n", "--header-row 1"),
         ("x,tags\n1,10|200|300\n3,10|200|300\n", "separated by ',' or by '|'"),
@@ -294,6 +348,8 @@ def test_a_bad_table_gets_one_message_and_no_output(run, content, message):
         ("x;y\n1,234;1\n", [], [1.234, 1]),
         ("x;y\n1.234;1,5\n", [], [1234, 1.5]),
         ("x;y\n1.234,5;1 000,5\n", [], [1234.5, 1000.5]),
+        ("Body mass\n12\n", [], [12]),
+        ("x¦y\n1¦2\n", ["--separator", "¦"], [1, 2]),
         ("x\n1,5\n", ["--separator", ";"], [1.5]),
         ("0,1\n0.5,1.5\n", ["--header-row", "1"], [0.5, 1.5]),
         ("x,y\ncm,kg\n3,4\n", ["--header-row", "2"], [3, 4]),
@@ -312,9 +368,10 @@ def test_the_numbers_read(run, content, flags, centre):
 )
 def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
-    text = "x,y\n0.5,0.5\n" + "".join(f"{x!r},{y!r}\n" for x, y in values)
-    path.write_text(text.translate(str.maketrans(",.", marks)))
-    found, _ = read_numbers(table.read_table(path, Progress()), [0, 1], marks[1])
+    content = "x,y\n0.5,0.5\n" + "".join(f"{x!r},{y!r}\n" for x, y in values)
+    path.write_text(content.translate(str.maketrans(",.", marks)))
+    read = table.read_table(path, Progress(), None, None, None)
+    found = select_points(read, use="xy", ignore=[], truth=None, mark=marks[1]).values
     assert found[1:].tolist() == [list(pair) for pair in values]
 
 
@@ -347,7 +404,7 @@ def test_a_bandwidth_with_a_decimal_comma_is_not_taken_for_two(run):
 
 def test_cut_and_oversized_files_are_refused(run, monkeypatch):
     assert "Can't read in.gz" in run(gzip.compress(CLEAN.encode())[:-9], name="in.gz").stderr
-    monkeypatch.setattr(table, "MOST_BYTES", 20)
+    monkeypatch.setattr(text, "MOST_BYTES", 20)
     assert "more than 20 bytes" in run(CLEAN).stderr
 
 
@@ -386,7 +443,7 @@ def test_the_plot_shows_each_cluster_in_its_colour(run, dimensions):
 
 
 def test_names_stay_text_in_the_plot_and_the_terminal(run):
-    result = run("$\\nonsense$ <b>--,\x1b[31m名前\n1,2\n3,4\n", "--plot", "plot.svg")
+    result = run("$\\nonsense$ <b>--,\x1b[31m名前\n" + BARE * 9, "--plot", "plot.svg")
     assert result.exit_code == 0 and "\x1b" not in result.stdout
     assert ElementTree.parse("plot.svg").getroot().tag.endswith("svg")
 
