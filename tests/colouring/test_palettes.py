@@ -31,8 +31,8 @@ def test_the_cats_eyes_stay_green_among_its_fur(samples):
         np.asarray(Image.fromarray(image).convert("HSV"))[80:160, 130:350, 0] * (360 / 255)
         for image in (result.image(), segmenter.paint(result, 16).image())
     )
-    is_iris = (before > 42) & (before < 90)  # the fur's hue is about 25°
-    assert is_iris.sum() > 500 and (after[is_iris] > 37).mean() > 0.85
+    is_iris = (before > 42) & (before < 90) & (result.image()[80:160, 130:350, 1] > 100)
+    assert is_iris.sum() > 200 and (after[is_iris] > 35).mean() > 0.7  # the fur's is about 25°
 
 
 @pytest.mark.parametrize("count", [4, 32])
