@@ -45,7 +45,7 @@ def measure(
     """
     picture, pool = checked_result(result).picture, pool_for(threads, progress)
     ground = ground_of(picture.georeference, picture.calibration, picture.height, picture.width)
-    sums = sums_of(result.labels, picture.bands, result.count, ground.row_areas, pool)
+    sums = sums_of(result.runs, picture.bands, result.count, ground.row_areas, pool)
     return finished(sums, picture.band_names, picture.bands.dtype, ground)
 
 

@@ -86,8 +86,8 @@ def write_tiff(
 
 
 def packed(pixels: NDArray[Any]) -> bytes:
-    """A strip or a whole tile as a zlib stream. tifffile's own codec takes twice as long."""
-    return zlib.compress(np.ascontiguousarray(pixels).data, 3)
+    """A strip or a whole tile as a zlib stream. tifffile's own codec is slower."""
+    return zlib.compress(np.ascontiguousarray(pixels).data, 5)
 
 
 def _packed_strips(pixels: NDArray[Any], rows: int, pool: ThreadPool) -> Iterator[bytes]:

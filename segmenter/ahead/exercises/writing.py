@@ -15,6 +15,7 @@ def png() -> None:
 @exercise(Need.SOON)
 def measurements() -> None:
     segmenter.measure(segmented())
+    segmenter.measure(segmenter.segment(segmented().picture.rgb[..., 0].astype(np.uint16), 4))
 
 
 @exercise(Need.SOON)

@@ -4,12 +4,15 @@ The sums of a region's parts can be combined, so a picture may be summed tile by
 whole numbers wherever the values are, and then don't depend on the order in which they are added.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bytes, Doubles, Ints
+from segmenter.arrays import Doubles, Ints
+from segmenter.core.regions.perimeters import add_half_steps
+from segmenter.core.regions.runs import Runs
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
@@ -23,7 +26,8 @@ LEFT, TOP, RIGHT, BOTTOM = range(4)
 # doesn't swamp a small spread.
 LEAST, GREATEST, EXCESS, EXCESS_SQUARED = range(4)
 
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 16  # whose values stay in the cache as doubles
+_SHAPE_ROWS = 256
 _BANDS_AT_ONCE = 4
 
 
@@ -36,7 +40,7 @@ class Sums(NamedTuple):
 
 
 def sums_of(
-    labels: Ints,
+    labels: Runs | Ints,
     values: NDArray[Any],
     count: int,
     row_areas: Doubles,
@@ -48,7 +52,7 @@ def sums_of(
 
     Parameters
     ----------
-    labels : (H, W), or (H + 2 MARGIN, W + 2 MARGIN) for a tile
+    labels : the runs of (H, W), or (H + 2 MARGIN, W + 2 MARGIN) labels for a tile
         In a tile's margin, pixels have the label of the part whose region they are in, if any.
     values : (H, W, B) of any real type
     row_areas : (H,)
@@ -57,38 +61,47 @@ def sums_of(
         Where the tile begins.
     """
     height, width, depth = values.shape
-    has_margin = labels.shape != (height, width)
-    if has_margin and labels.shape != (height + 2 * MARGIN, width + 2 * MARGIN):
-        raise ValueError(f"Labels of shape {labels.shape} don't fit values of {values.shape}.")
-    sums, rows = _nothing(count, depth), max(4 * MARGIN, _STRIP_PIXELS // width)
+    runs, margin = (labels, 0) if isinstance(labels, Runs) else (_runs_of(labels, count), MARGIN)
+    shape = len(runs.row_starts) - 1, int(runs.ends[-1])
+    if shape != (height + 2 * margin, width + 2 * margin):
+        raise ValueError(f"Labels of shape {shape} don't fit values of {values.shape}.")
+    sums = _nothing(count, depth)
 
-    def framed(top: int, bottom: int) -> Ints:
-        if has_margin:
-            return frozen(labels[top : bottom + 2 * MARGIN].astype(np.int32, copy=False))
-        strip = np.zeros((bottom - top + 2 * MARGIN, width + 2 * MARGIN), np.int32)
-        known = labels[max(0, top - MARGIN) : bottom + MARGIN]
-        strip[max(0, MARGIN - top) :, MARGIN:-MARGIN][: len(known)] = known
-        return frozen(strip)
+    def add_shapes() -> None:
+        straight, diagonal = np.zeros((2, count))
+        for top in range(0, height, _SHAPE_ROWS):
+            pool.progress.check()
+            areas = frozen(row_areas[top : top + _SHAPE_ROWS])
+            _add_shapes(runs, margin, top, *origin, areas, sums)
+            add_half_steps(
+                runs, margin, margin + top, margin + top + len(areas), straight, diagonal
+            )
+        sums.shape[:, STRAIGHT], sums.shape[:, DIAGONAL] = straight, diagonal
 
-    def add(task: int) -> None:
-        """Regions reach across strips, so threads share out the fields instead of the rows."""
-        pixels = np.zeros(count)
+    def add_values(first: int) -> None:
+        is_8_bit = values.dtype == np.uint8  # which is summed as it is, without a copy
+        pixels, rows = np.zeros(count), max(1, _STRIP_PIXELS * (8 if is_8_bit else 1) // width)
         for top in range(0, height, rows):
             pool.progress.check()
-            bottom = min(height, top + rows)
-            strip = framed(top, bottom)
-            if task == 0:
-                rims, steps = np.zeros_like(strip), np.empty(strip.shape, np.uint8)
-                _find_steps(strip, rims, steps)
-                areas = frozen(row_areas[top:bottom])
-                _add_shapes(strip, steps, origin[0], origin[1] + top, areas, sums)
-            else:
-                first = (task - 1) * _BANDS_AT_ONCE
-                some = values[top:bottom, :, first : first + _BANDS_AT_ONCE]
-                _add_values(strip, frozen(some.astype(np.float64, order="C")), first, pixels, sums)
+            some = values[top : top + rows, :, first : first + _BANDS_AT_ONCE]
+            some = some if is_8_bit else some.astype(np.float64, order="C")
+            _add_values(runs, margin, top, frozen(some), first, pixels, sums)
 
-    pool.map(add, 1 + -(-depth // _BANDS_AT_ONCE))
+    # Regions reach across strips, so threads share out the fields instead of the rows.
+    firsts = range(0, depth, _BANDS_AT_ONCE)
+    tasks = [*(partial(add_values, first) for first in firsts), add_shapes]
+    pool.map(lambda task: tasks[task](), len(tasks))
     return sums
+
+
+def _runs_of(labels: Ints, count: int) -> Runs:
+    is_last = np.ones(labels.shape, np.bool_)
+    np.not_equal(labels[:, 1:], labels[:, :-1], out=is_last[:, :-1])
+    lasts, (height, width) = np.flatnonzero(is_last), labels.shape
+    found = labels.ravel()[lasts]
+    indices = np.where((found > 0) & (found <= count), found - 1, -1)
+    row_starts = np.searchsorted(lasts, width * np.arange(height + 1))
+    return Runs(*(each.astype(np.int32) for each in (lasts % width + 1, indices, row_starts)))
 
 
 def combined(parts: list[Sums], regions: NDArray[np.integer[Any]], count: int) -> Sums:
@@ -115,51 +128,26 @@ def _nothing(count: int, depth: int) -> Sums:
     return Sums(np.zeros((count, 9)), box, np.tile([np.inf, -np.inf, 0, 0], (count, depth, 1)))
 
 
-@kernel
-def _find_steps(framed: Ints, rims: Ints, steps: Bytes) -> None:
-    """Each pixel's share of its region's perimeter, as straight + 16 × diagonal half steps.
-
-    The line runs through the centres of the rim's pixels, as in scikit-image (Benkrid and Crookes).
-    """
-    label, rim, step, row = flat(framed), flat(rims), flat(steps), framed.shape[1]
-    for at in range(row, framed.size - row):
-        own = label[at]
-        across = (label[at - 1] == own) & (label[at + 1] == own)
-        rim[at] = 0 if across & (label[at - row] == own) & (label[at + row] == own) else own
-    for at in range(MARGIN * row, framed.size - MARGIN * row):
-        own = rim[at]
-        sides = _matches(rim, own, at, 1, row)
-        corners = _matches(rim, own, at, row - 1, row + 1)
-        straight = (sides >= 2) & (sides <= 3) & (corners <= 2)
-        diagonal = (sides == 0) & (corners == 2) | (sides == 1) & (corners == 3)
-        bent = (sides == 1) & (corners >= 1) & (corners <= 2)
-        step[at] = (2 * straight + bent + 16 * (2 * diagonal + bent)) * (own != 0)
-
-
 @inline
-def _matches(rim: Any, own: int, at: int, near: int, far: int) -> int:
-    """How many of the four pixels at these distances, before and after, are on the same rim."""
-    before = int(rim[at - near] == own) + int(rim[at - far] == own)
-    return before + int(rim[at + near] == own) + int(rim[at + far] == own)
+def _inside(runs: Runs, run: int, row: int, margin: int) -> tuple[int, int]:
+    """Where a run starts and stops within the margin, from which columns and rows count."""
+    end, row_start = flat(runs.ends), flat(runs.row_starts)
+    start = end[run - 1] if run > row_start[row + margin] else 0
+    width = end[row_start[1] - 1] - 2 * margin
+    return max(start - margin, 0), min(end[run] - margin, width)
 
 
 @kernel
 def _add_shapes(
-    framed: Ints, steps: Bytes, left: int, top: int, row_areas: Doubles, sums: Sums
+    runs: Runs, margin: int, first_row: int, left: int, top: int, row_areas: Doubles, sums: Sums
 ) -> None:
-    label, step, width = flat(framed), flat(steps), framed.shape[1] - 2 * MARGIN
-    for row in range(len(framed) - 2 * MARGIN):
-        line, y, stop = (row + MARGIN) * framed.shape[1] + MARGIN, float(top + row), np.int64(0)
-        while stop < width:
-            start, own = stop, label[line + stop]
-            straight = diagonal = np.int64(0)
-            while stop < width and label[line + stop] == own:
-                straight += step[line + stop] & 15
-                diagonal += step[line + stop] >> 4
-                stop += 1
-            if not 0 < own <= len(sums.shape):
+    for row in range(first_row, first_row + len(row_areas)):
+        y = float(top + row)
+        for run in range(runs.row_starts[row + margin], runs.row_starts[row + margin + 1]):
+            own, (start, stop) = flat(runs.indices)[run], _inside(runs, run, row, margin)
+            if own < 0 or stop <= start:
                 continue
-            shape, box = flat(sums.shape[own - 1]), flat(sums.box[own - 1])
+            shape, box = flat(sums.shape[own]), flat(sums.box[own])
             x, pixels = left + start, stop - start
             offsets = pixels * (pixels - 1) // 2  # 0 + 1 + … along the run, then their squares
             squares = offsets * (2 * pixels - 1) // 3
@@ -170,41 +158,59 @@ def _add_shapes(
             shape[XX] += float(x) * (x_sum + offsets) + squares
             shape[XY] += y * x_sum
             shape[YY] += y * y * pixels
-            shape[STRAIGHT] += straight
-            shape[DIAGONAL] += diagonal
-            shape[GROUND] += row_areas[row] * pixels
+            shape[GROUND] += row_areas[row - first_row] * pixels
             box[LEFT], box[TOP] = min(box[LEFT], x), min(box[TOP], y)
             box[RIGHT], box[BOTTOM] = max(box[RIGHT], x + pixels), y + 1
 
 
 @kernel
 def _add_values(
-    framed: Ints, values: Doubles, first_band: int, pixels: Doubles, sums: Sums
+    runs: Runs,
+    margin: int,
+    first_row: int,
+    values: NDArray[Any],
+    first_band: int,
+    pixels: Doubles,
+    sums: Sums,
 ) -> None:
     """`pixels` counts those of each region that these bands have been summed over so far."""
-    label, value = flat(framed), flat(values)
-    height, width, depth = values.shape
-    for row in range(height):
-        line, stop = (row + MARGIN) * framed.shape[1] + MARGIN, np.int64(0)
-        while stop < width:
-            start, own = stop, label[line + stop]
-            while stop < width and label[line + stop] == own:
-                stop += 1
-            if not 0 < own <= len(pixels):
+    value, (height, width, depth) = flat(values), values.shape
+    for row in range(first_row, first_row + height):
+        for run in range(runs.row_starts[row + margin], runs.row_starts[row + margin + 1]):
+            own, (start, stop) = flat(runs.indices)[run], _inside(runs, run, row, margin)
+            if own < 0 or stop <= start:
                 continue
-            earlier = pixels[own - 1]
-            pixels[own - 1] += stop - start
+            earlier, length = pixels[own], stop - start
+            pixels[own] += length
             for band in range(depth):
-                field = flat(sums.bands[own - 1, first_band + band])
-                begin = (row * width + start) * depth + band
-                pivot = least = field[LEAST] if earlier else value[begin]
-                greatest, excess, squared = field[GREATEST], field[EXCESS], field[EXCESS_SQUARED]
-                for x in range(stop - start):
-                    here = value[begin + x * depth]
-                    least, greatest = min(least, here), max(greatest, here)
-                    excess += here - pivot
-                    squared += (here - pivot) ** 2
-                drop = pivot - least
-                field[LEAST], field[GREATEST] = least, greatest
-                field[EXCESS] = excess + pixels[own - 1] * drop
-                field[EXCESS_SQUARED] = squared + drop * (excess + field[EXCESS])
+                field = flat(sums.bands[own, first_band + band])
+                begin = ((row - first_row) * width + start) * depth + band
+                if depth == 3:  # a constant stride lets the compiler use vectors for colour
+                    _add_run(value, begin, length, 3, earlier, field)
+                else:
+                    _add_run(value, begin, length, depth, earlier, field)
+
+
+@inline
+def _add_run(value: Any, begin: int, length: int, stride: int, earlier: float, field: Any) -> None:
+    least = greatest = value[begin]
+    pivot = least + 0  # which widens an integer, and leaves a double as it is
+    excess = squared = pivot - pivot
+    for x in range(length):
+        here = value[begin + x * stride]
+        least, greatest = min(least, here), max(greatest, here)
+        excess += here - pivot
+        squared += (here - pivot) * (here - pivot)
+    lowest = min(field[LEAST], least)
+    drop = field[LEAST] - lowest if earlier else 0
+    old = _lowered(field[EXCESS], field[EXCESS_SQUARED], earlier, drop)
+    new = _lowered(excess, squared, length, pivot - lowest)
+    field[LEAST], field[GREATEST] = lowest, max(field[GREATEST], greatest)
+    field[EXCESS], field[EXCESS_SQUARED] = old[0] + new[0], old[1] + new[1]
+
+
+@inline
+def _lowered(excess: float, squared: float, pixels: float, drop: float) -> tuple[float, float]:
+    """The sums of the excess and its square, over a level that is `drop` lower."""
+    more = excess + pixels * drop
+    return more, squared + drop * (excess + more)
