@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from segmenter.arrays import Bools
 from segmenter.classes.criteria import SHADES, Criteria, Shade
-from segmenter.core.counting.objects import typical
-from segmenter.core.counting.scale import Subject, enlarged, find_objects
+from segmenter.core.counting.scale import Subject, find_objects
 from segmenter.core.regions.runs import relabelled
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.errors import InputError, SegmenterError
@@ -84,22 +83,14 @@ def count_objects(
 def candidates_in(picture: Picture, criteria: Criteria, pool: ThreadPool) -> Candidates:
     """They depend on the criteria's channel and shade alone."""
     subject = subject_of(picture, criteria)
-    found, step = find_objects(subject, pool)
-    pool.progress.report(0.6)
-    labels = enlarged(found, step, (picture.height, picture.width), pool.part(0.6, 0.8))
-    if subject.valid is not None:
-        labels *= subject.valid
-    areas, levels = (
-        found.patches.areas(len(found.levels))[1:] * np.float64(step**2),
-        found.levels[1:],
-    )
+    labels, typical_area = find_objects(subject, pool.part(0, 0.8))
     result = Result.from_labels(picture, labels, NO_SETTINGS)
     if picture.measured and subject.values.shape[2] > 1:
         names = ", ".join(picture.band_names[band] for band in picture.measured.chosen)
         note = f"Counted in the channels {names} together. Choose one to count only what it shows."
         result = replace(result, notes=(*result.notes, note))
     pool.progress.report(1)
-    return Candidates(result, typical(areas, areas, levels) if len(areas) else 0)
+    return Candidates(result, typical_area)
 
 
 def subject_of(picture: Picture, criteria: Criteria) -> Subject:

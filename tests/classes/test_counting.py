@@ -34,7 +34,25 @@ def discs(*places, radius=12):
     return sum(np.hypot(x - across, y - down) < radius for across, down in places) > 0
 
 
+def lying_on(stage):
+    return APART * ~np.isin(APART, APART[~ndimage.binary_erosion(stage, iterations=6)])
+
+
+ROWS, COLUMNS = np.ogrid[-100:100, -130:130]
+DISH, SHEET = np.hypot(ROWS, COLUMNS) < 97, (abs(ROWS) < 85) & (abs(COLUMNS + ROWS / 9) < 110)
+HEAP = scattered(SHAPE, (10, 11), 300, closest=0.75, stretch=1)
+HEAP *= ~np.isin(HEAP, HEAP[~DISH])
+PAIR = discs((55, 60), radius=25) + 2 * discs((104, 60), radius=25)
+GLOSS = discs((50, 55), (99, 55), radius=5)
+
 SCENES = {
+    "in a dish": (lying_on(DISH), photographed(lying_on(DISH)) + 90 * DISH),
+    "on a sheet": (lying_on(SHEET), (255 - photographed(lying_on(SHEET))) * (0.3 + 0.7 * SHEET)),
+    "glossy": (PAIR.clip(0, 2), 255 - photographed(PAIR * ~GLOSS)),
+    "faint, lit from one side": (
+        APART,
+        (255 - photographed(APART, levels=(20, 20), noise=1)) * np.linspace(0.35, 1, 260),
+    ),
     "plain": (APART, photographed(APART)),
     "touching": (TOUCHING, photographed(TOUCHING)),
     "dim and bright": (APART, photographed(APART, levels=(35, 220))),
@@ -79,6 +97,10 @@ def test_every_object_is_found_with_its_area(scene):
 def test_an_empty_frame_has_no_objects(values):
     result = count_objects(values)
     assert result.count == 0 and not result.labels.any()
+
+
+def test_a_round_heap_is_no_dish_with_its_gaps_in_it():
+    assert count_objects(levels(photographed(HEAP))).labels[HEAP > 0].astype(bool).mean() > 0.9
 
 
 @pytest.mark.parametrize("scale", [1, 5])

@@ -15,7 +15,7 @@ _MORE_THAN_NOISE, _TWO_PHASES = 0.68, 0.72  # of the variance between phases; no
 _LEAST_GROUND = 0.2  # of the picture; less is a border or a shadow
 _GROUND_FITS = 4
 _GROUND_REACH = 0.1  # of the objects' contrast
-_LIGHT_MISFIT = 0.01  # of the light's range: the ground is known no better
+_LIGHT_MISFIT = 0.03  # of the light's finest terms: those that are left out follow from them
 _ROUNDING_NOISE = 0.3  # of the step between whole numbers
 
 

@@ -55,7 +55,7 @@ def _terms(length: int) -> tuple[Doubles, Doubles]:
 
 
 def remove_light(image: Floats, valid: Bools | None) -> float:
-    """Take the slow changes of brightness out of an image, and return their range.
+    """Take the slow changes of brightness out of an image, and return their finest part's range.
 
     A polynomial is fitted to the steps between neighbouring samples, and those across an edge are
     outliers. So it doesn't matter what is ground, nor how much of it is covered.
@@ -72,7 +72,8 @@ def remove_light(image: Floats, valid: Bools | None) -> float:
     (down, down_pairs), (across, across_pairs) = _terms(height), _terms(width)
     across, across_pairs = across[::-1], across_pairs[::-1]
     rows, columns = down.shape[2], across.shape[2]
-    i, j = np.nonzero(np.add.outer(np.arange(rows), np.arange(columns)) <= _DEGREE)
+    degrees = np.add.outer(np.arange(rows), np.arange(columns))
+    i, j = np.nonzero(degrees <= _DEGREE)
     pairs = np.add.outer(i * rows, i) * columns**2 + np.add.outer(j * columns, j)
     factors, misfits, ridge = np.zeros((rows, columns)), steps, 1e-4 * np.eye(len(i))
     least_scale = 1e-3 * np.abs(steps).max()
@@ -87,8 +88,8 @@ def remove_light(image: Floats, valid: Bools | None) -> float:
     _subtract_product(
         image, _polynomials(height), (factors @ _polynomials(width).T).astype(np.float32)
     )
-    light = down[1] @ factors @ across[0].T
-    return float(np.ptp(light[np.isfinite(samples)]))
+    finest = down[1] @ (factors * (degrees > _DEGREE - 2)) @ across[0].T
+    return float(np.ptp(finest[np.isfinite(samples)]))
 
 
 @lru_cache(32)

@@ -13,9 +13,11 @@ from segmenter.core.counting.shapes import (
     Patches,
     distances,
     ellipse_likeness,
+    holes_among,
     is_largest,
     parts_of,
     patches_of,
+    without_holes,
 )
 
 _FOOT, _LEAST_PEAK = 2, 7  # in standard deviations of the ground
@@ -24,6 +26,7 @@ _SMUDGE = 1 / 16  # of the typical object's volume, under which a dim one is dir
 _SOFTEST_EDGE = 20  # pixels that an object's edge may take, however small the picture
 _SAME_HILL = 0.6  # of the lower peak, for the pass between two
 _ELLIPSE = 0.98  # two discs that are 1.2 radii apart have 0.975, and a square has 0.955
+_ROUNDISH, _BLURRED_AWAY = 0.95, 20  # a small ellipse on the grid; pixels
 _NECK = 0.87  # of the smaller part's width: that of two discs that are a radius apart
 _SHADOW = 1.5  # radii of mean depth, from which a clump at the frame is a shadow or a table
 _WIDEST = 5  # radii: the widest object on such ground
@@ -100,12 +103,12 @@ def _edge_levels(mounds: Patches, heights: Floats, levels: Doubles, noise: float
 def _clumps(mounds: Patches, heights: Floats, cuts: Doubles) -> tuple[Patches, Bools]:
     """The connected areas above the cuts, and whether each is a whole object by its outline.
 
-    A hole is a marking on an object if that is an ellipse, or if the hole stays well above the
+    A hole is a marking on an object if either is an ellipse, or if the hole stays well above the
     ground. Otherwise it is a gap between objects that touch.
     """
     parts, is_solid = parts_of(patches_of(labels_above(mounds, (heights, cuts)) > 0))
-    is_hole = (parts.along_frame(len(is_solid)) == 0) & (is_solid == 0)
-    filled, is_clump = parts_of(parts.renamed(is_hole | (is_solid > 0)))
+    filled, is_clump = without_holes(parts, is_solid)
+    is_hole = holes_among(parts, is_solid) & ~_is_highlight(parts, len(is_solid))
     clumps = filled.only(is_clump > 0)
     is_whole = ellipse_likeness(clumps, int(is_clump.sum()) + 1) > _ELLIPSE
     if (in_doubt := is_hole[parts.labels] & ~is_whole[clumps.labels]).any():
@@ -114,6 +117,11 @@ def _clumps(mounds: Patches, heights: Floats, cuts: Doubles) -> tuple[Patches, B
         is_gap = np.bincount(parts.labels, is_low & in_doubt) > 0
         clumps.labels[is_gap[parts.labels]] = 0
     return clumps, is_whole
+
+
+def _is_highlight(holes: Patches, count: int) -> Bools:
+    """A gap between objects has hollow sides, unless it is so small that blur rounds it."""
+    return (ellipse_likeness(holes, count) > _ROUNDISH) & (holes.areas(count) > _BLURRED_AWAY)
 
 
 def _trimmed(

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from segmenter.arrays import Bools, Doubles, Floats, Ints
 from segmenter.core.counting.filters import reduced
 from segmenter.core.counting.ground import Relief, relief_of
-from segmenter.core.counting.objects import Objects, objects_in
+from segmenter.core.counting.objects import Objects, objects_in, typical
+from segmenter.core.counting.stage import are_things, has_stage, inside_stage
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
@@ -51,7 +52,23 @@ class Subject(NamedTuple):
         )
 
 
-def find_objects(subject: Subject, pool: ThreadPool) -> tuple[Objects, int]:
+def find_objects(subject: Subject, pool: ThreadPool) -> tuple[Ints, float]:
+    """Each pixel's object, and the typical object's area, which is 0 if there is none."""
+    found, step = _at_handy_size(subject, pool)
+    pool.progress.report(0.5)
+    labels = _enlarged(found, step, subject, pool.part(0.5, 0.7))
+    if has_stage(found.patches):
+        inside = inside_stage(labels)
+        staged = subject._replace(valid=inside if subject.valid is None else inside & subject.valid)
+        on_stage, finer = _at_handy_size(staged, pool)
+        if on_stage.clarity > _FAINT and are_things(on_stage.patches):
+            found, step = on_stage, finer
+            labels = _enlarged(found, step, staged, pool.part(0.7, 1))
+    areas = found.patches.areas(len(found.levels))[1:] * np.float64(step**2)
+    return labels, typical(areas, areas, found.levels[1:]) if len(areas) else 0
+
+
+def _at_handy_size(subject: Subject, pool: ThreadPool) -> tuple[Objects, int]:
     """The objects in a reduced copy, and how many times smaller that is."""
     height, width = subject.values.shape[:2]
 
@@ -122,15 +139,14 @@ def _enlarge_rows(
             row[x] = best
 
 
-def enlarged(found: Objects, step: int, shape: tuple[int, int], pool: ThreadPool) -> Ints:
+def _enlarged(found: Objects, step: int, subject: Subject, pool: ThreadPool) -> Ints:
     """The labels at full size. Outlines pass between the copy's pixels where the heights say."""
-    labels = found.patches.image()
-    if step == 1:
-        return labels
-    out = np.empty(shape, np.int32)
-    pool.spans(
-        lambda top, bottom: _enlarge_rows(labels, *found[1:3], step, top, bottom, out),
-        shape[0],
-        128,
-    )
-    return out
+    out = labels = found.patches.image()
+    if step > 1:
+        out = np.empty(subject.values.shape[:2], np.int32)
+        pool.spans(
+            lambda top, bottom: _enlarge_rows(labels, *found[1:3], step, top, bottom, out),
+            len(out),
+            128,
+        )
+    return out if subject.valid is None else out * subject.valid

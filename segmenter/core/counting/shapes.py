@@ -73,6 +73,17 @@ def parts_of(patches: Patches) -> tuple[Patches, Ints]:
     return patches._replace(labels=parts), labels
 
 
+def holes_among(parts: Patches, is_solid: Ints) -> Bools:
+    """For each of a mask's `parts_of`, whether it is ground that doesn't reach the frame."""
+    is_hole: Bools = (parts.along_frame(len(is_solid)) == 0) & (is_solid == 0)
+    return is_hole
+
+
+def without_holes(parts: Patches, is_solid: Ints) -> tuple[Patches, Ints]:
+    """A mask's `parts_of`, once its holes are filled. The runs stay the same."""
+    return parts_of(parts.renamed(holes_among(parts, is_solid) | (is_solid > 0)))
+
+
 def is_largest(areas: Longs, labels: Ints) -> Bools:
     """For each part, whether it is the one that stands for a label above 0."""
     order = np.lexsort((areas, labels))
