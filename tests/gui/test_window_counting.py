@@ -66,6 +66,19 @@ def test_the_filters_and_the_copied_command_agree_with_the_library(counter, well
     assert (tmp_path / "command.png").read_bytes() == (tmp_path / "window.png").read_bytes()
 
 
+def test_the_outlines_can_be_seen_and_exported_without_their_numbers(counter, tmp_path):
+    def is_lettered(pixels):
+        return (pixels > 215).all(axis=2).any()
+
+    counter.export(tmp_path / "numbered.png")
+    assert is_lettered(np.asarray(Image.open(tmp_path / "numbered.png")))
+    with_numbers = counter.screen()
+    counter.press("Alt+2")
+    counter.export(tmp_path / "plain.png")
+    assert not is_lettered(plain := np.asarray(Image.open(tmp_path / "plain.png")))
+    assert np.array_equal(plain, counter.shown) and (counter.screen() != with_numbers).any()
+
+
 def test_corrections_can_be_undone_and_outlive_the_window_and_the_engine(
     counter, new_user, wells, monkeypatch
 ):

@@ -110,7 +110,8 @@ class Counter(Job):
 
     def draw(self, pane: Pane) -> None:
         """Numbers are drawn for the screen, so they stay sharp at any zoom."""
-        if not (pane.is_result and (tally := _tally(self.workspace))):
+        wants_numbers = self.workspace.view.export is not count_exports.PLAIN
+        if not (pane.is_result and wants_numbers and (tally := _tally(self.workspace))):
             return
         painter, size = pane.painter, _LETTERS * pane.ratio
         x, y = np.array(pane.viewport.to_pane(0, 0))[:, None] + tally.middles.T * pane.viewport.zoom

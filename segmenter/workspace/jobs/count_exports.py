@@ -28,12 +28,14 @@ class CountPicture(Export):
     holds = (Fixes,)
 
     filled: bool = False
+    has_numbers: bool = True
 
     def pixels(self, snapshot: Snapshot, progress: Progress) -> Bytes:
-        from segmenter.classes.outlines import filled, numbered
+        from segmenter.classes.outlines import filled, numbered, outlined
 
         result = objects_of(snapshot, progress)
-        return numbered(result, filled(result) if self.filled else None)
+        pixels = filled(result) if self.filled else outlined(result)
+        return numbered(result, pixels) if self.has_numbers else pixels
 
     def write(self, snapshot: Snapshot, path: Path, progress: Progress) -> int:
         from segmenter.writing.exports import save_picture
@@ -45,7 +47,7 @@ class CountPicture(Export):
     def command_line(self, snapshot: Snapshot, target: Path, progress: Progress) -> str:
         from segmenter.writing.recipe import flags_for, reading_choices, shell_line
 
-        if self.filled:
+        if self is not OUTLINES:
             return super().command_line(snapshot, target, progress)
         if snapshot.state[Fixes] != Fixes():
             raise SegmenterError("No command makes your corrections. Save the project instead.")
@@ -73,6 +75,9 @@ def _data(like: measuring.DataExport, title: str, ending: str, text: str) -> Cou
 OUTLINES = CountPicture(
     "Numbered outlines", "counted", PICTURE_SUFFIXES, "The picture with each object's number."
 )
+PLAIN = CountPicture(
+    "Outlines", "outlines", PICTURE_SUFFIXES, "The picture with no numbers.", has_numbers=False
+)
 FILLED = CountPicture(
     "Coloured objects", "coloured", PICTURE_SUFFIXES, "Each object in a colour of its own.", True
 )
@@ -84,6 +89,7 @@ TABLE = _data(
 )
 EXPORTS = (
     OUTLINES,
+    PLAIN,
     FILLED,
     TABLE,
     _data(measuring.LABELS, "Labels of objects", "labels", "Each pixel's object; 0 is the ground."),
@@ -91,6 +97,7 @@ EXPORTS = (
 )
 VIEWS = (
     View("outlines", OUTLINES.title, partial(Counting.of, filled=False), OUTLINES, bare=True),
+    View("plain outlines", PLAIN.title, partial(Counting.of, filled=False), PLAIN, bare=True),
     View("objects", FILLED.title, partial(Counting.of, filled=True), FILLED, bare=True),
 )
 
