@@ -71,11 +71,11 @@ def test_the_outlines_can_be_seen_and_exported_without_their_numbers(counter, tm
         return (pixels > 215).all(axis=2).any()
 
     counter.export(tmp_path / "numbered.png")
-    assert is_lettered(np.asarray(Image.open(tmp_path / "numbered.png")))
+    assert is_lettered(segmenter.load(tmp_path / "numbered.png").rgb)
     with_numbers = counter.screen()
     counter.press("Alt+2")
     counter.export(tmp_path / "plain.png")
-    assert not is_lettered(plain := np.asarray(Image.open(tmp_path / "plain.png")))
+    assert not is_lettered(plain := segmenter.load(tmp_path / "plain.png").rgb)
     assert np.array_equal(plain, counter.shown) and (counter.screen() != with_numbers).any()
 
 
