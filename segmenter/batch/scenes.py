@@ -1,7 +1,6 @@
 """Which of a batch's pictures are worked on in tiles, and how."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from segmenter.colouring.coloring import Coloring
 from segmenter.colouring.style import Style
 from segmenter.picture import Plane
 from segmenter.progress import Progress
-from segmenter.reading.files import FORMATS, format_of, open_picture
+from segmenter.reading.files import has_windows, open_picture
 from segmenter.scenes.tiling import Tiling, check_installed
 
 if TYPE_CHECKING:
@@ -50,21 +49,13 @@ class Scenes:
             return classify_scene(job, classes, progress)
 
         settings = classes.project.settings
-        return cls(tiling, Options(settings and settings.spatial_bandwidth), run)
+        return cls(tiling, Options(settings.spatial_bandwidth if settings else None), run)
 
     def takes(self, path: Path, plane: Plane | None) -> bool:
         if self.tiling.is_asked_for:
             return True
-        if not _has_windows(path):
+        if not has_windows(path):
             return False
         with open_picture(path, plane) as opened:
             header = opened.header
         return not self.tiling.holds(header, self.options)
-
-
-def _has_windows(path: Path) -> bool:
-    with suppress(OSError, ValueError):  # reading it will say what is wrong
-        if path.is_file():
-            with path.open("rb") as file:
-                return (name := format_of(file)) is not None and FORMATS[name].has_windows
-    return False

@@ -64,10 +64,11 @@ class StatusBar(QStatusBar):
         self._show_message()
         self._show_activity()
         document, frame = self._workspace.document, self._workspace.frame
-        facts = [f"{document.picture.width} × {document.picture.height} px"] if document else []
+        facts = ["{} × {} px".format(*document.size)] if document else []
         if frame:
             about = "" if frame.result else "about "
-            facts.append(about + counted(frame.count, "segment"))
+            where = " in this part" if document and document.excerpt else ""
+            facts.append(about + counted(frame.count, "segment") + where)
             seconds = frame.seconds
             facts.append(f"{max(1, seconds * 1000):.0f} ms" if seconds < 1 else f"{seconds:.1f} s")
         self._facts.setText("  ·  ".join(facts))
@@ -78,12 +79,16 @@ class StatusBar(QStatusBar):
         if segment is None:
             self._message.setText(self._news or self._values or self._hint)
             return
-        (x, y), colour = segment.centroid, segment.colour
+        (x, y), colour, document = segment.centroid, segment.colour, self._workspace.document
+        left, top = document.excerpt.corner if document and document.excerpt else (0, 0)
         facts = [f"Segment {segment.label}", f"{segment.area:,} px", segment.true_area]
         if self._values:
             facts.append(f"here {self._values}")
         else:
-            facts += f"centroid {x:.1f}, {y:.1f}", f"{QColor(*colour).name()}, RGB {colour}"
+            facts += (
+                f"centroid {left + x:.1f}, {top + y:.1f}",
+                f"{QColor(*colour).name()}, RGB {colour}",
+            )
         self._message.setText("  ·  ".join(filter(None, facts)))
 
     def _show_activity(self) -> None:

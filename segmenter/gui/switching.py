@@ -32,10 +32,24 @@ class Switcher:
             shell.commands.add(commands)
         shell.canvas.overlays.append(lambda pane: self.job.draw(pane))
         shell.workspace.events.view.connect(self._tick_view)
+        self._interrupted = jobs[0]  # by a scene
+        shell.workspace.events.picture.connect(self._follow_picture)
         self._enter(jobs[0])
 
+    @property
+    def possible(self) -> list[Job]:
+        document = self._shell.workspace.document
+        return [
+            job for job in self.jobs if job.is_for_scenes == bool(document and document.excerpt)
+        ]
+
+    def _follow_picture(self) -> None:
+        if self.job not in self.possible:
+            name, self._interrupted = self._interrupted.name, self.job
+            self.take_up(name)
+
     def take_up(self, name: str, view: str = "") -> None:
-        job = next((job for job in self.jobs if job.name == name), self.jobs[0])
+        job = next((job for job in self.possible if job.name == name), self.possible[0])
         if job is not self.job and (tool := self._shell.canvas.tool):
             self._left_with[self.job] = self._shell.workspace.view, tool
             self._enter(job)
@@ -49,7 +63,8 @@ class Switcher:
         views = [self._view_command(each, number) for number, each in enumerate(job.views, 1)]
         tools = [self._tool_command(each) for each in self._tools[job]]
         shell.commands.offer(views, tools, self._commands[job])
-        shell.commands[f"job:{job.name}"].setChecked(True)
+        if not job.is_for_scenes:
+            shell.commands[f"job:{job.name}"].setChecked(True)
         for shortcut in self._borrowed:
             shortcut.setEnabled(job is self.jobs[0])
         self._editor.show_job(job)

@@ -15,6 +15,7 @@ from segmenter.gui.files.transfers import Transfers
 from segmenter.gui.help import show_about, show_guide
 from segmenter.gui.jobs.catalogue import JOBS
 from segmenter.gui.jobs.job import Shell
+from segmenter.gui.jobs.scene import Scene
 from segmenter.gui.look.theme import THEMES, apply_theme
 from segmenter.gui.pages.editor import Editor
 from segmenter.gui.pages.folder import Absent, FolderBar
@@ -69,11 +70,11 @@ class Window(QMainWindow):
             Event(),
             Event(),
         )
-        jobs = [job(shell) for job in JOBS]
+        jobs, scene = [job(shell) for job in JOBS], Scene(shell)
         self.navigator = Navigator(self.workspace)
         self._models = ModelsSwitch(shell, self.navigator)
         self.editor: Editor = Editor(shell, jobs, FolderBar(shell, self.navigator))
-        self.switcher = Switcher(shell, self.editor, jobs)
+        self.switcher = Switcher(shell, self.editor, [*jobs, scene])
         self._welcome: Welcome | None = None
         self._pages = QStackedWidget()
         self._absent = Absent(shell, self.navigator)
@@ -129,6 +130,9 @@ class Window(QMainWindow):
         self.commands.enable(has_picture=self.workspace.document is not None)
         for name, step in zip(("undo", "redo"), self._steps(), strict=True):
             self.commands[name].setText(f"&{name.title()} {step or ''}".strip())
+
+    def _shows_a_scene(self) -> bool:
+        return self.switcher.job.is_for_scenes
 
     def _steps(self) -> tuple[str | None, str | None]:
         """The names of what undo and redo would do."""
@@ -198,7 +202,7 @@ class Window(QMainWindow):
         outputs: dict[str, Call] = {
             "export": lambda: transfers.export(workspace.view.export),
             "export as": lambda: transfers.export_dialog.offer(
-                [self.switcher.job, self.switcher.jobs[0]], workspace.view.export
+                [self.switcher.job, self.switcher.possible[0]], workspace.view.export
             ),
             "copy": transfers.copy,
             "copy command": transfers.copy_command,
@@ -237,6 +241,9 @@ class Window(QMainWindow):
         commands.enable_if("next", partial(self._can_step, 1))
         for name in ("save", "save as"):
             commands.enable_if(name, lambda: self.navigator.album is not None)
+        for name in ("table", *(f"job:{job.name}" for job in JOBS)):
+            commands.enable_if(name, lambda: bool(workspace.document) and not self._shows_a_scene())
+        commands.enable_if("models", lambda: not self._shows_a_scene())
         commands["table"].setCheckable(True)
         commands[f"theme:{self._preferences.theme}"].setChecked(True)
         recent = commands.menus["Open Recent"]

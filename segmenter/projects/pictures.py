@@ -60,10 +60,12 @@ class Reading:
         return self.with_bands(picture)
 
     def load(self, path: Path, progress: Progress) -> Picture:
+        return self.with_bands(load(path, plane=self.plane_in(path), progress=progress))
+
+    def plane_in(self, path: Path) -> Plane | None:
         """Without a plane, a stack is read in its middle."""
         stack = None if self.plane else stack_of(path)
-        picture = load(path, plane=stack.middle if stack else self.plane, progress=progress)
-        return self.with_bands(picture)
+        return stack.middle if stack else self.plane
 
     def with_bands(self, picture: Picture) -> Picture:
         """The picture itself, if these are its bands already."""

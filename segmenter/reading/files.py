@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +21,7 @@ __all__ = [
     "SUFFIXES",
     "explained",
     "format_of",
+    "has_windows",
     "load",
     "open_picture",
     "planes_in",
@@ -86,6 +87,15 @@ def planes_in(path: str | os.PathLike[str]) -> tuple[int, Stack | None]:
             return 1, None
         with open_reader(file, Path(path)) as (format, reader), decoding(format.name):
             return reader.plane_count, reader.describe(0).stack
+
+
+def has_windows(path: Path) -> bool:
+    """Whether a file is of a format that can be read in parts."""
+    with suppress(OSError, ValueError):  # reading it will say what is wrong
+        if path.is_file():
+            with path.open("rb") as file:
+                return (name := format_of(file)) is not None and FORMATS[name].has_windows
+    return False
 
 
 @contextmanager

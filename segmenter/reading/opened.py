@@ -29,6 +29,7 @@ from segmenter.reading.raster import (
     check_size,
     size_of,
 )
+from segmenter.reading.thinning import picked
 
 
 @contextmanager
@@ -64,6 +65,9 @@ class _Decoded:
     def read(self, plane: int, window: Window, pool: ThreadPool) -> tuple[Samples, Bools | None]:
         valid = self._raster.valid
         return self._raster.samples[window], None if valid is None else valid[window]
+
+    def overview(self, plane: int, window: Window, step: int, pool: ThreadPool) -> None:
+        return None
 
 
 class OpenPicture:
@@ -129,6 +133,20 @@ class OpenPicture:
     def raster(self, window: Window, pool: ThreadPool) -> Raster:
         """A part of it as it is stored, which spares the work of showing it."""
         return replace(self._read(window, pool), description=self.description)
+
+    def thinned(self, window: Window, step: int, pool: ThreadPool) -> tuple[Samples, Bools | None]:
+        """A part's stored samples and mask, `step` times smaller. It is only fit for looking at."""
+        if len(self._planes) == 1:
+            with decoding(self._format.name):
+                if found := self._reader.overview(self._planes[0], window, step, pool):
+                    return found
+
+        def read(part: Window) -> tuple[Samples, Bools | None]:
+            raster = self._read(part, pool)
+            return raster.samples, raster.valid
+
+        rows, columns = (np.arange(side.start, side.stop, step) for side in window)
+        return picked(read, rows, columns, self._declared.piece)
 
     @property
     def header(self) -> Description:

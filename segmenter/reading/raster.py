@@ -119,6 +119,11 @@ class Reader(Protocol):
     def read(self, plane: int, window: Window, pool: ThreadPool) -> tuple[Samples, Bools | None]:
         """The window's (H, W, count) samples, and its part of the file's mask if there is one."""
 
+    def overview(
+        self, plane: int, window: Window, step: int, pool: ThreadPool
+    ) -> tuple[Samples, Bools | None] | None:
+        """As `read`, but `step` times smaller, from the file's own reduced copies if it has any."""
+
 
 def check_size(width: int, height: int, pixel_bytes: int = 1) -> None:
     if width < 1 or height < 1:
@@ -132,6 +137,6 @@ def check_size(width: int, height: int, pixel_bytes: int = 1) -> None:
         raise Refusal(f"it is too large: its bands take over {MAX_BYTES / 1e9:g} GB")
 
 
-def size_of(window: Window) -> tuple[int, int]:
-    rows, columns = window
-    return rows.stop - rows.start, columns.stop - columns.start
+def size_of(window: Window, step: int = 1) -> tuple[int, int]:
+    rows, columns = (len(range(side.start, side.stop, step)) for side in window)
+    return rows, columns

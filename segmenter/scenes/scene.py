@@ -12,13 +12,13 @@ from segmenter.core.blocks import Box, Layout
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Picture
 from segmenter.picture.ownership import sealed
-from segmenter.picture.ranges import extremes, ranges_from
+from segmenter.picture.ranges import extremes
 from segmenter.picture.sampling import sample_places
 from segmenter.progress import Progress
 from segmenter.reading.colours import scaled
 from segmenter.scenes.scheduling import Workers
 from segmenter.scenes.scratch import Layer, ScratchFolder
-from segmenter.scenes.sources import Part, Source, with_ranges
+from segmenter.scenes.sources import Part, Source, ranges_of_sample, with_ranges
 from segmenter.segmentation.survey import Survey, Units
 
 
@@ -86,8 +86,7 @@ def read_scene(
             found = np.array(workers.map(partial(_extremes, scene), boxes, progress.part(1, 1)))
             return np.column_stack([found[..., 0].min(axis=0), found[..., 1].max(axis=0)])
 
-        once = np.unique(pixels, return_index=True)[1]
-        ranges = ranges_from(values[once[valid[once]]], find_extremes, span)
+        ranges = ranges_of_sample(source.shape, values, valid, find_extremes, span)
         scene = replace(scene, corner=with_ranges(scene.corner, ranges))
     patches, mask = values.reshape(*pixels.shape, -1), valid.reshape(pixels.shape)
     return scene, Survey(

@@ -1,7 +1,7 @@
 """Where a scene's pixels come from: a file that is read in windows, or a Dask array."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -9,14 +9,16 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bytes, Doubles
+from segmenter.arrays import Bools, Bytes, Doubles
 from segmenter.core.blocks import Box, Layout
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 from segmenter.picture import BandChoice, Picture, Plane
-from segmenter.picture.ranges import Span, type_span
+from segmenter.picture.ranges import Span, ranges_from, type_span
+from segmenter.picture.sampling import sample_places
 from segmenter.reading.conversion import alpha_of, band_values, span_of
 from segmenter.reading.files import open_picture
+from segmenter.reading.opened import OpenPicture
 from segmenter.reading.orientation import is_sideways, stored_window
 from segmenter.reading.raster import Description, Refusal, Window
 from segmenter.reading.sources import as_picture
@@ -69,10 +71,16 @@ class FileSource:
     @classmethod
     def open(cls, path: Path, bands: BandChoice | None, plane: Plane | None) -> "FileSource":
         with open_picture(path, plane) as opened:
-            _check_size(opened.header.height, opened.header.width)
-            description = opened.description
-            ranges = np.tile([0.0, 1.0], (len(description.band_samples), 1))
-            corner = opened.window(_CORNER.slices(), ThreadPool(), bands, ranges)
+            return cls.of(opened, path, plane, bands)
+
+    @classmethod
+    def of(
+        cls, opened: OpenPicture, path: Path, plane: Plane | None, bands: BandChoice | None
+    ) -> "FileSource":
+        _check_size(opened.header.height, opened.header.width)
+        description = opened.description
+        ranges = np.tile([0.0, 1.0], (len(description.band_samples), 1))
+        corner = opened.window(_CORNER.slices(), ThreadPool(), bands, ranges)
         return cls(path.absolute(), plane, bands, description, corner)
 
     @property
@@ -175,6 +183,20 @@ def _check_size(height: int, width: int) -> None:
             f"it is too large: {width} × {height} pixels, "
             f"and the limit is {MAX_SCENE_PIXELS // 10**9} gigapixels"
         )
+
+
+def ranges_of_sample(
+    shape: tuple[int, int],
+    values: NDArray[Any],
+    valid: Bools | None,
+    find_extremes: Callable[[], Doubles],
+    span: Span,
+) -> Doubles:
+    """As `default_ranges`, from the values at `sample_places`, where a pixel may come twice."""
+    rows, columns = sample_places(*shape)
+    once = np.unique(rows * shape[1] + columns, return_index=True)[1]
+    once = once if valid is None else once[valid.ravel()[once]]
+    return ranges_from(values.reshape(-1, values.shape[-1])[once], find_extremes, span)
 
 
 def with_ranges(corner: Picture, ranges: Doubles) -> Picture:

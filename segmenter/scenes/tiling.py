@@ -40,6 +40,12 @@ class Bulk(NamedTuple):
     pixel_bytes: int
     features: int
 
+    @classmethod
+    def of(cls, header: Description) -> "Bulk":
+        pixel_bytes = max(3, header.count * header.dtype.itemsize)
+        features = len(header.band_samples) if header.is_measured else 3
+        return cls(header.height, header.width, pixel_bytes, features)
+
     def bytes_for_a_pixel(self, cell: int = 1) -> float:
         """At the engine's peak. Larger cells hold fewer points for each pixel."""
         point = 20 + 16 * math.ceil(self.features / 4)
@@ -78,14 +84,17 @@ class Tiling:
         """The bytes that the work may take, beside the program's own."""
         return min(self.limit - _PROGRAM_BYTES, 0.9 * available_memory())
 
+    def surely_holds(self, header: Description) -> bool:
+        """Whether it is small, which can be told without importing psutil or the engine."""
+        needed = header.height * header.width * Bulk.of(header).bytes_for_a_pixel()
+        return needed < _PROGRAM_BYTES and self.max_memory is None
+
     def holds(self, header: Description, options: Options) -> bool:
         """Whether all of a file's picture can be segmented at once."""
-        pixels, pixel_bytes = header.height * header.width, header.count * header.dtype.itemsize
-        features = len(header.band_samples) if header.is_measured else 3
-        bulk = Bulk(header.height, header.width, max(3, pixel_bytes), features)
-        if pixels * bulk.bytes_for_a_pixel() < _PROGRAM_BYTES and self.max_memory is None:
-            return True  # which spares importing psutil
-        if pixels > MAX_PIXELS or pixels * pixel_bytes > MAX_BYTES:
+        if self.surely_holds(header):
+            return True
+        pixels, bulk = header.height * header.width, Bulk.of(header)
+        if pixels > MAX_PIXELS or pixels * bulk.pixel_bytes > MAX_BYTES:
             return False
         from segmenter.core.meanshift.modes import method_for
 

@@ -39,6 +39,7 @@ class Trial(NamedTuple):
 
     size: int
     thumbnail: Bytes
+    is_estimate: bool = False  # its size
 
 
 @dataclass(frozen=True)

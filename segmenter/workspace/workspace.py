@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from segmenter.atomic import check_outputs
-from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
 from segmenter.workspace.display.frames import Frame, Request
@@ -120,17 +119,13 @@ class Workspace:
             self._update()
             self.events.frame.emit()
 
-    def swap(self, title: str, change: Callable[[Picture, Progress], Picture]) -> None:
-        """Show another plane or other bands of this picture, keeping its work, undo and zoom.
+    def swap(self, title: str, change: Callable[[Document, Progress], Document]) -> None:
+        """Show another plane, part or choice of bands of this picture, with its work and undo.
 
         `change` runs on a worker. The latest request wins.
         """
         if (old := self.document) is None:
             return
-
-        def prepare(task: Task) -> Document:
-            picture = change(old.picture, task.progress.part(0, 0.8))
-            return Document(picture, task.progress.part(0.8, 1))
 
         def swapped(document: Document) -> None:
             document.history, document.exported = old.history, old.exported
@@ -141,7 +136,7 @@ class Workspace:
             self.adopt(document, self._folder)
 
         self.opener.abandon()
-        self.opener.add(title, prepare, swapped)
+        self.opener.add(title, lambda task: change(old, task.progress), swapped)
 
     def show(self, view: View) -> None:
         self.view = view

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 
 import segmenter
+from segmenter.projects.pictures import Reading
 from segmenter.segmentation.pipeline import Stages
 from segmenter.workspace.jobs.selection import Likeness
 
@@ -222,7 +223,9 @@ def test_a_stack_opens_in_its_middle_and_reopens_as_it_was_read(user, tmp_path):
     tifffile.imwrite(path := tmp_path / "z.tif", planes, imagej=True, metadata={"axes": "ZCYX"})
     user.open(path)
     assert user.picture.plane == 3
-    user.workspace.swap("Plane", lambda *_: segmenter.load(path, [2], 5).showing([1]))
+    user.workspace.swap(
+        "Plane", lambda old, progress: old.read_as(Reading(5, (1,), (0,)), progress)
+    )
     user.settle()
     save(user, tmp_path / "z.segmenter")
     before = user.shown

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QToolButton
 
 import segmenter
 from segmenter.cli import main
+from segmenter.projects.pictures import Reading
 from segmenter.segmentation.views import render
 from segmenter.settings import VIEWS
 
@@ -209,7 +210,7 @@ def test_a_measured_picture_s_bandwidth_is_set_in_its_units_or_by_the_slider(use
     user.settle()
     assert "= 12 in the file" in user.texts()
     assert np.array_equal(user.shown, segmenter.segment(user.picture, value_bandwidth=12).image())
-    user.workspace.swap("Bands", lambda picture, _: picture.choosing([4, 1]))
+    user.workspace.swap("Bands", lambda old, progress: old.read_as(Reading(None, (3, 0)), progress))
     user.settle()
     assert user.workspace.document.state.settings.value_bandwidth == (12, 12)
     user.slider("Range bandwidth").setValue(user.slider("Range bandwidth").value_at(0.8))

@@ -262,11 +262,15 @@ class BatchDialog(QDialog):
         def work(files: "list[planning.Task]", task: Task) -> "list[batch.Outcome]":
             from segmenter.batch import running as batch
             from segmenter.batch.saving import Saver
+            from segmenter.batch.scenes import Scenes
+            from segmenter.scenes.tiling import Tiling
 
             def report(outcome: batch.Outcome) -> None:
                 task.send(partial(self._report, outcome))
 
-            chosen = batch.Batch(options.segment, Saver(view, colours, style=style), **reading)
+            saver = Saver(view, colours, style=style)
+            scenes = Scenes.segmenting(Tiling(), options, saver)
+            chosen = batch.Batch(options.segment, saver, scenes=scenes, **reading)
             return chosen.run(files, task.progress, report)
 
         def start(planned: "tuple[list[planning.Task], list[Path]]") -> None:

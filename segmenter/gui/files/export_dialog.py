@@ -174,7 +174,7 @@ class ExportDialog(QDialog):
         def show(trial: Trial) -> None:
             self._thumbnail.show_pixels(trial.thumbnail)
             size = size_beside_original(trial.size, snapshot.document.file_size)
-            self.outcome.setText(f"File size: {size}")
+            self.outcome.setText(f"File size: {'about ' * trial.is_estimate}{size}")
 
         self._worker.add("Working out the size", work, show)
 

@@ -37,6 +37,7 @@ class Job:
     name: ClassVar[str]
     title: ClassVar[str]
     sliders: ClassVar[Literal["open", "folded", "none"]] = "folded"  # those of mean shift
+    is_for_scenes: ClassVar[bool] = False  # it alone works on an excerpt, and has no tab
     views: Sequence[View]  # the first is shown at first
     exports: Sequence[Export]
 

@@ -46,7 +46,7 @@ class PictureControls(Column):
         if wanted != self._wanted:
             title = "Changing bands" if wanted.plane == self._wanted.plane else "Reading the plane"
             self._wanted = wanted
-            self._workspace.swap(title, wanted.taken_from)
+            self._workspace.swap(title, lambda old, progress: old.read_as(wanted, progress))
         self._show()
 
     def _follow_picture(self) -> None:

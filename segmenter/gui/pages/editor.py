@@ -18,6 +18,8 @@ from segmenter.gui.jobs.job import Job, Shell
 from segmenter.gui.pages.panel import Panel
 from segmenter.gui.pages.table import SegmentTable
 from segmenter.gui.widgets.labels import ElidedLabel, Label
+from segmenter.workspace.display.viewport import Viewport
+from segmenter.workspace.excerpt import FIRST_ZOOM
 from segmenter.workspace.inspection import Inspector
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.views import View
@@ -35,6 +37,7 @@ class Editor(QWidget):
     def __init__(self, shell: Shell, jobs: Sequence[Job], folder_bar: QWidget) -> None:
         super().__init__()
         self._workspace = workspace = shell.workspace
+        self._table_command = shell.commands["table"]
         self._offered: Sequence[View] = ()
         self._history: object = None
         self._compiled = False
@@ -83,6 +86,9 @@ class Editor(QWidget):
             self._views.clear()
             self._views.addItems([view.title for view in job.views])
         self.panel.show_job(job)
+        if job.is_for_scenes and self._table_command.isChecked():
+            self._table_command.setChecked(False)
+            self.show_table(False)
 
     def show_table(self, shown: bool) -> None:
         if self.table.hasFocus():
@@ -102,8 +108,20 @@ class Editor(QWidget):
         self._name.setText("  ·  ".join(filter(None, [name, document.credit])))
         self._notes.setText(" ".join(picture.notes))
         self._notes.setVisible(bool(picture.notes))
-        size = picture.width, picture.height
-        if document.history is not self._history or size != self.canvas.viewport.picture:
+        size, seen, excerpt = (
+            (picture.width, picture.height),
+            self.canvas.viewport,
+            document.excerpt,
+        )
+        is_new = document.history is not self._history
+        if excerpt and is_new:
+            middle = size[0] / 2, size[1] / 2
+            self.canvas.look(
+                Viewport(size, seen.pane, FIRST_ZOOM, middle, excerpt.size, excerpt.corner)
+            )
+        elif excerpt:
+            self.canvas.look(seen.of_part(size, excerpt.corner))
+        elif is_new or size != seen.picture or seen.scene:
             self.canvas.fit(*size)
         self._history = document.history  # which another plane of the same picture shares
 

@@ -50,7 +50,8 @@ class Panel(QScrollArea):
         super().__init__()
         self._body = body = Column()
         body.rows.setContentsMargins(14, 6, 14, 6)
-        body.rows.addLayout(_switcher(shell, jobs))
+        self._tabs = _switcher(shell, jobs)
+        body.add(self._tabs)
         for controls in PICTURE_CONTROLS:
             body.add(controls(shell))
         self._mean_shift, self._detail = _MeanShift(shell), _Detail(shell)
@@ -73,8 +74,9 @@ class Panel(QScrollArea):
             self._body.rows.insertWidget(self._body.rows.count() - 1, self._panels[job])
         for owner, panel in self._panels.items():
             panel.setVisible(owner is job)
-        for part in (self._mean_shift, self._detail):
-            part.setVisible(job.sliders != "none")
+        self._tabs.setVisible(not job.is_for_scenes)
+        self._mean_shift.setVisible(job.sliders != "none")
+        self._detail.setVisible(job.sliders != "none" and not job.is_for_scenes)
         self._mean_shift.fold.setChecked(job.sliders == "open")
 
     def commit(self) -> None:
@@ -84,8 +86,10 @@ class Panel(QScrollArea):
                 box.interpretText()
 
 
-def _switcher(shell: Shell, jobs: Sequence[Job]) -> QHBoxLayout:
-    row = QHBoxLayout()
+def _switcher(shell: Shell, jobs: Sequence[Job]) -> QWidget:
+    tabs = QWidget()
+    row = QHBoxLayout(tabs)
+    row.setContentsMargins(0, 0, 0, 0)
     row.setSpacing(0)
     for job in jobs:
         button = QToolButton()
@@ -93,7 +97,7 @@ def _switcher(shell: Shell, jobs: Sequence[Job]) -> QHBoxLayout:
         button.setProperty("role", "tab")
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         row.addWidget(button)
-    return row
+    return tabs
 
 
 def _models_switch(action: QAction) -> QCheckBox:
@@ -191,13 +195,13 @@ class _MeanShift(Column):
 
     def _show(self) -> None:
         snapshot = self._workspace.snapshot()
-        settings, picture = snapshot.state.settings, snapshot.picture
+        settings = snapshot.state.settings
         for control in self._controls:
             value = getattr(settings, control.number.name)
             if control.number is RANGE:
                 control.show_between(value, *_range_travel(snapshot))
             else:
-                control.show_value(value, picture.width, picture.height)
+                control.show_value(value, *snapshot.document.size)
         self._values.show_for(snapshot)
         with QSignalBlocker(self._kernel), QSignalBlocker(self._exact):
             self._kernel.setCurrentIndex(KERNELS.index(settings.kernel))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
 
 _GAP = 2
+_NOT_SEGMENTED = 0.3  # the opacity of a scene's other parts in the result pane
 
 
 class Panes(QWidget):
@@ -26,6 +27,7 @@ class Panes(QWidget):
         super().__init__()
         self.viewport = Viewport()
         self.original: Pyramid | None = None
+        self.surroundings: Pyramid | None = None  # all of a scene, small
         self._result: Pyramid | None = None
         self._message = ""
         self.overlays: list[Callable[[Pane], object]] = []
@@ -47,6 +49,10 @@ class Panes(QWidget):
             self.original, self._result, self._message = original, result, message
             left = self.width() // 2 if same_left else 0
             self.update(left, 0, self.width() - left, self.height())
+
+    def show_surroundings(self, overview: Pyramid | None) -> None:
+        self.surroundings = overview
+        self.update()
 
     def show_hovered(self, segment: "Selection | None", *, in_both_panes: bool) -> None:
         if segment is not self._hovered or in_both_panes != self._marks_result:
@@ -86,6 +92,10 @@ class Panes(QWidget):
                 painter.scale(1 / ratio, 1 / ratio)
                 painter.translate(self.pane_left(side), 0)
                 painter.setClipRect(QRect(0, 0, *self.viewport.pane))
+                if self.surroundings:
+                    painter.setOpacity(_NOT_SEGMENTED if side else 1)
+                    draw_pyramid(painter, self.surroundings, self.viewport.of_scene(), behind)
+                    painter.setOpacity(1)
                 if pyramid:
                     draw_pyramid(painter, pyramid, self.viewport, behind)
                     pane = Pane(painter, self.viewport, ratio, side == 1, self._zones)

@@ -167,6 +167,21 @@ class GdalReader:
             pool.progress.report(part.stop / len(samples))
         return samples, valid
 
+    def overview(
+        self, plane: int, window: Window, step: int, pool: ThreadPool
+    ) -> tuple[Samples, Bools | None] | None:
+        """GDAL finds the overviews, also those of a mosaic's files, and else thins by itself."""
+        dataset, size = self._dataset, size_of(window, step)
+        if dataset.tags(ns="OVERVIEWS") or len(set(dataset.dtypes)) > 1:  # the tag names any file
+            return None
+        samples, valid = np.empty((*size, dataset.count), self._dtype), None
+        place = tuple((side.start, side.stop) for side in window)
+        dataset.read(window=place, out=samples.transpose(2, 0, 1))
+        if masked := self._masked_bands():
+            shape = len(masked), *size
+            valid = dataset.read_masks(masked, window=place, out_shape=shape).all(axis=0)
+        return samples, valid
+
     def _masked_bands(self) -> list[int]:
         """The bands whose masks say more than their alpha and their one no-data value do."""
         kinds = [{flag.name for flag in flags} for flags in self._dataset.mask_flag_enums]

@@ -32,6 +32,7 @@ from segmenter.reading.raster import (
     Samples,
     Window,
 )
+from segmenter.reading.thinning import picked
 
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _MODELS: dict[int, Model] = {
@@ -95,6 +96,24 @@ class TiffReader:
         if mask is None:
             return samples, None
         return samples, read_page(mask, window, pool.part(1, 1))[..., 0] != 0
+
+    def overview(
+        self, plane: int, window: Window, step: int, pool: ThreadPool
+    ) -> tuple[Samples, Bools | None] | None:
+        full = self._planes.keyframe
+        copies = self._planes.reduced_copies(plane)
+        fine = [each for each in copies if each.keyframe.imagewidth >= full.imagewidth // step]
+        if not fine or self._planes.mask_of(plane):
+            return None
+        copy = min(fine, key=lambda each: each.keyframe.imagewidth)
+        small = copy.keyframe
+        rows, columns = (np.arange(side.start, side.stop, step) for side in window)
+        return picked(
+            lambda part: (copy.read(plane, part, pool), None),
+            rows * small.imagelength // full.imagelength,
+            columns * small.imagewidth // full.imagewidth,
+            piece_of(small),
+        )
 
     def describe(self, plane: int) -> Description:
         planes = self._planes

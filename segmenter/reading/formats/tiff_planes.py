@@ -50,6 +50,13 @@ class Pages:
     def read(self, plane: int, window: Window, pool: ThreadPool) -> Samples:
         return read_page(self._pages[plane], window, pool)
 
+    def reduced_copies(self, plane: int) -> "list[Series]":
+        """The first page's, as GDAL and slide scanners store them."""
+        first = self.keyframe.parent.series[0]
+        is_its_own = plane == 0 and len(first) == 1 and first.keyframe == self.keyframe
+        levels = first.levels[1:] if is_its_own else []
+        return [Series(level, first.axes) for level in levels if level.ndim == first.ndim]
+
 
 class Series:
     """An array with named axes, as ImageJ, OME and tifffile describe theirs."""
@@ -81,6 +88,13 @@ class Series:
 
     def mask_of(self, plane: int) -> None:
         return None
+
+    def reduced_copies(self, plane: int) -> "list[Series]":
+        levels = self._series.levels[1:]
+        copies = [Series(level, self._axes) for level in levels if level.axes == self._series.axes]
+        return [
+            each for each in copies if (each.count, each.shape[2]) == (self.count, self.shape[2])
+        ]
 
     def read(self, plane: int, window: Window, pool: ThreadPool) -> Samples:
         if not self._is_paged:

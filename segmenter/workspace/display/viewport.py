@@ -18,10 +18,16 @@ class Viewport:
     pane: tuple[int, int] = (1, 1)
     chosen_zoom: float | None = None  # None fits the picture to the pane
     centre: tuple[float, float] = (0.0, 0.0)  # the point of the picture in the pane's middle
+    scene: tuple[int, int] | None = None  # the size of what the picture is a part of,
+    corner: tuple[int, int] = (0, 0)  # and where in that it lies
+
+    @property
+    def _whole(self) -> tuple[int, int]:
+        return self.scene or self.picture
 
     @property
     def fitted_zoom(self) -> float:
-        fits = min(room / size for room, size in zip(self.pane, self.picture, strict=True))
+        fits = min(room / size for room, size in zip(self.pane, self._whole, strict=True))
         return min(_FIT_MARGIN * fits, _LARGEST_FITTED_ZOOM)
 
     @property
@@ -34,8 +40,18 @@ class Viewport:
 
     def _middle(self, axis: int) -> float:
         """The picture always covers the pane's middle, so that it can't be lost from sight."""
-        size = self.picture[axis]
-        return size / 2 if self.chosen_zoom is None else min(max(self.centre[axis], 0), size)
+        start, size = -self.corner[axis], self._whole[axis]
+        if self.chosen_zoom is None:
+            return start + size / 2
+        return min(max(self.centre[axis], start), start + size)
+
+    def of_part(self, picture: tuple[int, int], corner: tuple[int, int]) -> "Viewport":
+        """The same view of the scene, counted from another part of it."""
+        x, y = (self.centre[axis] + self.corner[axis] - corner[axis] for axis in (0, 1))
+        return replace(self, picture=picture, corner=corner, centre=(x, y))
+
+    def of_scene(self) -> "Viewport":
+        return self.of_part(self._whole, (0, 0))
 
     def to_picture(self, x: float, y: float) -> tuple[float, float]:
         return (x - self.origin(0)) / self.zoom, (y - self.origin(1)) / self.zoom

@@ -121,7 +121,7 @@ class Navigator:
         if self.album and (document := self._workspace.document):
             if pin:
                 self.album.sheet.work, self._untouched = self._work(), None
-            if work := self.album.sheet.work:
+            if (work := self.album.sheet.work) and not document.excerpt:
                 labels = document.frames.results.labels(work.state.settings, work.state.level)
                 if labels is not work.labels:
                     self.album.sheet.work = replace(work, labels=labels)

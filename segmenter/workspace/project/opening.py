@@ -11,6 +11,7 @@ from segmenter.progress import Progress
 from segmenter.projects.pictures import Fingerprint, Reading
 from segmenter.settings import Level, Settings
 from segmenter.workspace.document import Document, Snapshot
+from segmenter.workspace.excerpt import Excerpt, is_scene
 from segmenter.workspace.state.state import Part, State
 from segmenter.workspace.state.work import Pasted, Work
 
@@ -54,7 +55,8 @@ class Carried:
         settings = self.settings or replace(document.automatic["flat"], models=self.models)
         if self.settings and self.band_names not in ((), document.picture.band_names):
             settings = replace(settings, value_bandwidth=None)  # other bands have other units
-        return State(document.stated(settings), self.level).with_parts(*self.shared)
+        level = None if document.excerpt else self.level
+        return State(document.stated(settings), level).with_parts(*self.shared)
 
 
 class Opened(NamedTuple):
@@ -80,23 +82,30 @@ def open_picture(
     progress: Progress,
     *,
     even_if_changed: bool = False,
+    in_parts: bool = True,
 ) -> Opened:
-    """Runs on a worker."""
+    """Runs on a worker. With `in_parts`, a scene is opened as an excerpt."""
     reading, preparing = progress.stages(4, 1)
     stamp = _stamp(source) if isinstance(source, Path) else None
+    choices, excerpt = work.reading if work else Reading(), None
     if isinstance(source, Pasted):
-        picture = work.reading.with_bands(source.picture) if work else source.picture
-    elif work is None:
-        picture = carried.with_bands(Reading().load(source, reading))
-    elif os.path.lexists(source):
-        picture = work.reading.load(source, reading)
-    else:
+        picture = choices.with_bands(source.picture)
+    elif work and not os.path.lexists(source):
         raise Missing(f"{source.name} is missing from {source.parent}. Its work is kept.")
+    else:
+        if in_parts and not (work and work.needs_whole) and is_scene(source, choices):
+            excerpt = Excerpt.open(source, choices.plane_in(source), reading.part(0, 0.9))
+            picture = excerpt.read(choices, reading.part(0.9, 1))
+        else:
+            picture = choices.load(source, reading)
+        picture = picture if work else carried.with_bands(picture)
     fingerprint = Fingerprint.of(picture)
+    if excerpt:
+        fingerprint = replace(fingerprint, width=excerpt.size[0], height=excerpt.size[1])
     same = work is not None and fingerprint == work.fingerprint
     if work and not same:
-        _refuse_another(picture, work.fingerprint, even_if_changed=even_if_changed)
-    document = Document(picture, preparing)
+        _refuse_another(picture, fingerprint, work.fingerprint, even_if_changed=even_if_changed)
+    document = Document(picture, preparing, excerpt)
     document.frames.results.saved = work.labels if work and same else None
     return Opened(document, fingerprint, stamp)
 
@@ -109,16 +118,18 @@ def picture_at(path: Path, snapshot: Snapshot, progress: Progress) -> Snapshot:
     if here:
         works[here] = Work(here, Fingerprint(0, 0), Reading(), snapshot.state.own)
     work, carried = works.pop(path, None), Carried.of(snapshot.document, snapshot.state)
-    document = open_picture(path, work, carried, progress).document
+    document = open_picture(path, work, carried, progress, in_parts=False).document
     others = replace(snapshot.folder, works=works)
     return Snapshot(document, carried.state_for(document, work), others)
 
 
-def _refuse_another(picture: Picture, known: Fingerprint, *, even_if_changed: bool) -> None:
+def _refuse_another(
+    picture: Picture, found: Fingerprint, known: Fingerprint, *, even_if_changed: bool
+) -> None:
     name = picture.path.name if picture.path else "The pasted picture"
-    if (picture.width, picture.height) != (known.width, known.height):
+    if (found.width, found.height) != (known.width, known.height):
         raise Resized(
-            f"{name} has changed: it is {picture.width} × {picture.height} px, but the work was "
+            f"{name} has changed: it is {found.width} × {found.height} px, but the work was "
             f"done on {known.width} × {known.height} px. The work is kept."
         )
     if not even_if_changed:

@@ -39,6 +39,12 @@ class Work:
         source = entry.path or Pasted(from_png(entry.pasted or b""))
         return cls(source, entry.fingerprint, entry.reading, state, entry.labels)
 
+    @property
+    def needs_whole(self) -> bool:
+        """Whether it is more than the settings, which are all that a part of a scene can have."""
+        state = self.state
+        return bool(self.labels or state.parts or state.level or state.settings.models)
+
     @cached_property
     def entry(self) -> Entry:
         """Ask for it on a worker."""
