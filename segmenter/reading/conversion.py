@@ -31,7 +31,7 @@ def to_picture(
     description, notes = raster.description, list(raster.description.notes)
     alpha = alpha_of(raster, pool.part(0, 0))
     if description.is_measured and alpha is not None and ranges is None and not alpha.any():
-        notes.append("No pixel has a value in every band, so there is nothing to segment.")
+        notes.append(_why_empty(raster))
     measured = deep_rgb = None
     if description.is_measured:
         measured = _bands(raster, alpha, pool.part(0, 0), bands, ranges)
@@ -61,6 +61,18 @@ def to_picture(
         stack=description.stack,
     )
     return picture if measured or bands is None else picture.choosing(bands)
+
+
+def _why_empty(raster: Raster) -> str:
+    description, empty = raster.description, []
+    alone = replace(description, count=1, alpha=None, model="bands")
+    for name, sample in zip(band_names(description), description.band_samples, strict=True):
+        valid = valid_pixels(Raster(raster.samples[..., sample, None], alone))
+        empty += [name] if valid is not None and not valid.any() else []
+    note = "No pixel has a value in every band, so there is nothing to segment."
+    if 0 < len(empty) < len(description.band_samples):
+        note += f" Copy it without the empty ones ({', '.join(empty)}), as gdal_translate -b does."
+    return note
 
 
 def band_names(description: Description) -> tuple[str, ...]:

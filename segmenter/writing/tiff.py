@@ -18,7 +18,7 @@ from segmenter.writing.srgb import srgb_profile
 
 # GeoTIFF's pixel scale, tie points, transformation, and its keys with their numbers and texts.
 _GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
-_GDAL_NODATA = 42113
+_GEO_KEYS, _GDAL_NODATA = 34735, 42113
 _STRIP_BYTES = 1 << 18
 _CLASSIC_BYTES = 2**32 - 2**25  # above this, the file may need BigTIFF's offsets
 
@@ -111,8 +111,13 @@ def _geotiff_tags(place: Georeference) -> list[Any]:
     from rasterio import Affine, MemoryFile
 
     one_pixel = {"driver": "GTiff", "width": 1, "height": 1, "count": 1, "dtype": "uint8"}
-    with MemoryFile() as memory:
-        memory.open(crs=place.crs, transform=Affine(*place.transform), **one_pixel).close()
-        with tifffile.TiffFile(memory) as tiff:
-            found = filter(None, map(tiff.pages.first.tags.get, _GEOTIFF_TAGS))
-            return [tag.astuple() for tag in found]
+    one_pixel |= {"crs": place.crs, "transform": Affine(*place.transform)}
+    for flavour in ("STANDARD", "ESRI_PE"):  # the second has words for more projections
+        with MemoryFile() as memory:
+            memory.open(**one_pixel, geotiff_keys_flavor=flavour).close()
+            with tifffile.TiffFile(memory) as tiff:
+                found = filter(None, map(tiff.pages.first.tags.get, _GEOTIFF_TAGS))
+                tags = [tag.astuple() for tag in found]
+        if not place.crs or any(code == _GEO_KEYS for code, *_ in tags):
+            break
+    return tags

@@ -1,5 +1,7 @@
 """Planes and bands in the real window."""
 
+import csv
+
 import numpy as np
 import pytest
 import tifffile
@@ -82,9 +84,25 @@ def test_a_batch_takes_every_plane_or_the_window_s_own_plane_and_bands(user, sta
     dialog, folder = user.window.transfers.batch_dialog, stack.parent / "segmented"
     dialog.offer([stack])
     for settings in (0, 2):
-        dialog.settings.setCurrentIndex(settings)
+        dialog.choices.settings.setCurrentIndex(settings)
         dialog.go.click()
         user.settle()
     dialog.close()
     assert len(list(folder.glob("stack-plane?.png"))) == 5
     assert np.array_equal(segmenter.load(folder / "stack.png").rgb, user.shown)
+
+
+def test_a_batch_saves_labels_polygons_and_one_table(user, stack):
+    pyogrio = pytest.importorskip("pyogrio")
+    dialog, folder = user.window.transfers.batch_dialog, stack.parent / "segmented"
+    dialog.offer([stack])
+    for tick in dialog.findChildren(QCheckBox):
+        tick.setChecked(True)
+    dialog.go.click()
+    user.settle()
+    dialog.close()
+    rows = list(csv.DictReader((folder / "segments.csv").read_text().splitlines()))
+    labels = tifffile.imread(folder / "stack-plane2-labels.tif")
+    areas = [int(row["area"]) for row in rows if row["plane"] == "2"]
+    assert areas == np.bincount(labels.ravel())[1:].tolist()
+    assert pyogrio.read_info(folder / "stack-plane2-polygons.gpkg")["features"] == len(areas)

@@ -98,7 +98,7 @@ def test_a_dropped_folder_is_a_batch_that_outlives_a_bad_file(user, shapes, samp
     user.type_into("Number of segments", "3\r")
     drop(user, folder)
     dialog = user.window.transfers.batch_dialog
-    dialog.settings.setCurrentIndex(1)
+    dialog.choices.settings.setCurrentIndex(1)
     dialog.go.click()
     user.settle()
     report = dialog.log.toPlainText()

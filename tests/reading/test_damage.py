@@ -227,3 +227,15 @@ def test_jpeg_is_read_and_checked_without_the_strict_decoder(read, monkeypatch, 
 def test_a_layout_that_we_cannot_read_is_not_called_damaged(read, make):
     with pytest.raises(SegmenterError, match="not supported"):
         read(make())
+
+
+@pytest.mark.parametrize(
+    "name", ["heic_iphone_p3_orientation_6.heic", "png_16bit_linear_rec2020.png"]
+)
+def test_a_cut_that_the_decoder_passes_over_is_refused(read, shared, name):
+    """The first is made of tiles, and the second has its Exif after its pixels."""
+    if name.endswith(".heic"):
+        pytest.importorskip("pillow_heif")
+    data = (shared / "pictures" / "ordinary" / name).read_bytes()
+    with pytest.raises(SegmenterError, match="cut short"):
+        read(data[: 2 * len(data) // 3])

@@ -119,6 +119,12 @@ def test_a_mask_with_a_feathered_edge_is_alpha(geotiff, shown_rows):
     assert np.array_equal(picture.alpha, values[..., 3]) and not picture.notes
 
 
+def test_an_empty_band_is_named(geotiff):
+    values = bands(5, "f4")
+    values[..., 3] = np.nan
+    assert "empty ones (4)" in segmenter.load(geotiff(values)).notes[0]
+
+
 def test_gdals_alpha_in_floats_is_alpha(geotiff):
     values = bands(2, "f4")
     values[..., 1] = 255 * (values[..., 1] > 50)

@@ -69,3 +69,12 @@ def test_a_tiff_can_be_written_tile_by_tile(tmp_path):
     with exporting(tmp_path / "a.tif") as file:
         write_tiff(file, tiles, labels.shape, np.int32, Grid(), labels=True, tile=16)
     assert np.array_equal(tifffile.imread(tmp_path / "a.tif"), labels)
+
+
+def test_a_projection_that_geotiff_has_no_key_for_is_kept(tmp_path):
+    rasterio = pytest.importorskip("rasterio")
+    crs = rasterio.CRS.from_string("+proj=eqearth +datum=WGS84 +lon_0=10")
+    place = Georeference(crs.to_wkt(), (10, 0, 0, 0, -10, 0))
+    segmenter.save_labels(result_of(blotches(40, 50), georeference=place), tmp_path / "a.tif")
+    with rasterio.open(tmp_path / "a.tif") as saved:
+        assert saved.crs == crs

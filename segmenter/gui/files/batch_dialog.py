@@ -1,15 +1,13 @@
 """Segmenting many pictures into a folder."""
 
 import os
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextCursor
 from PySide6.QtWidgets import (
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
@@ -24,21 +22,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segmenter.api.options import Options
 from segmenter.batch.folders import pictures_in
-from segmenter.colouring.coloring import Coloring
-from segmenter.colouring.style import Style
 from segmenter.errors import OutputError
+from segmenter.gui.files.batch_choices import BatchChoices
 from segmenter.gui.preferences import Preferences
 from segmenter.gui.widgets.file_dialogs import PICTURE_FILTER, ask_for_folder
 from segmenter.gui.widgets.file_names import local_paths, path_from
 from segmenter.gui.widgets.labels import Label, confirmed, readable
-from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.phrases import counted, size_text
-from segmenter.settings import COLORS, VIEWS
-from segmenter.workspace.exports import FORMATS
-from segmenter.workspace.jobs.colours import Colours, Outlining, Recolouring
-from segmenter.workspace.jobs.segment import PAINTINGS
 from segmenter.workspace.tasks import engine
 from segmenter.workspace.tasks.worker import Task
 from segmenter.workspace.workspace import Workspace
@@ -46,12 +37,6 @@ from segmenter.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from segmenter.batch import planning
     from segmenter.batch import running as batch
-
-_SETTINGS = (
-    "Automatic for each picture",
-    "Automatic, at the window's detail",
-    "Exactly as in the window",
-)
 
 
 class BatchDialog(QDialog):
@@ -64,6 +49,7 @@ class BatchDialog(QDialog):
         self._paths: list[Path] = []
         self.setWindowTitle("Batch")
         self.setAcceptDrops(True)
+        self.choices = BatchChoices(workspace)
         self._form = self._make_form()
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Progress")
@@ -84,15 +70,14 @@ class BatchDialog(QDialog):
         layout.setSpacing(10)
         for widget in (self._form, self._progress, self.log, buttons):
             layout.addWidget(widget)
-        self.resize(660, 520)
+        self.resize(660, 560)
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._refresh)
         self.folder.textChanged.connect(self._refresh)
 
     def offer(self, paths: list[Path]) -> None:
         self._add(paths)
-        self.settings.setEnabled(self._workspace.document is not None)
-        self._colours.show_value(self._workspace.part(Colours).count or 0, COLORS.high)
+        self.choices.follow_window()
         self.open()
 
     def done(self, result: int) -> None:
@@ -120,20 +105,6 @@ class BatchDialog(QDialog):
         self.inputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.folder = QLineEdit()
         self.folder.setAccessibleName("Output folder")
-        self.settings = QComboBox()
-        self.settings.setAccessibleName("Settings")
-        self.settings.addItems(_SETTINGS)
-        self._views = QComboBox()
-        self._views.setAccessibleName("View")
-        self._views.addItems(list(VIEWS.values()))
-        self._formats = QComboBox()
-        self._formats.setAccessibleName("Format")
-        self._colours = NumberBox(COLORS)
-        self._colours.setMinimum(0)
-        self._colours.setSpecialValueText("All")
-        self._colours.show_value(0, COLORS.high)
-        self._views.currentIndexChanged.connect(self._list_formats)
-        self._list_formats()
         form = QWidget()
         grid = QGridLayout(form)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -148,24 +119,11 @@ class BatchDialog(QDialog):
             button = QPushButton(text, autoDefault=False)
             button.clicked.connect(action)
             grid.addWidget(button, row, 2)
-        for row, (text, field) in enumerate(
-            (
-                ("Save in", self.folder),
-                ("Settings", self.settings),
-                ("View", self._views),
-                ("Colours", self._colours),
-                ("Format", self._formats),
-            ),
-            start=4,
-        ):
+        fields = {"Save in": self.folder, **self.choices.fields}
+        for row, (text, field) in enumerate(fields.items(), start=4):
             grid.addWidget(Label(text), row, 0)
             grid.addWidget(field, row, 1)
         return form
-
-    def _list_formats(self) -> None:
-        self._formats.clear()
-        for suffix in PAINTINGS[list(VIEWS)[self._views.currentIndex()]].suffixes:
-            self._formats.addItem(FORMATS[suffix], suffix)
 
     def _add_pictures(self) -> None:
         folder = str(self._preferences.folder("open"))
@@ -200,34 +158,6 @@ class BatchDialog(QDialog):
         self.reject()
         self.browsed.emit(folder)
 
-    def _options(self) -> Options:
-        document, choice = self._workspace.document, self.settings.currentIndex()
-        if document is None or choice == 0:
-            return Options(models=bool(document and document.state.settings.models))
-        level = asdict(document.state.level) if document.state.level else {}
-        settings = document.state.settings
-        chosen = asdict(settings) if choice == 2 else {"models": settings.models}
-        return Options(**level, **chosen)
-
-    def _reading(self) -> dict[str, Any]:
-        """The window's bands and plane come with its exact settings; else each plane is taken."""
-        document = self._workspace.document
-        if document is None or self.settings.currentIndex() < 2:
-            return {"plane": "all"}
-        from segmenter.writing.recipe import reading_choices
-
-        return {"plane": "all"} | reading_choices(document.picture)
-
-    def _look(self, view: str, suffix: str) -> tuple[Coloring, Style]:
-        """With the window's exact settings come its locked colours and its outlines."""
-        self._colours.interpretText()
-        count = round(self._colours.value()) or None
-        if self.settings.currentIndex() < 2 or view != "colors":
-            return Coloring(count), Style()
-        locks = self._workspace.part(Recolouring).coloring.locks
-        style = self._workspace.part(Outlining).style
-        return Coloring(count, locks), style.for_format(is_svg=suffix == ".svg")
-
     def _start_or_stop(self) -> None:
         if self._worker.live_tasks:
             for task in self._worker.tasks:
@@ -237,19 +167,16 @@ class BatchDialog(QDialog):
             return
         paths = list(self._paths)
         folder = path_from(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111
-        options, reading = self._options(), self._reading()
-        plane = reading.pop("plane")
-        view, suffix = list(VIEWS)[self._views.currentIndex()], self._formats.currentData()
-        colours, style = self._look(view, suffix)
+        order = self.choices.order(folder)
 
         def plan(task: Task) -> "tuple[list[planning.Task], list[Path]]":
             engine.load()
-            from segmenter.batch import planning
             from segmenter.writing.guard import is_own
 
-            files = planning.plan(pictures_in(paths), folder, suffix, planning.Outputs(), plane)
+            files = order.tasks(pictures_in(paths))
             task.progress.check()
-            outputs = (path for file in files for path in file.outputs.named().values())
+            outputs = [path for file in files for path in file.outputs.named().values()]
+            outputs += [order.table] if order.table else []
             existing = [path for path in outputs if os.path.lexists(path)]
             if foreign := [path for path in existing if not is_own(path)]:
                 more = f" and {len(foreign) - 1:,} more" if foreign[1:] else ""
@@ -260,18 +187,10 @@ class BatchDialog(QDialog):
             return files, existing
 
         def work(files: "list[planning.Task]", task: Task) -> "list[batch.Outcome]":
-            from segmenter.batch import running as batch
-            from segmenter.batch.saving import Saver
-            from segmenter.batch.scenes import Scenes
-            from segmenter.scenes.tiling import Tiling
-
-            def report(outcome: batch.Outcome) -> None:
+            def report(outcome: "batch.Outcome") -> None:
                 task.send(partial(self._report, outcome))
 
-            saver = Saver(view, colours, style=style)
-            scenes = Scenes.segmenting(Tiling(), options, saver)
-            chosen = batch.Batch(options.segment, saver, scenes=scenes, **reading)
-            return chosen.run(files, task.progress, report)
+            return order.batch().run(files, task.progress, report)
 
         def start(planned: "tuple[list[planning.Task], list[Path]]") -> None:
             files, existing = planned
@@ -284,6 +203,8 @@ class BatchDialog(QDialog):
             failures = [outcome.error for outcome in outcomes if outcome.error]
             done = len(outcomes) - len(failures)
             self._say(f"\n{done} of {len(outcomes)} pictures were saved in {folder}.")
+            if order.table and done:
+                self._say(f"Their table is {order.table.name}.")
             if failures:
                 self._say(f"{len(failures)} failed; the reasons are above.")
 
@@ -309,6 +230,7 @@ class BatchDialog(QDialog):
 
     def _say(self, line: str) -> None:
         self.log.appendPlainText(readable(line))
+        self.log.moveCursor(QTextCursor.MoveOperation.End)  # which scrolls to it
 
     def _refresh(self) -> None:
         running = self._worker.live_tasks

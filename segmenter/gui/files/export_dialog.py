@@ -73,6 +73,7 @@ class ExportDialog(QDialog):
         self.formats = QComboBox()
         self.formats.setAccessibleName("Format")
         self.formats.setMinimumWidth(90)
+        self.formats.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.outcome = Label(wrap=True)
         self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)

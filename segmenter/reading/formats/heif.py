@@ -8,7 +8,7 @@ import numpy as np
 
 from segmenter.core.runtime.threads import core_count
 from segmenter.errors import MissingExtraError
-from segmenter.reading.formats.boxes import boxes, first_box
+from segmenter.reading.formats.boxes import boxes, first_box, is_cut_in
 from segmenter.reading.formats.pillow import contents, described, from_pillow, open_header
 from segmenter.reading.raster import Cicp, Raster, Refusal, check_size
 
@@ -41,6 +41,8 @@ def decode_heic(file: BinaryIO) -> Raster:
         raise MissingExtraError.of("HEIC", "heic") from error
 
     data = contents(file)
+    if is_cut_in(data, b"mdat"):  # libheif would leave a phone picture's missing tiles blank
+        raise ValueError("tiles are missing")
     heif = open_heif(data, convert_hdr_to_8bit=False)  # turns the picture upright by itself
     check_size(*heif.size)
     raster = Raster.of(np.array(heif))

@@ -34,6 +34,8 @@ def _describing_chunks(data: bytes) -> Iterator[bytes]:
     start = 8
     while start + 12 <= len(data):
         size, kind = struct.unpack_from(">I4s", data, start)
+        if start + size + 12 > len(data):  # its orientation may follow the pixels
+            raise ValueError("a chunk is cut short")
         is_text = kind == b"tEXt" or (kind in (b"zTXt", b"iTXt") and size < _SHORT_TEXT)
         if is_text or kind in kept_kinds:
             chunk = data[start : start + size + 12]
