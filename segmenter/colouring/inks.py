@@ -13,16 +13,16 @@ from segmenter.colouring.sampling import alpha_of, norms, premultiplied, rgba_at
 from segmenter.colouring.thin_inks import thin_inks
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.mixing import mixable
+from segmenter.core.tracing.mixing import Sheet, mixable
 from segmenter.core.tracing.neighbourhood import local_ranges, widened
-from segmenter.core.tracing.unmixing import Mixes, Sheet, closest_inks, ink_map, unmix
+from segmenter.core.tracing.unmixing import Mixes, closest_inks, ink_map, unmix
 from segmenter.picture import Picture
 
 MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
 _LEAST_CALM = 0.15  # of the picture
 _MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background
-_JUDGED = 30_000  # pixels
+_JUDGED = 16_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 48
 
@@ -98,7 +98,7 @@ def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
     probe = Sheet(*_strips(rgb, alpha, _PROBE_ROWS, 3), np.empty(0, np.uint8), 1, 0)
     is_calm = local_ranges(probe.rgb, probe.alpha, pool) <= _CALM
     is_calm[::3] = is_calm[2::3] = False
-    counts = np.unique(_words(rgba_at(probe, np.flatnonzero(is_calm))), return_counts=True)[1]
+    counts = _tally(probe, np.flatnonzero(is_calm))[1]
     commonest = np.sort(counts)[-MOST_INKS:].sum()
     return bool(commonest >= max(_LEAST_CALM * is_calm.size / 3, 0.7 * counts.sum()))
 
@@ -109,8 +109,10 @@ def _medium(ranges: Bytes) -> _Medium:
     return _LOSSY if counts[1 : 2 * _CALM].sum() > 0.25 * counts[2 * _CALM :].sum() else _LOSSLESS
 
 
-def _words(rgba: Bytes) -> Longs:
-    return rgba.view(np.uint32)[:, 0].astype(np.int64)
+def _tally(sheet: Sheet, places: Longs) -> tuple[Bytes, Longs]:
+    """The different RGBA colours at these flat indices, and their counts."""
+    words, counts = np.unique(rgba_at(sheet, places).view(np.uint32), return_counts=True)
+    return words.view(np.uint8).reshape(-1, 4), counts
 
 
 def _solid_inks(sheet: Sheet, medium: _Medium) -> Bytes | None:
@@ -120,13 +122,11 @@ def _solid_inks(sheet: Sheet, medium: _Medium) -> Bytes | None:
     is_first = is_flat.copy()
     is_first[:, 1:] &= ~is_flat[:, :-1]
     is_first[:, ::8] = is_flat[:, ::8]
-    rgba = rgba_at(sheet, np.flatnonzero(is_first))
-    _, first, counts = np.unique(_words(rgba), return_index=True, return_counts=True)
+    colours, counts = _tally(sheet, np.flatnonzero(is_first))
     inks: list[Doubles] = []
-    colours, impure, members = rgba[first], [], []
+    shown, impure, members = premultiplied(colours), [], []
     while counts.any():
-        offsets = premultiplied(colours) - premultiplied(colours[counts.argmax()])
-        near = (norms(offsets) <= medium.apart) & (counts > 0)
+        near = (norms(shown - shown[counts.argmax()]) <= medium.apart) & (counts > 0)
         if counts[near].sum() < (6 if medium.margin else 1):
             break
         if len(inks) == MOST_INKS:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Ints
+from segmenter.colouring.adjacency import joined_alike
 from segmenter.colouring.perceptual import distinct_rows
 from segmenter.colouring.poster import Poster
 from segmenter.colouring.sampling import alpha_of
-from segmenter.colouring.shapes import joined_alike
 from segmenter.colouring.style import Style
 from segmenter.core.regions.runs import Runs, paint
 from segmenter.core.runtime.jit import frozen

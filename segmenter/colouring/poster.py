@@ -8,16 +8,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Doubles, Ints, Longs
+from segmenter.colouring.adjacency import joined_alike
 from segmenter.colouring.coloring import RGB, Coloring, Lock
 from segmenter.colouring.inks import Artwork, find_artwork
 from segmenter.colouring.palette import MAX_COLORS
 from segmenter.colouring.perceptual import distinct_rows, perceived, reduced
-from segmenter.colouring.shapes import Shapes, find_shapes, joined_alike
+from segmenter.colouring.shapes import Shapes, find_shapes
 from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.segmentation.automatic import automatic_settings
+from segmenter.segmentation.automatic import SMALLEST_THING, automatic_settings
 from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import distinct_colors
 
@@ -171,7 +172,8 @@ def _join_numbers(result: Result, coloring: Coloring) -> Ints:
 def _speck_size(result: Result) -> int:
     """An automatic minimum size is there for noise, so only a larger one removes artwork."""
     size = result.settings.min_size
-    return size if size <= 2 or size > automatic_settings(result.picture).min_size else 2
+    is_chosen = size > SMALLEST_THING and size > automatic_settings(result.picture).min_size
+    return size if is_chosen else min(size, 2)
 
 
 def _sizes(runs: regions.Runs) -> Doubles:

@@ -4,8 +4,10 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.core.runtime.jit import frozen
-from segmenter.core.tracing.unmixing import Sheet
+from segmenter.core.tracing.mixing import Sheet
 from segmenter.picture import Picture
+
+LUMA = np.array([0.299, 0.587, 0.114, 0])  # of RGBA
 
 
 def alpha_of(picture: Picture) -> Bytes:
@@ -18,7 +20,8 @@ def alpha_of(picture: Picture) -> Bytes:
 def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
     """The pixels at these flat indices. All that are wholly transparent are alike."""
     rgba = np.full((*places.shape, 4), 255, np.uint8)
-    rgba[..., :3] = sheet.rgb.reshape(-1, 3).take(places, axis=0)
+    for channel in range(3):  # several times as fast as whole pixels
+        rgba[..., channel] = sheet.rgb.ravel()[channel:].take(3 * places)
     if len(sheet.alpha):
         rgba[..., 3] = sheet.alpha.ravel()[places]
         rgba[rgba[..., 3] == 0] = 0

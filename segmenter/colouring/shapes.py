@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Ints, Longs
-from segmenter.colouring.areas import run_starts
+from segmenter.arrays import Bools, Longs
+from segmenter.colouring.adjacency import joined_alike, neighbours_of
 from segmenter.colouring.inks import Artwork
+from segmenter.colouring.mottling import LIKE, unmottled
 from segmenter.colouring.sampling import norms
-from segmenter.core.regions.runs import Runs, contacts_of, relabelled, run_lengths
-from segmenter.core.union_find import join_pairs, number_sets
+from segmenter.core.regions.runs import Runs, relabelled, run_lengths
 from segmenter.picture import Picture
 
 _LOSSY_SPECK = 3  # px: anything smaller in a JPEG is ringing
-_LOSSY_FLECK = 14  # px: and so is this, where it sits on the edge of a shape of like colour
-_LIKE = 0.6  # of the distance to the colour on its other side
+_RINGING = 150  # levels: but no ringing is this strong, so an i keeps its dot
+_LOSSY_FLECK = 14  # px: this is ringing too, where it sits on the edge of a shape of like colour
 
 
 class Shapes(NamedTuple):
@@ -35,6 +35,8 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
         ]
         indices[picture.alpha == 0] = -1
     runs, inks = _connected(_runs_of(indices))
+    if artwork.is_lossy and (evened := unmottled(picture, runs, inks, artwork.inks)) is not None:
+        runs, inks = _connected(relabelled(runs, evened.astype(np.int32)))
     if len(inks) and (cleaned := _despeckled(runs, inks, artwork, min_size)) is not None:
         runs, inks = _connected(relabelled(runs, cleaned.astype(np.int32)))
     return Shapes(runs, inks, is_clear)
@@ -45,43 +47,22 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     sizes = np.bincount(runs.indices + 1, run_lengths(runs))[1:]
     if sizes.min() >= max(min_size, _LOSSY_FLECK * artwork.is_lossy):
         return None
-    contacts = contacts_of(runs, 0, len(runs.row_starts) - 1)
-    pairs = runs.indices[contacts[:, :2]].astype(np.int64)
-    pairs, sides = np.vstack([pairs, pairs[:, ::-1]]), np.tile(contacts[:, 2], 2)
-    is_outer = pairs[:, 0] != pairs[:, 1]
-    keys, which = np.unique(pairs[is_outer] @ [len(inks), 1], return_inverse=True)
-    shapes, neighbours = np.divmod(keys, len(inks))
+    shapes, neighbours, sides = neighbours_of(runs, len(inks))
     colours = artwork.inks[inks].astype(np.float64)
     distances, furthest = norms(colours[shapes] - colours[neighbours]), np.zeros(len(inks))
     np.maximum.at(furthest, shapes, distances)
-    is_speck = sizes < max(min_size, _LOSSY_SPECK * artwork.is_lossy)
+    is_dot = (np.bincount(shapes, minlength=len(inks)) == 1) & (furthest > _RINGING)
+    is_speck = sizes < np.maximum(min_size, _LOSSY_SPECK * (artwork.is_lossy & ~is_dot))
     may_join = is_speck[shapes] & ~is_speck[neighbours]
     if artwork.is_lossy:
         is_fleck = (sizes[shapes] < _LOSSY_FLECK) & (sizes[shapes] < sizes[neighbours])
-        may_join |= is_fleck & (distances < _LIKE * furthest[shapes])
-    scores = np.bincount(which, sides[is_outer], len(keys)) / (distances**4 + 1)
+        may_join |= is_fleck & (distances < LIKE * furthest[shapes])
+    scores = sides / (distances**4 + 1)
     order = scores.argsort(stable=True)
     order = order[may_join[order]]
     cleaned = inks.copy()
     cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
     return cleaned
-
-
-def joined_alike(runs: Runs, kinds: Ints, *, at_corners: bool) -> Ints:
-    """New numbers for regions, by which those of one kind that touch are one."""
-    height, width = len(runs.row_starts) - 1, int(runs.ends[-1])
-    starts = run_starts(runs)
-    inner = np.flatnonzero(starts[:-1] % width)
-    touching = [contacts_of(runs, 0, height)[:, :2]]
-    for step in (-width - 1, width - 1) if at_corners else ():
-        other = np.searchsorted(starts, starts[inner] + step, side="right") - 1
-        touching.append(np.column_stack([inner, other])[(other >= 0) & (other < len(runs.ends))])
-    pairs = runs.indices[np.vstack(touching)]
-    pairs = pairs[(pairs.min(axis=1) >= 0) & (kinds[pairs[:, 0]] == kinds[pairs[:, 1]])]
-    numbers = np.arange(len(kinds), dtype=np.int32)
-    join_pairs(numbers, pairs)
-    number_sets(numbers)
-    return numbers
 
 
 def _runs_of(indices: NDArray[np.int16]) -> Runs:

@@ -5,40 +5,36 @@ ink explains the crests whose colours lie between it and their ground, and the b
 one that explains most of the rest.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from segmenter.arrays import Bools, Bytes, Doubles, Longs
-from segmenter.colouring.sampling import norms, premultiplied, rgba_at
-from segmenter.core.tracing.unmixing import Sheet
+from segmenter.arrays import Bools, Bytes, Doubles
+from segmenter.colouring.sampling import LUMA, norms, premultiplied
+from segmenter.core.tracing.crests import Crests, find_crests
+from segmenter.core.tracing.mixing import Sheet
+from segmenter.core.tracing.unmixing import THINNEST
 
-_SAMPLE, _CANDIDATES, _MOST = 5_000, 48, 12
-_REACH = 4  # px to each side of a crest, within which the ground shows
-_LEAST_CONTRAST = 45
-_LEAST_CRESTS, _LEAST_SHARE = 10, 0.025
+_SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
+_LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
+_TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
+_CLIPPED_HUE = 1.25  # makes up for the part of a smeared hue that white cannot hold
 _OVERSHOOT = 1.12  # resizing with a sharp filter takes a stroke past its ink
-_LUMA = np.array([0.299, 0.587, 0.114, 0])
-
-
-class _Crests(NamedTuple):
-    colours: Doubles  # premultiplied RGBA
-    grounds: Doubles
-    is_broad: Bools  # whether the stroke is wide enough to show its ink unmixed
-
-    def where(self, chosen: Bools) -> "_Crests":
-        return _Crests(self.colours[chosen], self.grounds[chosen], self.is_broad[chosen])
 
 
 def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> Bytes:
     """(n, 4) RGBA. `closest` has the index of each pixel's closest solid ink."""
-    known, limit = premultiplied(solid), 42 if is_lossy else 8
+    known, limit = premultiplied(solid), 29 if is_lossy else 8
     crests = _crests(sheet, known, closest, is_lossy=is_lossy)
     # Where three colours meet, or JPEG rings, a few crests always fit no ink.
     least = _LEAST_CRESTS + is_lossy * max(_LEAST_CRESTS, _LEAST_SHARE * len(crests.colours))
     is_open: Bools = _misses(crests, known).min(axis=0) > limit
     found: list[Doubles] = []
-    while is_open.sum() >= least and len(found) < _MOST:
+    y, x = np.divmod(crests.places, closest.shape[1])
+    tiles = y // _TILE * (closest.shape[1] // _TILE + 1) + x // _TILE
+    while len(found) < _MOST:
+        if is_lossy:  # noise is scattered, but a word or a line is all in its ink
+            is_open &= (np.bincount(tiles, is_open) > 1 + _TILE_SHARE * np.bincount(tiles))[tiles]
+        if is_open.sum() < least:
+            break
         rest = crests.where(is_open)
         misses = _misses(rest, rest.colours[:: 1 + len(rest.colours) // _CANDIDATES])
         members = misses[np.maximum(1 - (misses / limit) ** 2, 0).sum(axis=1).argmax()] <= limit
@@ -48,27 +44,46 @@ def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> 
         is_open[is_open] = ~members & (_misses(rest, ink[None])[0] > limit)
         offsets = np.vstack([known, *found]) - ink
         # JPEG bleeds hues across edges, so a new ink must differ by more than that.
-        if np.hypot(offsets @ _LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
+        if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
             found.append(ink)
+    if len(found) > 1:
+        found = _revised(found, crests, known, limit, is_lossy=is_lossy)
     inks = np.reshape(found, (-1, 4))
     inks[:, :3] *= 255 / np.maximum(inks[:, 3:], 1)
     return inks.clip(0, 255).round().astype(np.uint8)
 
 
-def _misses(crests: _Crests, inks: Doubles) -> Doubles:
+def _revised(
+    found: list[Doubles], crests: Crests, known: Doubles, limit: float, *, is_lossy: bool
+) -> list[Doubles]:
+    """Each ink from the crests that no other explains, since an early one also took later ones'."""
+    kept: list[Doubles] = []
+    for i, ink in enumerate(found):
+        fits = _misses(crests, np.vstack([ink, known, *kept, *found[i + 1 :]])) <= limit
+        if (is_own := fits[0] & ~fits[1:].any(axis=0)).sum() >= _LEAST_CRESTS:
+            kept.append(_ink_of(crests.where(is_own), is_lossy=is_lossy))
+    return kept
+
+
+def _misses(crests: Crests, inks: Doubles) -> Doubles:
     """(inks, crests): how far each crest is from the mixes of an ink with its ground."""
     spans, offsets = inks[:, None] - crests.grounds, crests.colours - crests.grounds
-    shares = (spans * offsets).sum(axis=2) / ((spans**2).sum(axis=2) + 1e-9)
-    shares = shares.clip(0.9 * crests.is_broad, _OVERSHOOT)[:, :, None]
-    return norms((crests.grounds + shares * spans).clip(0, 255) - crests.colours)
+    lengths = norms(spans) + 1e-9
+    shares = np.einsum("icv,cv->ic", spans, offsets) / lengths**2
+    shares = shares.clip(0.9 * crests.is_broad, _OVERSHOOT)
+    shares *= crests.strengths >= THINNEST * lengths  # in that ink, it would be too thin to draw
+    return norms((crests.grounds + shares[:, :, None] * spans).clip(0, 255) - crests.colours)
 
 
-def _ink_of(crests: _Crests, *, is_lossy: bool) -> Doubles:
+def _ink_of(crests: Crests, *, is_lossy: bool) -> Doubles:
     """The colour of the purest of these crests."""
     colours = crests.colours
     if crests.is_broad.sum() >= _LEAST_CRESTS:
         return np.median(colours[crests.is_broad], axis=0)
-    reach = norms(colours - np.median(crests.grounds, axis=0))
+    ground = crests.grounds[(crests.grounds @ LUMA).argsort()[len(colours) // 2]]
+    colours = colours[(crests.grounds == ground).all(axis=1)]
+    reach = norms(colours - ground)
+    reach[THINNEST * reach > np.median(crests.strengths)] = 0  # it could not draw most of them
     if is_lossy:
         return np.median(colours[reach >= np.quantile(reach, 0.7)], axis=0)
     kinds, counts = np.unique(colours[reach >= 0.9 * reach.max()], axis=0, return_counts=True)
@@ -76,47 +91,24 @@ def _ink_of(crests: _Crests, *, is_lossy: bool) -> Doubles:
     return purest
 
 
-def _crests(sheet: Sheet, known: Doubles, closest: Bytes, *, is_lossy: bool) -> _Crests:
-    height, width = sheet.ranges.shape
-    places = np.flatnonzero(sheet.ranges > sheet.noise / 8)
-    places = places[:: 1 + len(places) // (3 * _SAMPLE)]
-    own = premultiplied(rgba_at(sheet, places))
-    places = places[norms(own - known[closest.ravel()[places]]) > sheet.noise]
-    y, x = np.divmod(places[:: 1 + len(places) // _SAMPLE], width)
-    steps, each = np.arange(-_REACH, _REACH + 1), np.arange(len(y))
-    rows, columns = (
-        (y[:, None] + steps).clip(0, height - 1),
-        (x[:, None] + steps).clip(0, width - 1),
-    )
-    own = premultiplied(rgba_at(sheet, y * width + x))
-    is_broad = (sheet.ranges[y, x] <= sheet.noise) & is_lossy
-    is_crest, is_alone, grounds = is_broad.copy(), np.zeros(len(y), np.bool_), known[closest[y, x]]
-    for line in (rows * width + x[:, None], y[:, None] * width + columns):
-        profile = premultiplied(rgba_at(sheet, line))
-        contrasts = norms(profile - own[:, None])
-        left, right = contrasts[:, :_REACH].argmax(1), _REACH + contrasts[:, _REACH:].argmax(1)
-        far = np.where(contrasts[each, left] > contrasts[each, right], left, right)
-        ground = known[closest.ravel()[line[each, far]]]
-        rises = ((own - profile[each, left]) * (own - profile[each, right])).sum(axis=1)
-        heights = norms(profile[:, _REACH - 1 : _REACH + 2] - ground[:, None])
-        here = (rises > _LEAST_CONTRAST**2) & (heights[:, 1] >= heights.max(axis=1)) & ~is_broad
-        here &= norms(profile[each, far] - ground) < 2 * sheet.noise
-        is_alone |= here & (norms(profile[each, left] - profile[each, right]) < 3 * sheet.noise)
-        grounds[here] = ground[here]
-        is_crest |= here
+def _crests(sheet: Sheet, known: Doubles, closest: Bytes, *, is_lossy: bool) -> Crests:
+    places = np.flatnonzero(sheet.ranges > int(sheet.noise / 8))
+    places = places[:: 1 + len(places) // _SAMPLE].copy()
+    crests = find_crests(sheet, known.astype(np.float32), closest, places, 45 if is_lossy else 20)
     if is_lossy:
-        squares = rows[is_alone, 1:-1, None] * width + columns[is_alone, None, 1:-1]
-        own[is_alone] = _with_own_hue(sheet, own[is_alone], grounds[is_alone], squares)
-    return _Crests(own[is_crest], grounds[is_crest], is_broad[is_crest])
+        return crests._replace(colours=_with_own_hue(crests))
+    return crests._replace(is_broad=np.zeros_like(crests.is_broad))
 
 
-def _with_own_hue(sheet: Sheet, crests: Doubles, grounds: Doubles, squares: Longs) -> Doubles:
+def _with_own_hue(crests: Crests) -> Doubles:
     """JPEG keeps a stroke's lightness but smears its hue. This gathers the hue from around it."""
-    smears = premultiplied(rgba_at(sheet, squares)).mean(axis=(1, 2)) - grounds
-    lumas, spread = crests @ _LUMA, smears @ _LUMA
-    gains = ((lumas - grounds @ _LUMA) * spread / (spread**2 + 1)).clip(1, 8)
+    colours, grounds = crests.colours, crests.grounds
+    smears = crests.surroundings - grounds
+    lumas, spread = colours @ LUMA, smears @ LUMA
+    gains = ((lumas - grounds @ LUMA) * spread / (spread**2 + 1)).clip(1, 16)
     restored = grounds + gains[:, None] * smears
-    hues = restored[:, :3] - (restored @ _LUMA)[:, None]
+    hues = restored[:, :3] - (restored @ LUMA)[:, None]
+    hues *= np.where(grounds @ LUMA > 245, _CLIPPED_HUE, 1)[:, None]
     room = np.where(hues > 0, 255 - lumas[:, None], lumas[:, None]) / (np.abs(hues) + 1e-9)
     rgb = lumas[:, None] + hues * room.min(axis=1, keepdims=True, initial=1)
-    return np.column_stack([rgb, crests[:, 3]])
+    return np.where(np.isnan(smears), colours, np.column_stack([rgb, colours[:, 3]]))

@@ -18,7 +18,7 @@ from segmenter.writing.marks import MARK
 
 _XLINK = 'xmlns:xlink="http://www.w3.org/1999/xlink"'
 _INKSCAPE = 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-_FINE_TOLERANCE = 0.25  # px; below it, coordinates get a second decimal
+_FINE_TOLERANCE = 0.2  # px; below it, coordinates get a second decimal
 
 
 def drawing(poster: Poster, style: Style, pool: ThreadPool) -> list[bytes]:

@@ -65,6 +65,30 @@ def test_a_colour_that_only_thin_lines_have_is_found():
     assert_close(palette_of(drawn(lines), 8), [WHITE, (0, 0, 0), RED], 0)
 
 
+def test_a_pale_rule_is_not_taken_for_a_trace_of_the_black_lettering():
+    def ruled(pen, z):
+        pen.text((5 * z, 5 * z), "Quarterly figures", "black", ImageFont.load_default(14 * z))
+        pen.rectangle([10 * z, 60 * z, 190 * z - 1, 61 * z - 1], (221, 221, 221))
+
+    image = segmenter.paint(segmenter.segment(drawn(ruled)), 8).image()
+    assert np.array_equal(image[40:], drawn(ruled)[40:])
+    assert len(palette_of(drawn(ruled), 8)) == 3
+
+
+def test_each_letter_of_a_jpeg_has_one_ink_beside_similar_ones():
+    azure = (25, 130, 196)
+
+    def sign(pen, z):
+        pen.rectangle([10 * z, 10 * z, 60 * z, 50 * z], (58, 134, 255))
+        pen.rectangle([90 * z, 10 * z, 140 * z, 50 * z], (0, 109, 119))
+        pen.text((8 * z, 62 * z), "Orbs & Sage", azure, ImageFont.load_default(48 * z))
+
+    truth = drawn(sign, (300, 130))
+    image = segmenter.paint(segmenter.segment(as_jpeg(truth, 75)), 4).image()
+    letters = image[(truth == azure).all(axis=2)].astype(int)
+    assert (np.abs(letters - azure).max(axis=1) < 25).mean() > 0.95
+
+
 def test_photographs_and_gradients_are_not_taken_for_artwork(samples):
     cat = Image.open(samples / "chelsea.png").resize((150, 100))
     pictures = [np.tile(np.arange(256, dtype=np.uint8), (60, 1))]

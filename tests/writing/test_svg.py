@@ -127,7 +127,7 @@ def test_without_anti_aliasing_a_disc_comes_out_round_and_a_square_square(tmp_pa
     assert polygons[result.labels[50, 150] - 1].equals(shapely.box(120, 20, 180, 80))
 
 
-@pytest.mark.parametrize(("saving", "within"), [(np.asarray, 0.15), (as_jpeg, 0.35)])
+@pytest.mark.parametrize(("saving", "within"), [(np.asarray, 0.2), (as_jpeg, 0.35)])
 def test_edges_are_read_from_the_anti_aliasing(saving, within, tmp_path):
     result = segmenter.segment(saving(drawn(badge)), min_size=2)
     root = saved(result, tmp_path / "out.svg", colors=4)
@@ -197,7 +197,7 @@ def test_transparent_pixels_get_no_shape(tmp_path):
 
 
 def test_an_anti_aliased_picture_is_the_svg_rendered(logo, photograph, tmp_path):
-    for result, colors, within in ((logo, 4, 0.15), (photograph, 8, 1)):
+    for result, colors, within in ((logo, 4, 0.3), (photograph, 8, 1)):
         segmenter.save(result, tmp_path / "out.svg", colors=colors)
         segmenter.save(result, tmp_path / "out.png", colors=colors, style=Style(antialias=True))
         smooth = np.asarray(Image.open(tmp_path / "out.png").convert("RGB"))

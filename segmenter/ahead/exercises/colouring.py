@@ -11,7 +11,7 @@ from segmenter.ahead.exercises import Need, exercise, segmented
 
 @exercise(Need.SOON)
 def palette() -> None:
-    artwork = np.full((40, 40, 3), 255, np.uint8)
+    artwork = np.full((40, 40, 4), 255, np.uint8)
     artwork[10:30, 10:30] = 0
     for result in (segmented(), segmenter.segment(artwork)):
         segmenter.png_bytes(result, colors=segmenter.Coloring(4).joined(result.labels < 3))

@@ -1,5 +1,7 @@
 """Colours as anti-aliasing mixes them: Y, U, V and alpha, the first three multiplied by alpha."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats
@@ -7,6 +9,16 @@ from segmenter.core.colour import to_yuv
 from segmenter.core.runtime.jit import flat, inline, kernel
 
 Colour = tuple[float, float, float, float]
+
+
+class Sheet(NamedTuple):
+    """A picture of flat artwork."""
+
+    rgb: Bytes
+    alpha: Bytes  # with no rows if all is opaque
+    ranges: Bytes  # (H, W): the largest difference in a channel among each 3 × 3 pixels
+    chroma: float  # the weight of colour beside lightness
+    noise: float  # levels by which pixels of one ink may differ, near an edge
 
 
 @inline
@@ -32,6 +44,12 @@ def row_of(colours: Floats, index: int) -> Colour:
         np.float64(value[at + 2]),
         np.float64(value[at + 3]),
     )
+
+
+@inline
+def squared_distance(one: Colour, other: Colour) -> float:
+    y, u, v, a = one[0] - other[0], one[1] - other[1], one[2] - other[2], one[3] - other[3]
+    return y * y + u * u + v * v + a * a
 
 
 @inline

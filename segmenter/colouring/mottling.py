@@ -1,0 +1,101 @@
+"""One ink for each stroke of a JPEG.
+
+JPEG keeps so little of a thin stroke's hue that its pixels go now to one ink and now to a similar
+one. The picture shows no edge between such pieces, so they are joined, and their mean colour, which
+is far steadier than any pixel's, chooses the ink.
+"""
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Doubles, Longs
+from segmenter.colouring.adjacency import neighbours_of
+from segmenter.colouring.areas import run_starts
+from segmenter.colouring.sampling import LUMA, norms
+from segmenter.core.regions.runs import Runs
+from segmenter.picture import Picture
+
+LIKE = 0.6  # of the distance to the colour on a shape's other side
+_WIDEST = 6  # px: a wider shape has its own hue
+_NO_EDGE = 0.5  # of the distance between two inks, by which their pieces differ at most
+_LEAST_HUE = 0.6  # the share of its hue that a stroke keeps
+_ROUNDS = 8
+
+
+def unmottled(picture: Picture, runs: Runs, inks: Longs, palette: Bytes) -> Longs | None:
+    """Each shape's ink, in place of `inks`; None if none changes."""
+    count, colours = len(inks), palette[:, :3].astype(np.float64)
+    shapes, neighbours, sides = neighbours_of(runs, max(count, 1))
+    starts = run_starts(runs)
+    sizes = np.bincount(runs.indices + 1, np.diff(starts), count + 1)[1:].astype(np.float64)
+    is_thin = 2 * sizes < _WIDEST * np.bincount(shapes, sides, count)
+    gaps = norms(colours[inks[shapes]] - colours[inks[neighbours]])
+    order, grounds = (gaps * np.sqrt(sides)).argsort(stable=True), inks.copy()
+    grounds[shapes[order]] = inks[neighbours[order]]  # the last stays
+    contrasts = norms(colours[inks] - colours[grounds])
+    may_join = gaps < LIKE * np.maximum(contrasts[shapes], contrasts[neighbours])
+    may_join &= is_thin[shapes] & is_thin[neighbours]
+    if not may_join.any():
+        return None
+    shapes, neighbours, gaps = shapes[may_join], neighbours[may_join], gaps[may_join]
+    sums = _colour_sums(picture, runs, starts, np.bincount(shapes, minlength=count) > 0)
+    strokes = _strokes(shapes, neighbours, gaps, sizes, sums)
+    pieces = np.flatnonzero(np.bincount(strokes)[strokes] > 1)
+    if not len(pieces):
+        return None
+    own = strokes[pieces]
+    misses = _misses(
+        _means(strokes, sizes, sums)[own], colours[grounds[own]], colours[inks[pieces]]
+    )
+    order, chosen = (-misses).argsort(stable=True), inks.copy()
+    chosen[own[order]] = inks[pieces[order]]
+    return chosen[strokes]
+
+
+def _colour_sums(picture: Picture, runs: Runs, starts: Longs, is_wanted: Bools) -> Doubles:
+    """(3, shapes): the sums of the wanted shapes' pixels."""
+    chosen = np.flatnonzero(np.append(is_wanted, False)[runs.indices])
+    lengths = starts[chosen + 1] - starts[chosen]
+    places = np.arange(lengths.sum()) + (starts[chosen + 1] - lengths.cumsum()).repeat(lengths)
+    owners, pixels = runs.indices[chosen].repeat(lengths), picture.rgb.reshape(-1, 3)[places]
+    return np.array([np.bincount(owners, channel, len(is_wanted)) for channel in pixels.T])
+
+
+def _means(strokes: Longs, sizes: Doubles, sums: Doubles) -> Doubles:
+    totals = np.column_stack([np.bincount(strokes, channel, len(sizes)) for channel in sums])
+    return totals / np.maximum(1, np.bincount(strokes, sizes, len(sizes)))[:, None]
+
+
+def _strokes(
+    shapes: Longs, neighbours: Longs, gaps: Doubles, sizes: Doubles, sums: Doubles
+) -> Longs:
+    """Each shape's stroke, known by one of its pieces.
+
+    A stroke joins just one larger neighbour at a time, so no fleck ties two lines that cross.
+    """
+    strokes = np.arange(len(sizes))
+    for _ in range(_ROUNDS):
+        one, other, means = strokes[shapes], strokes[neighbours], _means(strokes, sizes, sums)
+        ranks = np.bincount(strokes, sizes, len(sizes)) + np.arange(len(sizes)) / len(sizes)
+        edges = norms(means[one] - means[other]) / (gaps + 1e-9)
+        order = (-edges).argsort(stable=True)
+        order = order[((edges < _NO_EDGE) & (ranks[one] < ranks[other]))[order]]
+        if not len(order):
+            break
+        parents = np.arange(len(sizes))
+        parents[one[order]] = other[order]
+        while (parents[strokes] != strokes).any():
+            strokes = parents[strokes]
+    return strokes
+
+
+def _misses(means: Doubles, grounds: Doubles, inks: Doubles) -> Doubles:
+    """How far each mean is from its ink, once that is thinned and has lost some of its hue."""
+    seen, whole = means - grounds, inks - grounds
+    seen_luma, luma = seen @ LUMA[:3], whole @ LUMA[:3]
+    shares = (seen_luma * luma / (luma**2 + 1)).clip(0.5, 1)
+    seen_hue, hue = seen - seen_luma[:, None], (whole - luma[:, None]) * shares[:, None]
+    kept = ((seen_hue * hue).sum(axis=1) / (norms(hue) ** 2 + 1)).clip(_LEAST_HUE, 1)
+    misses: Doubles = np.hypot(
+        norms(seen_hue - kept[:, None] * hue), 2 * (seen_luma - shares * luma)
+    )
+    return misses

@@ -1,0 +1,148 @@
+"""The crests of thin strokes: the pixels that differ most from the ground on both sides."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Bools, Bytes, Doubles, Floats, Longs
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.tracing.mixing import Colour, Sheet, row_of, squared_distance
+
+_REACH = 4  # px to each side of a crest, within which the ground shows
+_AROUND = 6  # px to each side, over which JPEG smears a stroke's hue
+_BROAD = 2.3  # px: a stroke this wide covers its crest wholly
+
+
+class Crests(NamedTuple):
+    """Colours are RGBA, multiplied by alpha, and distances are between those."""
+
+    places: Longs  # flat indices
+    colours: Doubles
+    grounds: Doubles
+    surroundings: Doubles  # the mean colour around; NaN if a solid ink but the ground is there
+    strengths: Doubles  # the most ink near the crest, as a distance from the ground times px
+    is_broad: Bools
+
+    def where(self, chosen: Bools | slice) -> "Crests":
+        return Crests(*(field[chosen] for field in self))  # type: ignore[arg-type]
+
+
+def find_crests(sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float) -> Crests:
+    """Those of these pixels that are crests of `least` contrast, in none of the solid inks."""
+    colours, grounds, surroundings = np.empty((3, len(places), 4))
+    strengths, is_broad = np.empty(len(places)), np.empty(len(places), np.bool_)
+    out = Crests(np.empty_like(places), colours, grounds, surroundings, strengths, is_broad)
+    return out.where(slice(_find(sheet, inks, closest, places, float(least), out)))
+
+
+@inline
+def _index(sheet: Sheet, x: int, y: int) -> int:
+    height, width = sheet.ranges.shape
+    at: int = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
+    return at
+
+
+@inline
+def _pixel(sheet: Sheet, at: int) -> Colour:
+    level, alpha = flat(sheet.rgb), float(flat(sheet.alpha)[at]) if len(sheet.alpha) else 255.0
+    cover = alpha / 255
+    return level[3 * at] * cover, level[3 * at + 1] * cover, level[3 * at + 2] * cover, alpha
+
+
+@inline
+def _product(origin: Colour, one: Colour, other: Colour) -> float:
+    """The dot product of two colours' offsets from a third."""
+    total = 0.0
+    for i in range(4):
+        total += (one[i] - origin[i]) * (other[i] - origin[i])
+    return total
+
+
+@kernel
+def _ground_across(
+    sheet: Sheet, inks: Floats, closest: Bytes, x: int, y: int, dx: int, least: float
+) -> int:
+    """The ink beside a crest, along its row if `dx` is 1 and else its column; -1 if it is none."""
+    dy, at = 1 - dx, _index(sheet, x, y)
+    own, left, right, to_left, to_right = _pixel(sheet, at), at, at, 0.0, 0.0
+    for step in range(1, _REACH + 1):
+        before = _index(sheet, x - step * dx, y - step * dy)
+        after = _index(sheet, x + step * dx, y + step * dy)
+        left, to_left = _further(sheet, own, before, left, to_left)
+        right, to_right = _further(sheet, own, after, right, to_right)
+    far = left if to_left > to_right else right
+    ground = row_of(inks, flat(closest)[far])
+    is_crest = (
+        _product(own, _pixel(sheet, left), _pixel(sheet, right)) > least**2
+        and squared_distance(_pixel(sheet, far), ground) < 4 * sheet.noise**2
+        and squared_distance(own, ground)
+        >= squared_distance(_pixel(sheet, _index(sheet, x - dx, y - dy)), ground)
+        and squared_distance(own, ground)
+        >= squared_distance(_pixel(sheet, _index(sheet, x + dx, y + dy)), ground)
+    )
+    return int(flat(closest)[far]) if is_crest else -1
+
+
+@inline
+def _further(sheet: Sheet, own: Colour, at: int, best: int, most: float) -> tuple[int, float]:
+    gap = squared_distance(own, _pixel(sheet, at))
+    return (at, gap) if gap > most else (best, most)
+
+
+@kernel
+def _width(sheet: Sheet, ground: Colour, x: int, y: int) -> float:
+    """That of the stroke through a crest, were it all in the crest's colour."""
+    own, area = _pixel(sheet, _index(sheet, x, y)), 0.0
+    for dx in range(2):
+        total = 1.0
+        for sign in (-1, 1):
+            for step in range(1, _REACH + 1):
+                at = _index(sheet, x + sign * step * dx, y + sign * step * (1 - dx))
+                share = _product(ground, own, _pixel(sheet, at)) / (
+                    squared_distance(own, ground) + 1e-9
+                )
+                total += min(max(share, 0.0), 1.0)
+                if share < 0.3:
+                    break
+        area += 1 / total**2
+    return 1 / math.sqrt(area)
+
+
+@kernel
+def _find(
+    sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float, out: Crests
+) -> int:
+    count = 0
+    for at in places:
+        y, x = divmod(at, closest.shape[1])
+        own, ink = _pixel(sheet, at), np.int64(flat(closest)[at]).item()
+        if squared_distance(own, row_of(inks, ink)) <= sheet.noise**2:
+            continue
+        is_calm = flat(sheet.ranges)[at] <= sheet.noise
+        across = max(
+            _ground_across(sheet, inks, closest, x, y, np.int64(0).item(), least),
+            _ground_across(sheet, inks, closest, x, y, np.int64(1).item(), least),
+        )
+        if across < 0 and not is_calm:
+            continue
+        ink = across if across >= 0 else ink
+        ground, is_alone, most = row_of(inks, ink), across >= 0, 0.0
+        red = green = blue = alpha = 0.0
+        for row in range(y - _AROUND, y + _AROUND + 1):
+            for column in range(x - _AROUND, x + _AROUND + 1):
+                near = _index(sheet, column, row)
+                pixel, other = _pixel(sheet, near), flat(closest)[near]
+                red, green = red + pixel[0], green + pixel[1]
+                blue, alpha = blue + pixel[2], alpha + pixel[3]
+                most = max(most, squared_distance(pixel, ground))
+                if other != ink and flat(sheet.ranges)[near] <= sheet.noise / 2:
+                    is_alone &= squared_distance(pixel, row_of(inks, other)) > sheet.noise**2
+        width, weight = _width(sheet, ground, x, y), 1 / (2 * _AROUND + 1) ** 2
+        for i, total in enumerate((red, green, blue, alpha)):
+            out.colours[count, i], out.grounds[count, i] = own[i], ground[i]
+            out.surroundings[count, i] = total * weight if is_alone else np.nan
+        out.strengths[count] = math.sqrt(max(most, width**2 * squared_distance(own, ground)))
+        out.places[count], out.is_broad[count] = at, is_calm or width >= _BROAD
+        count += 1
+    return count

@@ -1,0 +1,125 @@
+"""The few inks that a small cell of flat artwork needs, judged from a window round it."""
+
+import numpy as np
+
+from segmenter.arrays import Bytes, Doubles, Floats, Longs
+from segmenter.core.runtime import lanes
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.tracing.mixing import Colour, Sheet, colour_at, mix_of, row_of, squared_distance
+
+CELL = 4  # px a side, of the squares that share their inks
+_MARGIN = 3
+_WINDOW = (CELL + 2 * _MARGIN) ** 2
+# A window's pixels are kept field by field: their colours, and how the best mix so far misses each.
+_FIELD = -(-_WINDOW // lanes.WIDTH) * lanes.WIDTH
+_Y, _U, _V, _ALPHA, _COST, _MISS_U, _MISS_V, WINDOW_ROOM = range(0, 8 * _FIELD, _FIELD)
+MOST_LOCAL = 5
+_PURITY = 0.004  # between pairs that fit alike, favours the one that needs less mixing
+
+
+@inline
+def mix_cost(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[float, float]:
+    share, misfit = mix_of(pixel, one, other, chroma)
+    return share, misfit + _PURITY * min(share, 1 - share) ** 2 * squared_distance(one, other)
+
+
+@kernel
+def _misfit(
+    window: Floats, size: int, inks: Floats, local: Longs, new: int, chroma: float, keeps: bool
+) -> float:
+    """How badly mixes explain a window, given the local ink at `new` as well as those before it.
+
+    This is `_cost` for a vector of pixels at a time. With `keeps`, the window remembers the mixes.
+    """
+    other = row_of(inks, local[new])
+    costs = sum_u = sum_v = zero = lanes.splat(0)
+    for i in range(0, size, lanes.WIDTH):
+        y, u = lanes.load(window, _Y + i) - other[0], lanes.load(window, _U + i) - other[1]
+        v, a = lanes.load(window, _V + i) - other[2], lanes.load(window, _ALPHA + i) - other[3]
+        least = lanes.load(window, _COST + i) if new else lanes.splat(np.inf)
+        best_u, best_v = lanes.load(window, _MISS_U + i), lanes.load(window, _MISS_V + i)
+        for earlier in range(max(new, 1)):
+            one = row_of(inks, local[earlier])
+            dy, du = one[0] - other[0], one[1] - other[1]
+            dv, da = one[2] - other[2], one[3] - other[3]
+            scale = 1 / (dy * dy + chroma * (du * du + dv * dv) + da * da + 1e-6)
+            share = (y * dy + (u * du + v * dv) * chroma + a * da) * scale
+            share = lanes.where(share < 0, zero, lanes.where(share < 1, share, lanes.splat(1)))
+            miss_y, miss_u = y - share * dy, u - share * du
+            miss_v, miss_a = v - share * dv, a - share * da
+            minor = lanes.where(share < 0.5, share, 1 - share)
+            cost = miss_y * miss_y + (miss_u * miss_u + miss_v * miss_v) * chroma + miss_a * miss_a
+            cost += minor * minor * (_PURITY * squared_distance(one, other))
+            best_u = lanes.where(cost < least, miss_u, best_u)
+            best_v = lanes.where(cost < least, miss_v, best_v)
+            least = lanes.where(cost < least, cost, least)
+        if keeps:
+            lanes.store(window, _COST + i, least)
+            lanes.store(window, _MISS_U + i, best_u)
+            lanes.store(window, _MISS_V + i, best_v)
+        is_pixel = lanes.first(size - i)
+        costs += lanes.where(is_pixel, least, zero)
+        sum_u += lanes.where(is_pixel, best_u, zero)
+        sum_v += lanes.where(is_pixel, best_v, zero)
+    # JPEG smears a hue, but keeps its sum.
+    return float(
+        lanes.total(costs) + 2 * (lanes.total(sum_u) ** 2 + lanes.total(sum_v) ** 2) / _WINDOW
+    )
+
+
+@inline
+def _winner(votes: Doubles) -> int:
+    best = 0
+    for ink in range(len(votes)):
+        best = ink if votes[ink] > votes[best] else best
+    return best
+
+
+@inline
+def choose_inks(
+    sheet: Sheet, inks: Floats, window: Floats, size: int, votes: Doubles, local: Longs
+) -> int:
+    """List the inks that are plainly present, then add those that explain much of the rest."""
+    count, misfit, keep, discard = np.int64(0).item(), 0.0, np.bool_(True), np.bool_(False)
+    while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= 1):
+        local[count] = _winner(votes)
+        votes[local[count]] = -1
+        misfit = _misfit(window, size, inks, local, count, sheet.chroma, keep)
+        count += 1
+    worthwhile = 4 * sheet.noise**2
+    while count < MOST_LOCAL and misfit > worthwhile:
+        best, least = -1, min(misfit - worthwhile, 0.6 * misfit)
+        for ink in range(len(inks)):
+            if votes[ink] >= 0:
+                local[count] = ink
+                tried = _misfit(window, size, inks, local, count, sheet.chroma, discard)
+                if tried < least:
+                    best, least = ink, tried
+        if best < 0:
+            break
+        local[count], votes[best] = best, -1
+        misfit = _misfit(window, size, inks, local, count, sheet.chroma, keep)
+        count += 1
+    return count
+
+
+@inline
+def gather_window(
+    sheet: Sheet, inks: Floats, closest: Bytes, left: int, top: int, window: Floats, votes: Doubles
+) -> int:
+    """List the pixels round a cell that need explaining. Those of a pure ink vote for it."""
+    (height, width), field, vote = closest.shape, flat(window), flat(votes)
+    votes[:], size = 0, np.int64(0).item()
+    for y in range(max(top - _MARGIN, 0), min(top + CELL + _MARGIN, height)):
+        is_settled = False
+        for x in range(max(left - _MARGIN, 0), min(left + CELL + _MARGIN, width)):
+            ink, spread = flat(closest)[y * width + x], flat(sheet.ranges)[y * width + x]
+            if is_settled and spread == 0:  # the same as the pixel before
+                continue
+            pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
+            is_pure = squared_distance(pixel, row_of(inks, ink)) < sheet.noise**2 / 4
+            is_settled = is_pure & (spread <= sheet.noise)
+            vote[ink] += 1.0 if is_settled else is_pure / (_WINDOW + 1)
+            field[_Y + size], field[_U + size], field[_V + size], field[_ALPHA + size] = pixel
+            size += not is_settled
+    return size
