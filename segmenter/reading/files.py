@@ -14,7 +14,7 @@ from segmenter.progress import Progress
 from segmenter.reading.failures import decoding, explained
 from segmenter.reading.formats.table import FORMATS, SUFFIXES, format_of
 from segmenter.reading.opened import OpenPicture, open_reader
-from segmenter.reading.raster import Refusal
+from segmenter.reading.raster import Description, Refusal
 
 __all__ = [
     "FORMATS",
@@ -99,10 +99,24 @@ def has_windows(path: Path) -> bool:
 
 
 @contextmanager
-def open_picture(path: str | os.PathLike[str], plane: Plane | None = None) -> Iterator[OpenPicture]:
-    """A file of any size, to be read in windows. Errors inside the block are put down to it."""
-    with _opened(_as_path(path)) as file, open_reader(file, Path(path)) as (format, reader):
-        yield OpenPicture(format, reader, Path(path), plane)
+def open_picture(
+    path: str | os.PathLike[str], plane: Plane | None = None, known: Description | None = None
+) -> Iterator[OpenPicture]:
+    """A file of any size, to be read in windows. Errors inside the block are put down to it.
+
+    `known` is its description from an earlier opening. To settle that again could read all of the
+    file, and to check a mosaic again would open each of its files.
+    """
+    with _opened(_as_path(path)) as file:
+        status = os.fstat(file.fileno())
+        stamp = status.st_size, status.st_mtime_ns
+        is_checked = known is not None and known.stamp == stamp
+        with open_reader(file, Path(path), is_checked=is_checked) as (format, reader):
+            opened = OpenPicture(format, reader, Path(path), plane)
+            opened.header.stamp = stamp
+            if known:
+                opened.description = known
+            yield opened
 
 
 def _as_path(path: object) -> Path:

@@ -33,7 +33,9 @@ from segmenter.reading.thinning import picked
 
 
 @contextmanager
-def open_reader(file: BinaryIO, path: Path | None) -> Iterator[tuple[Format, Reader]]:
+def open_reader(
+    file: BinaryIO, path: Path | None, *, is_checked: bool = False
+) -> Iterator[tuple[Format, Reader]]:
     name = format_of(file)
     if name is None:
         known = f"it is not a picture in a supported format ({', '.join(FORMATS)})"
@@ -41,6 +43,8 @@ def open_reader(file: BinaryIO, path: Path | None) -> Iterator[tuple[Format, Rea
     format = FORMATS[name]
     with ExitStack() as stack:
         with decoding(name):
+            if not is_checked:
+                format.check(path)
             if format.has_windows:
                 reader = stack.enter_context(format.call(file, path))
             else:

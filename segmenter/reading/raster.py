@@ -58,6 +58,7 @@ class Description:
     stack: Stack | None = None
     plane: Plane | None = None
     piece: tuple[int, int] | None = None  # the rows and columns decoded at once; None for all
+    stamp: tuple[int, int] | None = None  # the file's size and time, when it was opened
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -87,7 +87,7 @@ class BrowsedScene:
         for top in range(0, size[0], _OVERVIEW_ROWS):
             rows = slice(top, top + _OVERVIEW_ROWS)
             window = slice(top * step, min(rows.stop * step, stored.height)), stored.whole[1]
-            with open_picture(source.path, source.plane) as opened:
+            with open_picture(source.path, source.plane, stored) as opened:
                 samples[rows], mask = opened.thinned(window, step, pool)
             valid[rows] = True if mask is None else mask
             yield to_picture(Raster(samples, stored, valid), source.path, pool, None, self.ranges)
@@ -107,8 +107,7 @@ def _patches(path: Path, plane: Plane | None, stored: Description, pool: ThreadP
 
     def read(start: int, stop: int) -> None:
         alone = ThreadPool(1)
-        with open_picture(path, plane) as opened:
-            opened.description = stored
+        with open_picture(path, plane, stored) as opened:
             for patch in order[start:stop]:
                 pool.progress.check()
                 down, across = places[patch]

@@ -108,14 +108,12 @@ class FileSource:
     def read(self, request: Box, pool: ThreadPool) -> Part:
         if not self.description.is_measured:
             return Part.of(self.picture(request, pool))
-        with open_picture(self.path, self.plane) as opened:
-            opened.description = self.description
+        with open_picture(self.path, self.plane, self.description) as opened:
             raster = opened.raster(self._stored(request), pool)
             return Part(band_values(raster, pool), alpha_of(raster, pool))
 
     def picture(self, box: Box, pool: ThreadPool, ranges: Doubles | None = None) -> Picture:
-        with open_picture(self.path, self.plane) as opened:
-            opened.description = self.description  # settling it again could read all of the file
+        with open_picture(self.path, self.plane, self.description) as opened:
             return opened.window(self._stored(box), pool, self.bands, ranges)
 
     def _stored(self, box: Box) -> Window:

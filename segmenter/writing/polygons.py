@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
@@ -26,7 +27,9 @@ from segmenter.writing.tables import measured_with
 _PIXELS = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)  # the transform of a picture that is on no map
 _DEGREES = 4326  # EPSG's code for longitude and latitude, which GeoJSON assumes
 _BLOCK_ROWS = 1 << 12
-_APPENDED_BYTES = 1 << 25
+_APPENDED_BYTES = 1 << 26
+# Appending is slow unless the spatial index stays in the cache, whose size is in MB.
+_SQLITE = {"OGR_SQLITE_CACHE": "128", "OGR_SQLITE_PRAGMA": "page_size=16384"}
 
 
 class _Polygons(NamedTuple):
@@ -152,7 +155,8 @@ def _write_geopackage(
     for index, (geometries, columns) in enumerate(_gathered(parts)):
         progress.check()
         try:
-            with warnings.catch_warnings(action="ignore"):  # of a picture that is on no map
+            # It warns of a picture that is on no map.
+            with warnings.catch_warnings(action="ignore"), _tuned_sqlite():
                 raw.write(
                     str(draft),
                     geometries,
@@ -171,6 +175,18 @@ def _write_geopackage(
                 raise OSError("its spatial index couldn't be written; the disk may be full")
         except (errors.DataSourceError, errors.DataLayerError) as error:
             raise OSError(str(error).replace(str(draft), "it").rstrip(".")) from error
+
+
+@contextmanager
+def _tuned_sqlite() -> Iterator[None]:
+    from pyogrio import get_gdal_config_option, set_gdal_config_options
+
+    usual = {name: get_gdal_config_option(name) for name in _SQLITE}
+    set_gdal_config_options(_SQLITE)
+    try:
+        yield
+    finally:
+        set_gdal_config_options(usual)
 
 
 def _gathered(parts: Iterable[Features]) -> Iterator[Features]:

@@ -30,6 +30,7 @@ _MODELS: dict[tuple[str, ...], Model] = {
     ("palette",): "palette",
     ("red", "green", "blue"): "rgb",
 }
+_THINNED_AT_ONCE = 1 << 25  # of the file's pixels, between looks at whether to stop
 _UNNAMED = "undefined", "gray", "palette", "alpha"
 
 
@@ -174,12 +175,17 @@ class GdalReader:
         dataset, size = self._dataset, size_of(window, step)
         if dataset.tags(ns="OVERVIEWS") or len(set(dataset.dtypes)) > 1:  # the tag names any file
             return None
-        samples, valid = np.empty((*size, dataset.count), self._dtype), None
-        place = tuple((side.start, side.stop) for side in window)
-        dataset.read(window=place, out=samples.transpose(2, 0, 1))
-        if masked := self._masked_bands():
-            shape = len(masked), *size
-            valid = dataset.read_masks(masked, window=place, out_shape=shape).all(axis=0)
+        samples, valid = np.empty((*size, dataset.count), self._dtype), np.ones(size, np.bool_)
+        (rows, columns), masked = window, self._masked_bands()
+        count = max(1, _THINNED_AT_ONCE // (step * step * size[1]))
+        for first in range(0, size[0], count):
+            pool.progress.check()
+            part, top = slice(first, first + count), rows.start + first * step
+            place = (top, min(top + count * step, rows.stop)), (columns.start, columns.stop)
+            dataset.read(window=place, out=samples[part].transpose(2, 0, 1))
+            if masked:
+                shape = len(masked), *valid[part].shape
+                valid[part] = dataset.read_masks(masked, window=place, out_shape=shape).all(axis=0)
         return samples, valid
 
     def _masked_bands(self) -> list[int]:

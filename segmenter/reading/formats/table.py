@@ -1,6 +1,7 @@
 """The formats that we read, each declared once."""
 
 import re
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, BinaryIO, NamedTuple
 
@@ -14,6 +15,11 @@ class Format(NamedTuple):
     function: str
     has_windows: bool = False
     may_be_mapped: bool = False  # by a world file beside it
+    guard: str = ""  # a function that refuses, from its path, a file that is not safe to open
+
+    def check(self, path: Path | None) -> None:
+        if self.guard:
+            resolve_name(f"{__package__}.{self.guard}")(path)
 
     def call(self, *arguments: Any) -> Any:
         return resolve_name(f"{__package__}.{self.function}")(*arguments)
@@ -46,6 +52,7 @@ _ALL = (
         ".vrt",
         "vrt:open_reader",
         has_windows=True,
+        guard="vrt:check",
     ),
 )
 FORMATS = {format.name: format for format in _ALL}

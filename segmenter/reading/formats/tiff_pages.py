@@ -2,6 +2,7 @@
 
 import math
 from threading import Lock
+from weakref import WeakSet
 
 import numpy as np
 from imagecodecs import jpeg8_decode, tiff_decode
@@ -52,11 +53,18 @@ def check_complete(page: Page) -> None:
         raise ValueError("a strip is too short")
 
 
+# A slide lists 100,000 tiles, and is read in hundreds of windows. A frame has no weak reference.
+_complete: WeakSet[TiffPage] = WeakSet()
+
+
 def read_page(page: Page, window: Window, pool: ThreadPool) -> Samples:
     """The window's (H, W, S) samples. Only the strips or tiles that it touches are decoded."""
     layout = page.keyframe
     assert layout is not None
-    check_complete(page)
+    if page not in _complete:
+        check_complete(page)
+        if page is layout:
+            _complete.add(layout)
     if _needs_libtiff(layout):
         return _by_libtiff(page, layout)[window]
     if layout.is_final:

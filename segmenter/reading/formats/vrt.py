@@ -23,13 +23,17 @@ _NOT_A_FILE = re.compile(r"^[^/\\]{2,}:|://|^[/\\]vsi|<|^[/\\]{2}")
 
 @contextmanager
 def open_reader(file: BinaryIO, path: Path | None) -> Iterator[Reader]:
+    """Only after `check`."""
+    with gdal.opened(file, path, "VRT") as dataset:
+        yield gdal.GdalReader(dataset)
+
+
+def check(path: Path | None) -> None:
     if not gdal.is_installed():
         raise MissingExtraError.of("VRT", "geo")
     if path is None:
         raise Refusal("a VRT can be read only by its path")
     _check(path, set())
-    with gdal.opened(file, path, "VRT") as dataset:
-        yield gdal.GdalReader(dataset)
 
 
 def _check(path: Path, checked: set[Path]) -> None:
