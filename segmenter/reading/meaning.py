@@ -18,12 +18,17 @@ _SLAB_BYTES = 1 << 26
 _SAMPLED_ROWS = 16
 
 
-def settle(description: Description, read: Rows) -> None:
-    """Correct a description from the samples, which for most files are not looked at."""
+def settle(description: Description, read: Rows, some: Samples | None = None) -> None:
+    """Correct a description from the samples, which for most files are not looked at.
+
+    `some` of them stand in for a search of all, if that would take too long.
+    """
     kind, notes, height = description.dtype.kind, description.notes, description.height
     step = max(1, _SLAB_BYTES // (description.width * description.pixel_bytes))
 
     def parts() -> Iterable[Samples]:
+        if some is not None:
+            return [some]
         return (read(slice(top, min(top + step, height))) for top in range(0, height, step))
 
     if (

@@ -106,8 +106,12 @@ class OpenPicture:
     @cached_property
     def description(self) -> Description:
         """What the file holds. In the few cases that its header leaves open, it is read through."""
+        return self.settled()
+
+    def settled(self, some: Samples | None = None) -> Description:
+        """Its description, as `settle` corrects it."""
         described, pool = self._declared, ThreadPool()
-        settle(described, lambda rows: self._read((rows, described.whole[1]), pool).samples)
+        settle(described, lambda rows: self._read((rows, described.whole[1]), pool).samples, some)
         return described
 
     def load(self, pool: ThreadPool, bands: BandChoice | None = None) -> Picture:

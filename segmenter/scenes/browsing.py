@@ -16,7 +16,6 @@ from segmenter.picture.ranges import extremes
 from segmenter.picture.sampling import PATCH_SIDE, PATCHES, sample_places
 from segmenter.reading.conversion import alpha_of, band_values, to_picture
 from segmenter.reading.files import open_picture
-from segmenter.reading.meaning import settle
 from segmenter.reading.orientation import is_sideways, stored_window
 from segmenter.reading.raster import Description, Raster
 from segmenter.scenes.sources import FileSource, ranges_of_sample
@@ -37,10 +36,8 @@ class BrowsedScene:
     def open(cls, path: Path, plane: Plane | None, pool: ThreadPool) -> Self:
         """Only the survey's patches are read. They also settle what the header leaves open."""
         with open_picture(path, plane) as opened:
-            described = opened.header
-            raster = _patches(path, plane, described, pool)
-            settle(described, lambda: [raster.samples])
-            opened.description = described
+            raster = _patches(path, plane, opened.header, pool)
+            described = opened.description = opened.settled(raster.samples)
             source = FileSource.of(opened, path, plane, None)
         raster.description, ranges = replace(described, orientation=1), None
         alpha = alpha_of(raster, pool.part(1, 1))
