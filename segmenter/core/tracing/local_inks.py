@@ -80,7 +80,8 @@ def choose_inks(
     sheet: Sheet, inks: Floats, window: Floats, size: int, votes: Doubles, local: Longs
 ) -> int:
     """List the inks that are plainly present, then add those that explain much of the rest."""
-    count, misfit, keep, discard = np.int64(0).item(), 0.0, np.bool_(True), np.bool_(False)
+    count, misfit = np.int64(0).item(), 0.0
+    keep, discard = np.bool_(True).item(), np.bool_(False).item()
     while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= 1):
         local[count] = _winner(votes)
         votes[local[count]] = -1

@@ -151,4 +151,12 @@ def ink_map(mixes: Mixes) -> Bytes:
     """Each pixel's major ink, but for the crests of lines too thin to cover half of any pixel."""
     out = mixes.major.copy()
     _keep_thin_lines(mixes, out)
+    # Ringing makes lone crests beside an edge, which would hang on it by a corner.
+    width, inks, crests = out.shape[1], out.ravel(), np.flatnonzero(out != mixes.major)
+    sides, corners = (
+        sum(inks[crests + step] == inks[crests] for step in (one, -one, other, -other))
+        for one, other in ((1, width), (width - 1, width + 1))
+    )
+    spurs = crests[(sides == 0) & (corners == 1)]
+    inks[spurs] = mixes.major.ravel()[spurs]
     return out
