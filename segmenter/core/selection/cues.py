@@ -132,13 +132,18 @@ def _likelihoods(features: Floats, samples: Floats) -> Floats:
     starts[0] = weights[0].argmax()
     centres = points[:, starts].T
     for cells in points[:, ::3], points:
-        closeness = 2 * centres @ cells
+        closeness = _product(2 * centres, cells)
         closeness -= np.square(centres).sum(axis=1, keepdims=True)
         closeness -= closeness.max(axis=0)
         members = np.exp(np.maximum(closeness, -25, out=closeness), out=closeness)
         members /= members.sum(axis=0)
-        centres = members @ cells.T / members.sum(axis=1, keepdims=True)
+        centres = _product(members, cells.T) / members.sum(axis=1, keepdims=True)
     weights = weights / (weights.sum(axis=1, keepdims=True) + np.float32(1e-6))
-    ratios = weights @ members.T / (members.mean(axis=1) + np.float32(1e-6))
-    likelihoods: Floats = np.log(ratios @ members + np.float32(0.03)).reshape(samples.shape) / 1.5
-    return likelihoods
+    ratios = _product(weights, members.T) / (members.mean(axis=1) + np.float32(1e-6))
+    return np.log(_product(ratios, members) + np.float32(0.03)).reshape(samples.shape) / 1.5
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """A row at a time, for which BLAS wakes no threads: on a busy machine, they take 20 ms."""
+    product: Floats = (left[:, None] @ right)[:, 0]
+    return product

@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from scipy import ndimage
 
-from segmenter.arrays import Ints
+from segmenter.arrays import Floats, Ints
 from segmenter.core.filters import gaussian_blur
 from segmenter.core.matting.opacity import Subject, find_opacity
 from segmenter.core.regions import spans
+from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.scene import Request, Scene
@@ -15,7 +17,9 @@ from segmenter.core.selection.spread import Guess
 
 _FINER = 4  # each round looks this much more closely, which suits the matte's slack
 _MOST_CELLS = 800**2  # of a round. The matte does the rest when the object is cut out.
-_CALM = 0.9  # cells of a round
+_CALM = 0.7  # cells of a round
+_FAINTEST = 0.35  # opacity that counts as the object: people outline a soft edge on its outside
+_PULL = 0.8  # the guess's first weight beside the matte's, which would drop a stripe at the rim
 _LEEWAY = 3  # cells of the guess, by which the edge may move outwards
 _SPECK = 4  # cells of the guess
 _REMNANT = 0.05  # of what is removed
@@ -33,20 +37,24 @@ def gained_pixels(scene: Scene, request: Request, guess: Guess, pool: ThreadPool
     allowed = spans.grown(gained, math.ceil(_LEEWAY * cell), scene.shape)
     window = Window.round(allowed, width).widened(2 * cell + 4).within(Window.whole(scene.shape))
     side, spacing = spans.union(request.own, gained), max(1, cell / _FINER)
+    pull = _PULL
     while True:
-        side = _snapped(scene, request, side, window, spacing, pool)
+        grid = math.ceil(window.shape[0] / spacing), math.ceil(window.shape[1] / spacing)
+        field = _matte_of(scene, request, side, window, grid, pool) - _FAINTEST
+        field *= -1 if request.removes else 1
+        field += pull * (_chances_in(guess, window, grid) - 0.5)
+        side = spans.union(request.own, positive_pixels(field, window, width))
         finer = max(1, spacing / _FINER, window.side / math.sqrt(_MOST_CELLS))
         if finer > spacing / 2:
             return spans.difference(spans.intersection(side, allowed), request.own)
-        spacing = finer
+        spacing, pull = finer, pull / 2
 
 
-def _snapped(
-    scene: Scene, request: Request, side: Ints, window: Window, spacing: float, pool: ThreadPool
-) -> Ints:
-    """The side's pixels in the window, by its matte on cells of `spacing` pixels."""
+def _matte_of(
+    scene: Scene, request: Request, side: Ints, window: Window, grid: Shape, pool: ThreadPool
+) -> Floats:
+    """The object's opacity in each cell, from 0 to 1, if the mark's side has these pixels."""
     width = scene.shape[1]
-    grid = math.ceil(window.shape[0] / spacing), math.ceil(window.shape[1] / spacing)
     visible = shares_in(scene.visible, width, window, grid) > 0.5
     inside = (shares_in(side, width, window, grid) > 0.5) != request.removes
     rgb = colours_in(scene.guide, window, grid)
@@ -54,9 +62,17 @@ def _snapped(
         rgb, spans.of_mask(inside & visible), spans.of_mask(visible), side[:0], slack=1
     )
     # Single hairs are the matte's to find later. Here they would only fray the outline.
-    field = gaussian_blur(find_opacity(subject, pool).astype(np.float32) - 127.5, _CALM)
-    found = positive_pixels(-field if request.removes else field, window, width)
-    return spans.union(request.own, found)
+    return gaussian_blur(find_opacity(subject, pool) / np.float32(255), _CALM)
+
+
+def _chances_in(guess: Guess, window: Window, grid: Shape) -> Floats:
+    zoom = np.divide(guess.chances.shape, guess.window.shape)
+    step = np.divide(window.shape, grid)
+    corner = np.subtract(window[1::-1], guess.window[1::-1]) + step / 2
+    chances: Floats = ndimage.affine_transform(
+        guess.chances, zoom * step, zoom * corner - 0.5, grid, order=1, mode="nearest"
+    )
+    return chances
 
 
 def with_specks(scene: Scene, request: Request, gained: Ints, cell: float) -> Ints:

@@ -66,9 +66,15 @@ def plain_area(scene: Scene, request: Request) -> Ints | None:
             if contrast > (_CONTRAST * tolerance) ** 2 and not leaks:
                 found = _pixels_within(scene, colour, halfway, window.part_with(near))
                 found = spans.joined_to(found, claimed, width)
-                return None if len(spans.intersection(found, request.other_marks)) else found
+                return found if _is_meant(found, request) else None
         margin *= 4
     return None
+
+
+def _is_meant(area: Ints, request: Request) -> bool:
+    """A mark at the rim of what its side has already is after more than that rim."""
+    is_new = 2 * spans.area(spans.intersection(area, request.own)) < spans.area(area)
+    return is_new and not len(spans.intersection(area, request.other_marks))
 
 
 def _pixels_within(scene: Scene, colour: Doubles, squared_distance: float, window: Window) -> Ints:

@@ -1,8 +1,8 @@
 """Which area a mark points at: a coarse guess, from a few looks at windows round it.
 
 The first window suits the size of the correction. Each later one is fitted to what the last look
-found, so a small thing is seen closely, and nothing ends at a window's edge. Each look is one run
-of a network that `training/fit_strokes.py` fits.
+found, so a small thing is seen closely, and nothing ends at a window's edge. Each look is made
+by a network that `training/fit_strokes.py` fits.
 """
 
 import math
@@ -39,7 +39,10 @@ class Guess(NamedTuple):
 
 
 def _fitted_network(cues: Floats, _: Window) -> Floats:
-    logits: Floats = stored_unet(WEIGHTS_FILE)(cues[None])[0]
+    """The mean of its answers for the window and for its mirror image, whose errors differ."""
+    network = stored_unet(WEIGHTS_FILE)
+    mirrored = network(np.ascontiguousarray(cues[None, :, ::-1]))[0, :, ::-1]
+    logits: Floats = (network(cues[None])[0] + mirrored) / 2
     return logits
 
 
