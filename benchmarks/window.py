@@ -115,10 +115,16 @@ def _measure(window: Window, large: Path, scene: Path) -> None:
     report("Sample: Detail to paint, ms", 1000 * latency("Detail", range(20, 90, 8)))
     sliders["Detail"].setValue(100)
 
-    window.transfers.open(large)
+    window.transfers.open(scene)
+    settle()
+    bands = latency("Range bandwidth", _RANGES[::4])
+
+    window.transfers.open(large)  # last, since after a selection the window would ask to save
     settle()
     first = latency("Range bandwidth", _RANGES[::2])
     report("20 MP: slider to first paint ÷ the sample's", first / sample, _ms(first), at_most=3)
+    what = "20 MP, 10 bands: slider to first paint ÷ a photograph's"
+    report(what, bands / first, _ms(bands), at_most=3)
     pause = _longest_pause(lambda: (sliders["Range bandwidth"].setValue(13), settle()))
     report("20 MP: longest pause of the window while segmenting, ms", 1000 * pause)
     report("20 MP: Detail to paint, ms", 1000 * latency("Detail", range(20, 90, 10)))
@@ -132,16 +138,6 @@ def _measure(window: Window, large: Path, scene: Path) -> None:
 
     slowest = max(seconds(partial(zoom_and_paint, 1.1), repeats=3) for _ in range(16))
     report("20 MP: slowest zoom step with a selection ÷ a frame", slowest / _FRAME, _ms(slowest))
-
-    window.transfers.open(scene)
-    settle()
-    bands = latency("Range bandwidth", _RANGES[::4])
-    report(
-        "20 MP, 10 bands: slider to first paint ÷ a photograph's",
-        bands / first,
-        _ms(bands),
-        at_most=3,
-    )
 
 
 def wait(condition: Callable[[], object]) -> None:
