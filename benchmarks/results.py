@@ -19,6 +19,7 @@ import segmenter
 from benchmarks.timing import report, seconds
 from segmenter import Picture, Result, Settings
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.picture import Georeference
 from segmenter.writing import png
 
 _SIDE = 2700
@@ -59,27 +60,24 @@ def labels_and_table(scene: Result, folder: Path) -> None:
     report("regionprops_table ÷ measure, on 900 × 900", peer / ours, detail, at_least=2)
 
 
+def polygons_by_rasterio(labels: np.ndarray, place: Georeference, path: Path) -> None:
+    """With the label as the only column."""
+    found = rasterio.features.shapes(labels, transform=rasterio.Affine(*place.transform))
+    if path.suffix == ".geojson":  # quicker than GDAL's driver
+        features = [
+            {"type": "Feature", "properties": {"label": n}, "geometry": s} for s, n in found
+        ]
+        path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+        return
+    shapes, numbers = zip(*((shapely.geometry.shape(s), n) for s, n in found), strict=True)
+    fields = [np.int32(numbers)], ["label"]
+    pyogrio.raw.write(path, shapely.to_wkb(shapes), *fields, geometry_type="Polygon", crs=place.crs)
+
+
 def polygons(scene: Result, folder: Path, suffix: str) -> None:
-    place = scene.picture.georeference
-
-    def by_rasterio() -> None:
-        """With the label as the only column."""
-        found = rasterio.features.shapes(scene.labels, transform=rasterio.Affine(*place.transform))
-        if suffix == ".geojson":  # quicker than GDAL's driver
-            features = [
-                {"type": "Feature", "properties": {"label": n}, "geometry": s} for s, n in found
-            ]
-            whole = {"type": "FeatureCollection", "features": features}
-            (folder / "peer.geojson").write_text(json.dumps(whole))
-            return
-        shapes, labels = zip(*((shapely.geometry.shape(s), n) for s, n in found), strict=True)
-        path, fields = folder / f"peer{suffix}", ([np.int32(labels)], ["label"])
-        pyogrio.raw.write(
-            path, shapely.to_wkb(shapes), *fields, geometry_type="Polygon", crs=place.crs
-        )
-
+    place, path = scene.picture.georeference, folder / f"peer{suffix}"
     ours = seconds(partial(segmenter.save_polygons, scene, folder / f"ours{suffix}"), 2)
-    peer = seconds(by_rasterio, 1)
+    peer = seconds(partial(polygons_by_rasterio, scene.labels, place, path), 1)
     detail = f"{peer:.2f} s, {ours:.2f} s"
     report(
         f"rasterio's shapes and a write ÷ save_polygons, {suffix}", peer / ours, detail, at_least=2

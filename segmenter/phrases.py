@@ -9,4 +9,6 @@ def size_text(size: int) -> str:
     """A file's size as people say it."""
     if size < 1000:
         return f"{size} bytes"
+    if size >= 999_950_000:
+        return f"{size / 1e9:.1f} GB"
     return f"{size / 1e3:.0f} kB" if size < 999_500 else f"{size / 1e6:.1f} MB"
