@@ -21,7 +21,7 @@ from segmenter.reading.raster import Description, Raster
 from segmenter.scenes.sources import FileSource, ranges_of_sample
 from segmenter.segmentation.survey import Survey, Units, segmented_values
 
-_PATCHES_AT_ONCE = 25  # GDAL keeps what it has decoded until the file is closed
+_PIECES_AT_ONCE = 25  # GDAL keeps what it has decoded until the file is closed
 _OVERVIEW_SIDE = 1536  # px, at most
 _OVERVIEW_ROWS = 128  # that are read between two showings
 
@@ -91,30 +91,28 @@ class BrowsedScene:
 
 
 def _patches(path: Path, plane: Plane | None, stored: Description, pool: ThreadPool) -> Raster:
-    """Upright, one below another."""
+    """Upright, one below another. Those in one strip or tile of the file are read together."""
     size = stored.height, stored.width
     rows, columns = sample_places(*(size[::-1] if is_sideways(stored.orientation) else size))
     samples = np.empty((PATCHES, PATCH_SIDE, PATCH_SIDE, stored.count), stored.dtype)
     valid = np.ones(samples.shape[:3], np.bool_)
-    places = [_stored_places(*each, stored) for each in zip(rows, columns, strict=True)]
+    rows, columns = _stored_places(rows, columns, stored)
     tall, wide = stored.piece or size
-    order = sorted(
-        range(PATCHES), key=lambda n: (places[n][0].min() // tall, places[n][1].min() // wide)
-    )
+    pieces = rows.min(axis=(1, 2)) // tall * stored.width + columns.min(axis=(1, 2)) // wide
+    together = [pieces == piece for piece in np.unique(pieces)]
 
     def read(start: int, stop: int) -> None:
-        alone = ThreadPool(1)
         with open_picture(path, plane, stored) as opened:
-            for patch in order[start:stop]:
+            for patches in together[start:stop]:
                 pool.progress.check()
-                down, across = places[patch]
+                down, across = rows[patches], columns[patches]
                 box = Box(*map(int, (down.min(), down.max() + 1, across.min(), across.max() + 1)))
-                raster = opened.raster(box.slices(), alone)
+                raster = opened.raster(box.slices(), ThreadPool(1))
                 within = down - box.top, across - box.left
-                samples[patch] = raster.samples[within]
-                valid[patch] = True if raster.valid is None else raster.valid[within]
+                samples[patches] = raster.samples[within]
+                valid[patches] = True if raster.valid is None else raster.valid[within]
 
-    pool.spans(read, PATCHES, _PATCHES_AT_ONCE)
+    pool.spans(read, len(together), _PIECES_AT_ONCE)
     shape = PATCHES * PATCH_SIDE, PATCH_SIDE
     return Raster(samples.reshape(*shape, -1), stored, valid.reshape(shape))
 

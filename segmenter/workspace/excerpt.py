@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from segmenter.scenes.browsing import BrowsedScene
 
 LARGEST_WHOLE = 100_000_000  # pixels: beyond it, each move of a slider would take many seconds
+_LARGEST_PIECE = 4096**2
 FIRST_ZOOM = 0.5
 _FIRST_SIDE, _LARGEST_SIDE, _MOST_BYTES = 1536, 2048, 1 << 28
 _MARGIN = 1.25  # times the view, so that a small pan needs no new part
@@ -32,7 +33,9 @@ def is_scene(path: Path, reading: Reading, *, wants_whole: bool = False) -> bool
         return False
     with open_picture(path, reading.plane_in(path)) as opened:
         header = opened.header
-    is_slow = header.height * header.width > LARGEST_WHOLE and not wants_whole
+    # One large strip would be decoded again for every part.
+    has_parts = header.piece is not None and math.prod(header.piece) <= _LARGEST_PIECE
+    is_slow = header.height * header.width > LARGEST_WHOLE and has_parts and not wants_whole
     tiling = Tiling()
     if not is_slow and tiling.surely_holds(header):
         return False

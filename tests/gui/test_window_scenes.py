@@ -165,6 +165,23 @@ def test_a_project_keeps_its_settings_and_whether_it_was_opened_whole(user, scen
     assert np.array_equal(user.workspace.frame.result.labels, untiled(user, scene).labels)
 
 
+def test_an_unreadable_part_is_reported_once(user, scene):
+    user.open(scene)
+    rest(user)
+    first = box_of(user)
+    with tifffile.TiffFile(scene) as tiff:
+        start, size = tiff.pages.first.dataoffsets[-1], tiff.pages.first.databytecounts[-1]
+    with scene.open("r+b") as file:
+        file.seek(start)
+        file.write(b"\xff" * size)
+    user.drag(user.canvas, QPoint(450, 500), QPoint(20, 20))
+    rest(user)
+    (message,) = user.messages()
+    assert "scene.tif" in message and box_of(user) == first
+    rest(user)
+    assert not user.messages()
+
+
 def test_the_job_in_hand_comes_back_after_a_scene(user, scene, shapes):
     user.open(shapes)
     user.take_up("count")

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 pytest.importorskip("dask")
 pytest.importorskip("rasterio")
 
+import rasterio.shutil
 from scenes import fields, pixels_in, with_gaps, write_scene
 
 import segmenter
@@ -23,9 +24,12 @@ from segmenter import Cancelled, Progress
 from segmenter.classes.examples import examples_of, marked_record
 from segmenter.classes.legend import MARKS_KEY
 from segmenter.cli import main
+from segmenter.core.blocks import Box
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.projects.archive import write_project
 from segmenter.projects.pictures import Fingerprint, Reading
 from segmenter.projects.project import Entry, Project
+from segmenter.reading.formats import vrt
 from segmenter.scenes import scratch, tiling
 from segmenter.scenes.sources import FileSource
 from segmenter.settings import Level
@@ -109,6 +113,17 @@ def test_a_scene_past_the_limit_is_refused_at_once():
     size = 'rasterXSize="400000" rasterYSize="400000"'
     Path("huge.vrt").write_text(f"<VRTDataset {size}>{band}</VRTDataset>")
     assert_refused(run("segment huge.vrt --labels out.tif"), "huge.vrt", "100 gigapixels")
+
+
+def test_a_mosaics_files_are_checked_again_only_if_it_changes(scene, monkeypatch):
+    rasterio.shutil.copy(scene, "mosaic.vrt", driver="VRT")
+    source, checked, check = FileSource.open(Path("mosaic.vrt"), None, None), [], vrt.check
+    monkeypatch.setattr(vrt, "check", lambda path: checked.append(path) or check(path))
+    source.read(Box(0, 9, 0, 9), ThreadPool())
+    assert not checked
+    source.path.write_text(source.path.read_text().replace("scene.tif", "elsewhere.tif"))
+    with pytest.raises(segmenter.SegmenterError, match=r"elsewhere\.tif is missing"):
+        source.read(Box(0, 9, 0, 9), ThreadPool())
 
 
 def test_an_unreadable_tile(scene):
