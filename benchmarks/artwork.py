@@ -8,6 +8,10 @@ import numpy as np
 from PIL import Image
 
 _WORDS = "Quiet zebras jump over 1,250 waxed fig boxes; pack my jug."
+_INKS = (
+    "e63946 f1faee a8dadc 457b9d 1d3557 264653 2a9d8f e9c46a f4a261 e76f51 000000 ffffff 6a4c93 "
+    "8ac926 1982c4 ff595e ffca3a 7f5539 d90429 8d99ae 006d77 ff006e 3a86ff 386641 bc4749 808080"
+)
 
 
 def rendered(svg: bytes, zoom: float = 1) -> Image.Image:
@@ -35,6 +39,41 @@ def drawings() -> dict[str, tuple[bytes, int]]:
     }
     head = '<svg xmlns="http://www.w3.org/2000/svg" width="800" height="600">'
     return {name: (f"{head}{body}</svg>".encode(), count) for name, (body, count) in kinds.items()}
+
+
+def random_logo(seed: int) -> tuple[bytes, int]:
+    """An SVG of shapes, two lines of lettering and a wavy line, and its number of colours.
+
+    Up to two colours are only in the lettering, where a JPEG keeps least of them.
+    """
+    random = np.random.default_rng(seed)
+    inks = {"#ffffff" if seed % 3 else random.choice(["#f1faee", "#1d3557", "#e9c46a"]): 0.0}
+    ground, count = next(iter(inks)), random.integers(3, 8)
+    while len(inks) < count:
+        ink = f"#{random.choice(_INKS.split())}"
+        if min(np.linalg.norm(_rgb(ink) - _rgb(other)) for other in inks) > 60:
+            inks[ink] = abs((_rgb(ink) - _rgb(ground)) @ [0.3, 0.59, 0.11])
+    legible = [ink for ink in inks if inks[ink] >= min(70, max(inks.values()))]
+    thin = legible[: min(seed % 3, count - 2)]
+    solid, body = [ink for ink in inks if ink not in (ground, *thin)], _page(ground)
+    for i, ink in enumerate(solid):
+        x, y, radius = random.uniform([70, 70, 35], [100, 130, 65])
+        x += 420 * i / len(solid)
+        corners = _star(x, y, radius, random.integers(2, 6), 0.6)
+        shapes = f'circle cx="{x}" cy="{y}" r="{radius}"', f'polygon points="{corners}"'
+        body += f'<{random.choice(shapes)} fill="{ink}"/>'
+    title, words, line, *_ = *thin, *random.choice(legible, 3)
+    fonts, width = random.choice(["serif", "sans-serif"], 2), random.choice([1, 1.5, 2, 3])
+    body += _text(40, 255, random.integers(30, 60), title, "Orbit &amp; Sage", fonts[0])
+    body += _text(40, 300, random.integers(16, 28), words, "Fine goods since 1962", fonts[1])
+    stroke = f'fill="none" stroke="{line}" stroke-width="{width}"'
+    body += f'<path d="M30 335q125-30 250 0t250 0" {stroke}/>'
+    head = '<svg xmlns="http://www.w3.org/2000/svg" width="560" height="370">'
+    return f"{head}{body}</svg>".encode(), len(inks)
+
+
+def _rgb(ink: str) -> np.ndarray:
+    return np.array(list(bytes.fromhex(ink[1:])))
 
 
 def _page(fill: str) -> str:

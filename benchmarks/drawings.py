@@ -6,47 +6,95 @@ Needs vtracer, and librsvg's rsvg-convert.
 import re
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import vtracer
 from PIL import Image
 
 import segmenter
-from benchmarks.artwork import drawings, on, rendered
+from benchmarks.artwork import drawings, on, random_logo, rendered
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
+_LOGOS = range(100, 130)  # seeds
+
+
+class Ratios(NamedTuple):
+    """Ours ÷ vtracer's."""
+
+    error: float
+    size: float
+    speed: float
+    seconds: float  # ours
 
 
 def run(shared: Path) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        for title, (svg, count) in drawings().items():
-            truth = rendered(svg)
-            truth.save(folder / "in.png")
-            beside_vtracer(f"{title}, PNG", folder / "in.png", truth, count)
-            if truth.getextrema()[3][0] == 255:
-                truth.convert("RGB").save(folder / "in.jpg", quality=75)
-                beside_vtracer(f"{title}, JPEG", folder / "in.jpg", truth, count)
+        for title, works in (
+            ("Drawings", list(drawings().values())),
+            ("Logos", [random_logo(seed) for seed in _LOGOS]),
+        ):
+            truths = [(rendered(svg), count) for svg, count in works]
+            artwork(f"{title}, PNG", truths, folder / "in.png")
+            opaque = [(truth, count) for truth, count in truths if truth.getextrema()[3][0] == 255]
+            artwork(f"{title}, JPEG", opaque, folder / "in.jpg")
         photograph(shared / "pictures" / "large" / "animal_otters.jpg", folder / "out.svg")
+        compression(shared / "pictures" / "samples" / "astronaut.png")
 
 
-def beside_vtracer(title: str, source: Path, truth: Image.Image, count: int) -> None:
+def artwork(title: str, truths: list[tuple[Image.Image, int]], source: Path) -> None:
+    ratios, right = [], 0
+    for truth, count in truths:
+        (truth if source.suffix == ".png" else truth.convert("RGB")).save(source, quality=75)
+        ratios.append(beside_vtracer(source, truth, count))
+        right += len(segmenter.paint(segmenter.segment(source), 16).palette) == count
+    low, middle, high = (Ratios(*row) for row in np.quantile(ratios, [0, 0.5, 1], axis=0))
+    spans = [
+        f"{a:.2f} to {b:.2f}, median {m:.2f}" for a, m, b in zip(low, middle, high, strict=True)
+    ]
+    report(f"{title}: RMS error ÷ vtracer's", high.error, spans[0], at_most=0.4)
+    report("  size ÷ vtracer's", high.size, spans[1], at_most=1)
+    report(
+        "  times as fast", middle.speed, f"{spans[2]}; {1e3 * middle.seconds:.0f} ms", at_least=2
+    )
+    report("  share with their own number of colours", right / len(truths), f"of {len(truths)}")
+
+
+def beside_vtracer(source: Path, truth: Image.Image, count: int) -> Ratios:
     """Both go from file to file. The error is against the drawing, before any JPEG."""
     ours, theirs = source.with_name("ours.svg"), source.with_name("theirs.svg")
-    our_time = seconds(lambda: segmenter.save(segmenter.segment(source), ours, colors=count), 2)
-    their_time = seconds(lambda: vtracer.convert_image_to_svg_py(str(source), str(theirs)), 1)
+    our_time = seconds(lambda: segmenter.save(segmenter.segment(source), ours, colors=count))
+    their_time = seconds(lambda: vtracer.convert_image_to_svg_py(str(source), str(theirs)))
     our_error, their_error = (
-        on(rendered(path.read_bytes()), _GROUND) - on(truth, _GROUND) for path in (ours, theirs)
+        float(np.linalg.norm(on(rendered(path.read_bytes()), _GROUND) - on(truth, _GROUND)))
+        for path in (ours, theirs)
     )
-    mean = np.abs(our_error).mean() / np.abs(their_error).mean()
-    rms = np.linalg.norm(our_error) / np.linalg.norm(their_error)
-    report(f"{title}: RMS error ÷ vtracer's", rms, f"mean error {mean:.2f}", at_most=0.4)
-    size = ours.stat().st_size
-    report("  size ÷ vtracer's", size / theirs.stat().st_size, f"{size / 1e3:.0f} kB", at_most=1)
-    report("  times as fast", their_time / our_time, f"{our_time * 1e3:.0f} ms", at_least=2)
+    size = ours.stat().st_size / theirs.stat().st_size
+    return Ratios(our_error / their_error, size, their_time / our_time, our_time)
+
+
+def compression(source: Path) -> None:
+    """A flat PNG beside the smallest JPEG and WebP that are as close to the photograph."""
+    result, original = segmenter.segment(source), Image.open(source).convert("RGB")
+    flat = segmenter.png_bytes(result, colors=16)
+
+    def error(data: bytes) -> float:
+        return float(
+            np.linalg.norm(np.asarray(Image.open(BytesIO(data)).convert("RGB"), float) - original)
+        )
+
+    for kind in ("JPEG", "WebP"):
+        for quality in range(1, 100):
+            original.save(file := BytesIO(), kind, quality=quality)
+            if error(file.getvalue()) <= error(flat):
+                break
+        sizes = f"{len(flat) / 1e3:.0f} kB and {file.tell() / 1e3:.0f} kB"
+        report(f"A PNG of 16 colours ÷ a {kind} with no more error", len(flat) / file.tell(), sizes)
 
 
 def photograph(source: Path, target: Path) -> None:

@@ -105,7 +105,7 @@ def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
 
 def _medium(ranges: Bytes) -> _Medium:
     """Pixels that have been through a lossy format ripple beside their edges."""
-    counts = np.bincount(ranges[:: 1 + ranges.size // 500_000].ravel(), minlength=256)
+    counts = np.bincount(ranges[:: 1 + ranges.size // 150_000].ravel(), minlength=256)
     return _LOSSY if counts[1 : 2 * _CALM].sum() > 0.25 * counts[2 * _CALM :].sum() else _LOSSLESS
 
 

@@ -19,7 +19,7 @@ _SIDES, _JUNCTION = 15, 16
 # Where a region touches itself across a corner, two borders pass without meeting. The region lies
 # on the diagonal that falls to the right, or on the one that rises.
 _FALLING, _RISING = 32, 64
-_BAND_PIXELS = 1 << 19
+_BAND_PIXELS = 1 << 17
 
 
 class Borders(NamedTuple):

@@ -34,7 +34,7 @@ _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
 _OVERLAP = 80  # points by which a loop is continued past its ends, at most
-_TASK_POINTS = 1 << 15
+_TASK_POINTS = 1 << 12
 
 
 class Curves(NamedTuple):

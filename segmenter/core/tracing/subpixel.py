@@ -51,7 +51,7 @@ def sample_borders(
     total = len(borders.corners) + count
     out = Samples(np.empty(total, np.complex128), np.empty(total), np.empty(count, np.bool_))
     pool.spans(
-        lambda first, last: _sample(borders, evidence, tolerance, first, last, out), count, 512
+        lambda first, last: _sample(borders, evidence, tolerance, first, last, out), count, 64
     )
     _place_junctions(borders, out, evidence.rgb.shape[1], evidence.rgb.shape[0])
     return out

@@ -35,7 +35,7 @@ class Mixes(NamedTuple):
 def closest_inks(sheet: Sheet, inks: Floats, pool: ThreadPool) -> Bytes:
     """The index of the ink closest to each pixel."""
     out = np.empty_like(sheet.ranges)
-    rows = max(1, 8 * _BAND_PIXELS // out.shape[1])
+    rows = max(1, 4 * _BAND_PIXELS // out.shape[1])
     pool.spans(lambda top, bottom: _find_closest(sheet, inks, top, bottom, out), len(out), rows)
     return out
 

@@ -92,10 +92,10 @@ class PalettePanel(Column):
         self._show()
 
     def _show(self) -> None:
-        palette, count = palette_of(self._workspace), self._workspace.part(Colours).count
-        own = len(palette.swatches) if palette.is_artwork else None
-        self._note.setText(f"Flat artwork, in {counted(own, 'colour')} of its own." if own else "")
-        self._note.setVisible(bool(own and count and own < count))
+        palette = palette_of(self._workspace)
+        own = counted(len(palette.swatches), "colour")
+        self._note.setText(f"Flat artwork, in {own} of its own. The bandwidths don't change it.")
+        self._note.setVisible(palette.is_artwork)
         self._list.setVisible(bool(palette.swatches))
         if palette.swatches == self._swatches:
             return
