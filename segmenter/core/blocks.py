@@ -5,12 +5,13 @@ the settings alone. Each step of the engine is either local to a block or looks 
 between blocks, so it gives the same result on any threads, and on any tiles of whole blocks.
 """
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Ints
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 
 TOP, BOTTOM, LEFT, RIGHT = range(4)
 """The rows of a block's (4, side) *edges*: a number for each pixel at a seam, else -1."""
@@ -80,16 +81,26 @@ class Layout(NamedTuple):
         row, column = block.top // self.block_height, block.left // self.block_width
         return row * -(-self.width // self.block_width) + column
 
-    def seams(self, block: Box) -> tuple[bool, bool, bool, bool]:
-        """Which of a block's edges touch another block."""
-        return block.top > 0, block.bottom < self.height, block.left > 0, block.right < self.width
+
+@inline
+def seams_of(block: Box, layout: Layout) -> tuple[bool, bool, bool, bool]:
+    """Which of a block's edges touch another block."""
+    return block.top > 0, block.bottom < layout.height, block.left > 0, block.right < layout.width
+
+
+@routine
+def new_edges(layout: Layout) -> Ints:
+    edges = np.empty((4, max(layout.block_height, layout.block_width)), np.int32)
+    for i in range(edges.size):
+        flat(edges)[i] = -1
+    return edges
 
 
 @kernel
 def _pair_edges(edges: Ints, bases: Ints, columns: int, pairs: Ints) -> int:
-    edge, pair, side = flat(edges), flat(pairs), edges.shape[2]
+    edge, pair, side = flat(edges), flat(pairs), edges.shape[1]
     count = 0
-    for block in range(len(edges)):
+    for block in range(len(edges) // 4):
         for before, its_edge, own_edge in (block - 1, RIGHT, LEFT), (block - columns, BOTTOM, TOP):
             last_one = last_other = -1
             for i in range(side if before >= 0 else 0):
@@ -101,12 +112,16 @@ def _pair_edges(edges: Ints, bases: Ints, columns: int, pairs: Ints) -> int:
     return count
 
 
-def facing_pairs(edges: list[Ints], bases: Ints, layout: Layout) -> Ints:
-    """The (n, 2) numbers that face each other across seams, each added to its block's base."""
-    pairs = np.empty((2 * len(edges) * layout.side + 1, 2), np.int32)
-    return pairs[: _pair_edges(np.array(edges), bases, layout.columns(layout.whole), pairs)]
+@routine
+def facing_pairs(edges: Ints, bases: Ints, layout: Layout) -> Ints:
+    """The (n, 2) numbers that face each other across seams, each added to its block's base.
+
+    `edges` are those of all the picture's blocks, one below the other.
+    """
+    pairs = np.empty((edges.size // 2 + 1, 2), np.int32)
+    return pairs[: _pair_edges(edges, bases, -(-layout.width // layout.block_width), pairs)]
 
 
 def bases_of(counts: list[int]) -> Ints:
     """Where each of several lists begins once they are joined, and where the last ends."""
-    return np.cumsum([0, *counts], dtype=np.int32)
+    return np.array([0, *accumulate(counts)], np.int32)

@@ -7,6 +7,8 @@ Passes over the pixels take turns with steps that see only the seams of all the 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -27,7 +29,7 @@ from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_r
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
 from segmenter.core.regions.smoothing import Smoothing, models_of, smoothed_block, smoothing_for
 from segmenter.core.runtime.memory import Budget
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.settings import Settings, usual_smoothing
 
@@ -47,6 +49,7 @@ class Plan:
     smoothing: Smoothing | None
 
     @classmethod
+    @lru_cache(maxsize=16)
     def of(cls, height: int, width: int, settings: Settings) -> "Plan":
         method, radius = method_for(settings), settings.smoothing or 0
         usual = usual_smoothing(settings.spatial_bandwidth, settings.kernel)
@@ -93,7 +96,7 @@ class _Summaries:
     def __init__(self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> None:
         self._area, self._plan = area, plan
         self._boxes = boxes = plan.layout.blocks(area)
-        starts = np.cumsum([0, *(box.height * box.width for box in boxes)]).tolist()
+        starts = [0, *accumulate(box.height * box.width for box in boxes)]
         owners, budget = np.empty(starts[-1], np.int32), Budget()  # one array gets large pages
 
         def summarise_block(i: int, box: Box) -> Summary:
@@ -143,7 +146,7 @@ def group_regions(
     """From each block's owners and its `final_groups`."""
 
     def find_regions(i: int, block: Box) -> BlockRegions:
-        room = Scratch()
+        room = new_scratch()
         window = pixels.window(block, room)
         return block_regions(window, owners[i], groups[i], block, plan.layout, plan.min_size, room)
 
@@ -154,11 +157,11 @@ def smoothed_regions(
     pixels: Pixels, area: Box, rough: Patchwork, plan: Plan, pool: ThreadPool
 ) -> list[BlockRegions]:
     """Smoothing can cut a segment apart or leave it too small, so its regions are found anew."""
-    models, smoothing = models_of(rough), plan.smoothing
+    models, smoothing = models_of(rough.moments), plan.smoothing
     assert smoothing is not None
 
     def find_regions(_: int, block: Box) -> BlockRegions:
-        room = Scratch()
+        room = new_scratch()
         window = pixels.window(block, room)
         image = smoothed_block(window, rough, models, block, smoothing, room)
         found = block_regions(window, image, AS_THEY_ARE, block, plan.layout, plan.min_size, room)

@@ -18,7 +18,7 @@ from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
 from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import Quad, load_quad, quad, quad_total, store_quad
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.scale import BLUE, GREEN, RED, Scale, level_of
 
 _FARTHEST = 1e15  # bandwidths; sums of the squares of these still fit float32
@@ -52,7 +52,7 @@ class Pixels:
                 return Window(frozen(values), corner, np.float32(1 / scale.bandwidths[0]), 4)
         elif values.dtype not in _READ_AS_THEY_ARE:
             values, corner = values[block.slices()].astype(np.float64), 0
-        rows = room.empty((block.height, block.width, scale.row_size), np.float32)
+        rows = empty(room, (block.height, block.width, scale.row_size), np.float32)
         gains = 1 / (scale.bandwidths * (level_of(self.values.dtype) if scale.is_colour else 1))
         _convert(frozen(values), corner, scale.chosen, scale.origins, gains, scale.is_colour, rows)
         return Window(rows, 0, np.float32(1), scale.row_size)

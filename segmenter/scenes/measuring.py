@@ -20,7 +20,7 @@ from segmenter.core.regions.moments import MARGIN, Sums, combined, sums_of
 from segmenter.core.regions.rings import Rings, rings_of
 from segmenter.core.regions.runs import Runs, contacts_of, paint_indices, relabelled, side_by_side
 from segmenter.core.regions.sewing import Patchwork, patchwork
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.progress import Progress
 from segmenter.scenes.passes import Sewn
@@ -124,7 +124,7 @@ def painted(patch: Patchwork, numbers: Ints, box: Box) -> Ints:
     """Each pixel's segment's number; 0 where there is none, and outside the patchwork."""
     runs, known = patch.runs, box.clipped(patch.area)
     indices = np.append(numbers, np.int32(0))[runs.indices]
-    image = paint_indices(runs._replace(indices=indices), known.within(patch.area), Scratch())
+    image = paint_indices(runs._replace(indices=indices), known.within(patch.area), new_scratch())
     framed = np.zeros((box.height, box.width), np.int32)
     framed[known.within(box).slices()] = image[:, : known.width]
     return framed

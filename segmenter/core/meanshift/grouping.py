@@ -8,17 +8,30 @@ A group that reaches a seam may go on in the next block, so its mean is not know
 such *open* groups wait, and are decided with the pairs across the seams.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats, Ints
-from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout, bases_of, facing_pairs
+from segmenter.core.blocks import (
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    TOP,
+    Box,
+    Layout,
+    bases_of,
+    facing_pairs,
+    new_edges,
+    seams_of,
+)
 from segmenter.core.features import move_row, nearest, set_column, squared_distance
 from segmenter.core.meanshift.modes import Modes
 from segmenter.core.meanshift.points import ON_PLATEAU, WEIGHT, on_plateau
 from segmenter.core.meanshift.summary import Summary
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.copies import counting_up, rows_taken, taken
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.union_find import find, number_sets
 
@@ -161,37 +174,38 @@ def _join_close(
     return waiting
 
 
+@routine
 def _links(members: _Members, pairs: Ints) -> Ints:
     links = np.empty((len(pairs), _LINK_SIZE), np.int32)
     return links[: _rank_pairs(members, pairs, links)]
 
 
+@routine
 def _join(groups: _Groups, links: Ints) -> tuple[Ints, Ints]:
     """The groups' parents, and the links that wait."""
-    parents = np.arange(len(groups.weights), dtype=np.int32)
+    parents = counting_up(len(groups.weights))
     starts, ranked = np.zeros(_RANKS + 2, np.int32), np.empty((len(links), 2), np.int32)
-    seen = np.zeros((_RECENT, 2), np.int32)
+    seen = np.zeros(2 * _RECENT, np.int32)
     return parents, links[: _join_close(groups, links, starts, ranked, seen, parents)]
 
 
-def _edges(owners: Ints, block: Box, layout: Layout) -> Ints:
-    edges = np.full((4, layout.side), -1, np.int32)
-    sides = {TOP: owners[0], BOTTOM: owners[-1], LEFT: owners[:, 0], RIGHT: owners[:, -1]}
-    for (edge, points), is_seam in zip(sides.items(), layout.seams(block), strict=True):
-        if is_seam:
-            edges[edge, : len(points)] = points
-    return edges
-
-
 @kernel
-def _list_members(edges: Ints, points: Ints) -> int:
+def _list_members(
+    owners: Ints, seams: tuple[bool, bool, bool, bool], edges: Ints, points: Ints
+) -> int:
     """Number the stretches of one point along the edges, and note the point of each."""
-    edge, count, last = flat(edges), 0, -1
-    for i in range(edges.size):
-        point = edge[i]
-        flat(points)[count] = point
-        count += (point >= 0) & (point != last)
-        edge[i], last = count - 1 if point >= 0 else -1, point
+    (height, width), count = owners.shape, 0
+    for edge, start, step, length in (
+        (TOP, 0, 1, width),
+        (BOTTOM, (height - 1) * width, 1, width),
+        (LEFT, 0, width, height),
+        (RIGHT, width - 1, width, height),
+    ):
+        last = -1
+        for i in range(length if seams[edge] else 0):
+            flat(points)[count] = point = flat(owners)[start + i * step]
+            count += (point >= 0) & (point != last)
+            edges[edge, i], last = count - 1 if point >= 0 else -1, point
     return count
 
 
@@ -212,61 +226,85 @@ def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> tuple[int, int
     return opened, closed
 
 
+@routine
 def group_block(
     summary: Summary, modes: Modes, cell: int, block: Box, layout: Layout
 ) -> BlockGroups:
-    keys, count = summary.points.keys, len(modes.places)
-    most = block.height * (block.width // cell + 1) + block.width * (block.height // cell + 1)
+    keys, count, (height, width) = summary.points.keys, len(modes.places), summary.owners.shape
+    most = height * (width // cell + 1) + width * (height // cell + 1)
     pairs = np.empty((most + len(keys) + 1, 2), np.int32)
     palette = np.zeros((modes.features.shape[1], _CANDIDATES + WIDTH), np.float32)
     pairs = pairs[: _pair_neighbours(summary, modes, cell, palette, pairs)]
     links = _links(_Members(keys, modes.of_point, modes.features, modes.of_point), pairs)
 
-    edges, points = _edges(summary.owners, block, layout), np.empty(4 * layout.side + 1, np.int32)
-    points = points[: _list_members(edges, points)]
-    at_seams = modes.of_point.take(points)
-    groups = _Groups(
-        modes.features.copy(), modes.places[:, WEIGHT].copy(), np.zeros(count, np.uint8)
-    )
-    groups.is_open[at_seams] = 1
+    edges = new_edges(layout)
+    points = np.empty(edges.size + 1, np.int32)
+    points = points[: _list_members(summary.owners, seams_of(block, layout), edges, points)]
+    at_seams = taken(modes.of_point, points)
+    groups = _Groups(modes.features.copy(), np.empty(count, np.float32), np.zeros(count, np.uint8))
+    for mode in range(count):
+        groups.weights[mode] = modes.places[mode, WEIGHT]
+    for mode in at_seams:
+        groups.is_open[mode] = 1
     numbers, waiting = _join(groups, links)
     roots = np.empty(len(points) + 1, np.int32)
     opened, closed = _number_groups(numbers, groups.is_open, roots)
-    waiting[:, :_RANK] = numbers.take(waiting[:, :_RANK])
-    members = _Members(
-        keys.take(points), points, modes.features.take(at_seams, 0), numbers.take(at_seams)
-    )
-    means, weights = groups.means.take(roots[:opened], 0), groups.weights.take(roots[:opened])
+    for i in range(len(waiting)):
+        waiting[i, _ONE], waiting[i, _OTHER] = (
+            numbers[waiting[i, _ONE]],
+            numbers[waiting[i, _OTHER]],
+        )
+    features = rows_taken(modes.features, at_seams)
+    members = _Members(taken(keys, points), points, features, taken(numbers, at_seams))
+    means, weights = rows_taken(groups.means, roots[:opened]), taken(groups.weights, roots[:opened])
     undecided = OpenGroups(means, weights, waiting.copy(), edges, members, closed)
-    return BlockGroups(numbers.take(modes.of_point), undecided)
+    return BlockGroups(taken(numbers, modes.of_point), undecided)
+
+
+@routine
+def _join_across(joined: OpenGroups, bases: Ints, layout: Layout) -> Ints:
+    """From all blocks' as one. The rows of `bases` are for their groups, members and links."""
+    keys, features, of_member = joined.members.keys, joined.members.features, joined.members.groups
+    facing, waiting = facing_pairs(joined.edges, bases[1], layout), joined.links
+    links = np.empty((len(facing) + len(waiting), _LINK_SIZE), np.int32)
+    for block in range(bases.shape[1] - 1):
+        for member in range(bases[1, block], bases[1, block + 1]):
+            of_member[member] += bases[0, block]
+    count = _rank_pairs(_Members(keys, counting_up(len(keys)), features, of_member), facing, links)
+    for block in range(bases.shape[1] - 1):
+        for i in range(bases[2, block], bases[2, block + 1]):
+            for column in range(_LINK_SIZE):
+                links[count, column] = waiting[i, column] + bases[0, block] * (column != _RANK)
+            count += 1
+    groups = _Groups(joined.means, joined.weights, np.zeros(len(joined.weights), np.uint8))
+    numbers = _join(groups, links[:count])[0]
+    number_sets(numbers)
+    return numbers
 
 
 def join_open_groups(blocks: list[OpenGroups], layout: Layout) -> list[Ints]:
     """For each block of the picture, its open groups' numbers among all open groups."""
-    bases = bases_of([len(block.weights) for block in blocks])
-    member_bases = bases_of([len(block.members.keys) for block in blocks])
-    members = _Members(
-        np.concatenate([block.members.keys for block in blocks]),
-        np.arange(member_bases[-1], dtype=np.int32),
-        np.concatenate([block.members.features for block in blocks]),
-        np.concatenate([block.members.groups + bases[i] for i, block in enumerate(blocks)]),
+    means, weights, links, edges, members, _ = zip(*blocks, strict=True)
+    columns = [*zip(*members, strict=True)]
+    bases = np.array([bases_of([*map(len, each)]) for each in (weights, columns[0], links)])
+    joined = OpenGroups._make(
+        [
+            *map(np.concatenate, (means, weights, links, edges)),
+            _Members(*map(np.concatenate, columns)),
+            0,
+        ]
     )
-    across = _links(members, facing_pairs([block.edges for block in blocks], member_bases, layout))
-    waiting = np.concatenate([block.links for block in blocks])
-    waiting[:, :_RANK] += bases[:-1].repeat([len(block.links) for block in blocks])[:, None]
-    groups = _Groups(
-        np.concatenate([block.means for block in blocks]),
-        np.concatenate([block.weights for block in blocks]),
-        np.zeros(bases[-1], np.uint8),
-    )
-    numbers, _ = _join(groups, np.concatenate([across, waiting]))
-    number_sets(numbers)
-    return [numbers[bases[i] : bases[i + 1]] for i in range(len(blocks))]
+    numbers = _join_across(joined, bases, layout)
+    return [numbers[start:stop] for start, stop in pairwise(bases[0].tolist())]
 
 
+@routine
 def final_groups(block: BlockGroups, joined: Ints) -> Ints:
     """Each point's group, after a first item of -1 for no point. Open ones keep their numbers."""
-    closed = np.arange(block.open.closed, dtype=np.int32) + (joined.max(initial=0) + 1)
-    groups = np.full(len(block.of_point) + 1, -1, np.int32)
-    np.concatenate([joined, closed]).take(block.of_point, out=groups[1:], mode="clip")
+    groups, opened, unused = np.empty(len(block.of_point) + 1, np.int32), len(joined), 0
+    for number in joined:
+        unused = max(unused, number + 1)
+    groups[0] = -1
+    for point, own in enumerate(block.of_point):
+        groups[point + 1] = joined[own] if own < opened else unused + own - opened
     return groups

@@ -7,7 +7,7 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, each_column
 from segmenter.core.features import mix_row, set_row, squared_distance
 from segmenter.core.runtime.jit import flat, inline
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import Scratch, empty
 
 # The columns of a place. MASS is the weight that a point has in the density; 0 if it is left out.
 X, Y, WEIGHT, MASS, PLACE_SIZE = range(5)
@@ -24,8 +24,8 @@ class Points(NamedTuple):
 
 
 def new_points(count: int, row_size: int, room: Scratch) -> Points:
-    places, features = (room.empty((count, size), np.float32) for size in (PLACE_SIZE, row_size))
-    return Points(places, features, room.empty((count,), np.int32))
+    places, features = (empty(room, (count, size), np.float32) for size in (PLACE_SIZE, row_size))
+    return Points(places, features, empty(room, (count,), np.int32))
 
 
 def trimmed(points: Points, count: int) -> Points:

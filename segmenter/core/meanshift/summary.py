@@ -46,7 +46,7 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import empty, new_scratch
 
 _FOLLOW = 0.6  # range bandwidths: how far a light bin may be from the one that it follows
 # With many bands a key leaves directions out, so what shares a bin must also be this close.
@@ -280,18 +280,18 @@ def _summarise(
 def summarise(pixels: Pixels, block: Box, cell: int, owners: Ints) -> Summary:
     """A block of whole cells, whose `owners` are filled. Cells of 1 make each pixel a point."""
     height, width, size = block.height, block.width, pixels.scale.row_size
-    area, room = min(cell, height) * min(cell, width), Scratch()
+    area, room = min(cell, height) * min(cell, width), new_scratch()
     bins = _Bins(
-        room.empty((max(256, 4 << area.bit_length()),), np.int64),
-        room.empty((2 * area + 1,), np.int32),
-        room.empty((area + 1,), np.int32),
-        room.empty((area + 1, PLACE_SIZE), np.float32),
-        room.empty((2 * area + 1, size), np.float32),
-        room.empty((area + 1, size), np.float32),
+        empty(room, (max(256, 4 << area.bit_length()),), np.int64),
+        empty(room, (2 * area + 1,), np.int32),
+        empty(room, (area + 1,), np.int32),
+        empty(room, (area + 1, PLACE_SIZE), np.float32),
+        empty(room, (2 * area + 1, size), np.float32),
+        empty(room, (area + 1, size), np.float32),
         np.zeros((size, 4 * _LIGHT + WIDTH), np.float32),
     )
     found, axes = (
-        room.empty((min(cell, height), width), np.int32),
+        empty(room, (min(cell, height), width), np.int32),
         directions(len(pixels.scale.chosen)),
     )
     cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints, Longs, each_column
+from segmenter.arrays import Floats, Ints, Longs
 from segmenter.core.features import mix_row, set_row, squared_distance
-from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
+from segmenter.core.runtime.scratch import Scratch, empty, new_scratch
 from segmenter.core.union_find import join, number_sets
 
 NO_CHOICE = (1 << 63) - 1
@@ -22,9 +22,6 @@ class Moments(NamedTuple):
     sizes: Longs
     sums: Floats  # (n, row size)
     squares: Floats  # (n,): sums of squared lengths
-
-    def taken(self, rows: Ints) -> "Moments":
-        return each_column(self, lambda column: column.take(rows, axis=0))
 
 
 class Regions(NamedTuple):
@@ -41,6 +38,27 @@ class _Rounds(NamedTuple):
     choices: Longs
     parents: Ints
     seen: Longs
+
+
+@routine
+def new_moments(count: int, row_size: int) -> Moments:
+    sums = np.empty((count, row_size), np.float32)
+    return Moments(np.empty(count, np.int64), sums, np.empty(count, np.float32))
+
+
+@inline
+def copy_moments(moments: Moments, row: int, source: Moments, source_row: int) -> None:
+    flat(moments.sizes)[row] = flat(source.sizes)[source_row]
+    flat(moments.squares)[row] = flat(source.squares)[source_row]
+    set_row(moments.sums, row, source.sums, source_row, 1)
+
+
+@routine
+def moments_at(moments: Moments, rows: Ints) -> Moments:
+    taken = new_moments(len(rows), moments.sums.shape[1])
+    for i in range(len(rows)):
+        copy_moments(taken, i, moments, rows[i])
+    return taken
 
 
 @inline
@@ -100,6 +118,8 @@ def _absorb(
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
     count = len(numbers)
+    for i in range(count):
+        flat(numbers)[i] = i
     contacts = _keep_contacts(
         regions, len(regions.contacts), contact_regions, min_size, scratch.seen
     )
@@ -126,21 +146,25 @@ def _absorb(
     return count, contacts
 
 
+@routine
 def _rounds_for(regions: Regions, room: Scratch) -> _Rounds:
-    shape = regions.moments.sums.shape
+    count, row_size = regions.moments.sums.shape
     return _Rounds(
-        room.empty(shape, np.float32),
-        room.empty(shape[:1], np.int64),
-        room.empty(shape[:1], np.int32),
-        room.empty((_RECENT,), np.int64),
+        empty(room, (count, row_size), np.float32),
+        empty(room, (count,), np.int64),
+        empty(room, (count,), np.int32),
+        empty(room, (_RECENT,), np.int64),
     )
 
 
+@routine
 def _first(regions: Regions, count: int, contacts: int) -> Regions:
-    moments = each_column(regions.moments, lambda column: column[:count])
+    sizes, sums, squares = regions.moments
+    moments = Moments(sizes[:count], sums[:count], squares[:count])
     return Regions(moments, regions.open_groups[:count], regions.contacts[:contacts])
 
 
+@routine
 def absorb_small(
     regions: Regions, contact_regions: Ints, min_size: int, room: Scratch
 ) -> tuple[Regions, Ints]:
@@ -148,9 +172,10 @@ def absorb_small(
 
     The contacts are between parts of regions, and `contact_regions` has the region of each part.
     """
-    numbers = np.arange(len(regions.open_groups), dtype=np.int32)
-    left = _absorb(regions, contact_regions, min_size, _rounds_for(regions, room), numbers)
-    return _first(regions, *left), numbers
+    numbers = np.empty(len(regions.open_groups), np.int32)
+    scratch = _rounds_for(regions, room)
+    count, contacts = _absorb(regions, contact_regions, min_size, scratch, numbers)
+    return _first(regions, count, contacts), numbers
 
 
 @kernel
@@ -160,6 +185,7 @@ def _join_sets(regions: Regions, parents: Ints) -> int:
     return count
 
 
+@routine
 def joined_sets(regions: Regions, parents: Ints) -> Regions:
     """Make each set one region, but leave the contacts. `parents` becomes the new numbers."""
     return _first(regions, _join_sets(regions, parents), len(regions.contacts))
@@ -176,7 +202,7 @@ def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Rounds) -> 
 
 def closest_neighbours(regions: Regions, contact_regions: Ints) -> tuple[Regions, Longs, Floats]:
     """The regions with contacts of their own, and each one's closest, or -1, and its distance²."""
-    scratch = _rounds_for(regions, Scratch())
+    scratch = _rounds_for(regions, new_scratch())
     contacts = _find_closest(regions, contact_regions, scratch)
     choices = scratch.choices
     closest = np.where(choices == NO_CHOICE, -1, choices & _NEIGHBOUR)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Ints, Longs, each_column
-from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout
+from segmenter.arrays import Ints, Longs
+from segmenter.core.blocks import BOTTOM, LEFT, RIGHT, TOP, Box, Layout, new_edges, seams_of
 from segmenter.core.features import (
     Window,
     features_at,
@@ -14,12 +14,13 @@ from segmenter.core.features import (
     prefetch_pixels,
     row_size,
 )
-from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small
+from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small, moments_at
 from segmenter.core.regions.runs import Runs, relabelled
 from segmenter.core.runtime.bitmasks import WORD, bit_count, differing, lowest
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.copies import taken
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.union_find import join
 
 AS_THEY_ARE = np.empty(0, np.int32)
@@ -46,7 +47,7 @@ class _Rows(NamedTuple):
     """The last two rows, which take turns."""
 
     groups: Ints  # (2, 1 + width + padding)
-    starts: Longs  # (2, words): a bit for each pixel that begins a run
+    starts: Longs  # 2 × words: a bit for each pixel that begins a run
 
 
 @inline
@@ -80,8 +81,9 @@ def _find_pieces(
         flat(pieces),
         flat(contacts),
     )
-    pitch, words = rows.groups.shape[1], rows.starts.shape[1]
+    pitch, words = rows.groups.shape[1], len(rows.starts) // 2
     count = touching = 0
+    group[0] = group[pitch] = _BEFORE_ROW
     for y in range(len(image)):
         here, above, source = (y & 1) * pitch + 1, (~y & 1) * pitch + 1, y * image.shape[1]
         if len(groups):
@@ -161,8 +163,6 @@ def _mark_edges(
     runs: Runs, pieces: Ints, seams: tuple[bool, bool, bool, bool], edges: Ints, open_groups: Ints
 ) -> None:
     height = len(runs.row_starts) - 1
-    for i in range(edges.size):
-        flat(edges)[i] = -1
     for piece in range(len(open_groups)):
         flat(open_groups)[piece] = FINISHED
     for edge in TOP, BOTTOM, LEFT, RIGHT:
@@ -198,15 +198,18 @@ def _find_seam(regions: Regions, numbers: Ints, edges: Ints, ranks: Ints, places
     return involved
 
 
+@routine
 def _seam(regions: Regions, numbers: Ints, edges: Ints) -> Seam:
     """`edges` are of pieces, and `numbers` has each piece's region."""
     count = len(regions.open_groups)
     places = np.empty(count + 1, np.int32)
     places = places[: _find_seam(regions, numbers, edges, np.empty(count, np.int32), places)].copy()
-    moments, groups = regions.moments.taken(places), regions.open_groups.take(places)
-    return Seam(Regions(moments, groups, regions.contacts.copy()), edges, places, count)
+    groups = taken(regions.open_groups, places)
+    involved = Regions(moments_at(regions.moments, places), groups, regions.contacts.copy())
+    return Seam(involved, edges, places, count)
 
 
+@routine
 def block_regions(
     window: Window,
     image: Ints,
@@ -217,29 +220,29 @@ def block_regions(
     room: Scratch,
 ) -> BlockRegions:
     """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
-    height, width = block.height, block.width
+    height, width = block.bottom - block.top, block.right - block.left
     most, words = height * width + 1, -(-width // WORD)
-    rows = _Rows(np.empty((2, 1 + words * WORD), np.int32), np.empty((2, words), np.int64))
-    rows.groups[:, 0] = _BEFORE_ROW
-    ends, indices, pieces = room.empty((3, most), np.int32)
-    runs, contacts = (
-        Runs(ends, indices, np.empty(height + 1, np.int32)),
-        room.empty((2 * most, 2), np.int32),
-    )
+    rows = _Rows(empty(room, (2, 1 + words * WORD), np.int32), np.empty(2 * words, np.int64))
+    ends, indices = empty(room, (most,), np.int32), empty(room, (most,), np.int32)
+    pieces, contacts = empty(room, (most,), np.int32), empty(room, (2 * most, 2), np.int32)
+    runs = Runs(ends, indices, np.empty(height + 1, np.int32))
     count, piece_count, touching = _find_pieces(image, width, groups, rows, runs, pieces, contacts)
     runs, pieces = Runs(ends[:count], indices[:count], runs.row_starts), pieces[:count]
 
     moments = Moments(
-        room.empty((piece_count,), np.int64),
-        room.empty((piece_count, window.row_size), np.float32),
-        room.empty((piece_count,), np.float32),
+        empty(room, (piece_count,), np.int64),
+        empty(room, (piece_count, window.row_size), np.float32),
+        empty(room, (piece_count,), np.float32),
     )
-    regions = Regions(moments, room.empty((piece_count,), np.int32), contacts[:touching])
-    edges = np.empty((4, layout.side), np.int32)
+    open_groups, edges = empty(room, (piece_count,), np.int32), new_edges(layout)
     _estimate_moments(window, runs, pieces, moments)
-    _mark_edges(runs, pieces, layout.seams(block), edges, regions.open_groups)
-    regions, numbers = absorb_small(regions, pieces, min_size, room)
-    runs = relabelled(Runs(runs.ends, pieces, runs.row_starts), numbers)
+    _mark_edges(runs, pieces, seams_of(block, layout), edges, open_groups)
+    regions, numbers = absorb_small(
+        Regions(moments, open_groups, contacts[:touching]), pieces, min_size, room
+    )
+    sizes, sums, squares = regions.moments
     return BlockRegions(
-        runs, each_column(regions.moments, np.ndarray.copy), _seam(regions, numbers, edges)
+        relabelled(Runs(runs.ends, pieces, runs.row_starts), numbers),
+        Moments(sizes.copy(), sums.copy(), squares.copy()),
+        _seam(regions, numbers, edges),
     )

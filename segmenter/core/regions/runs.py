@@ -1,13 +1,14 @@
 """Label images stored as horizontal runs, and the pictures painted from them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Bytes, Ints
 from segmenter.core.blocks import Box, bases_of
-from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.runtime.threads import ThreadPool
 
 _PAINT_PIXELS = 1 << 19
@@ -75,11 +76,11 @@ def _relabel(runs: Runs, new_labels: Ints, out: Runs) -> int:
     return last + 1
 
 
+@routine
 def relabelled(runs: Runs, new_labels: Ints) -> Runs:
     """The runs with each label replaced, and neighbours that now match made one."""
-    out = Runs(
-        np.empty_like(runs.ends), np.empty_like(runs.indices), np.empty_like(runs.row_starts)
-    )
+    ends, indices = np.empty(len(runs.ends), np.int32), np.empty(len(runs.ends), np.int32)
+    out = Runs(ends, indices, np.empty(len(runs.row_starts), np.int32))
     count = _relabel(runs, new_labels, out)
     return Runs(out.ends[:count].copy(), out.indices[:count].copy(), out.row_starts)
 
@@ -110,9 +111,9 @@ def _append_rows(
     return last + 1
 
 
-def side_by_side(parts: list[Runs], columns: int, bases: Ints, new_labels: Ints) -> Runs:
+def side_by_side(parts: Sequence[Runs], columns: int, bases: Ints, new_labels: Ints) -> Runs:
     """The runs of a grid of blocks as one. `bases` has where each block's new labels begin."""
-    joined = Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    joined = Runs(*map(np.concatenate, zip(*parts, strict=True)))
     height = sum(len(part.row_starts) - 1 for part in parts[::columns])
     out = Runs(
         np.empty_like(joined.ends), np.empty_like(joined.ends), np.empty(height + 1, np.int32)
@@ -152,7 +153,7 @@ def _paint_indices(runs: Runs, box: Box, out: Ints) -> None:
 
 def paint_indices(runs: Runs, box: Box, room: Scratch) -> Ints:
     """The indices of a box's pixels, in rows that have room for a vector after their end."""
-    out = room.empty((box.height, box.width + _PADDING), np.int32)
+    out = empty(room, (box.height, box.width + _PADDING), np.int32)
     _paint_indices(runs, box, out)
     return out
 

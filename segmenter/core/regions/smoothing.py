@@ -12,7 +12,15 @@ import numpy as np
 
 from segmenter.arrays import Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
-from segmenter.core.features import Window, holds_bytes, pixel_at, prefetch_pixels, squared_distance
+from segmenter.core.features import (
+    Window,
+    holds_bytes,
+    pixel_at,
+    prefetch_pixels,
+    set_row,
+    squared_distance,
+)
+from segmenter.core.regions.absorb import Moments
 from segmenter.core.regions.runs import Runs, paint_indices
 from segmenter.core.regions.sewing import Patchwork
 from segmenter.core.regions.votes import (
@@ -28,7 +36,7 @@ from segmenter.core.regions.votes import (
     start_rows,
 )
 from segmenter.core.runtime.bitmasks import lowest
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import (
     WIDTH,
     Lanes,
@@ -97,14 +105,18 @@ def smoothing_for(radius: float, boldness: float) -> Smoothing:
     return Smoothing(step, side_weight, _PLIANCY * boldness)
 
 
-def models_of(patchwork: Patchwork) -> Models:
-    sizes, sums, squares = patchwork.moments
-    shares = (1 / sizes).astype(np.float32)
-    means = sums * shares[:, None]
-    variances = squares * shares - np.square(means).sum(axis=1, dtype=np.float64)
-    return Models(
-        sizes, means, np.sqrt(variances.clip(0, _MOST_MOTTLED) + _CALM).astype(np.float32)
-    )
+@routine
+def models_of(moments: Moments) -> Models:
+    sizes, sums, squares = moments
+    means, spreads = np.empty(sums.shape, np.float32), np.empty(len(sizes), np.float32)
+    for i in range(len(sizes)):
+        share = np.float32(1 / sizes[i])
+        set_row(means, i, sums, i, share)
+        variance = np.float64(squares[i] * share)
+        for feature in range(sums.shape[1]):
+            variance -= means[i, feature] * means[i, feature]
+        spreads[i] = math.sqrt(min(max(variance, 0), _MOST_MOTTLED) + _CALM)
+    return Models(sizes, means, spreads)
 
 
 @inline

@@ -12,7 +12,7 @@ from segmenter.arrays import Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
 from segmenter.core.regions.runs import Runs, run_at
 from segmenter.core.runtime.jit import flat, inline
-from segmenter.core.runtime.scratch import Scratch
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.runtime.vectors import Instructions
 
 NODES = 16
@@ -43,7 +43,7 @@ class Votes(NamedTuple):
 
 
 def new_votes(step: int, room: Scratch) -> Votes:
-    counts, shares = room.empty((2, _MOST_PLANES + 1, NODES, NODES), np.float32)
+    counts, shares = empty(room, (2, _MOST_PLANES + 1, NODES, NODES), np.float32)
     counts[NO_PLANE] = shares[NO_PLANE] = 0
     winners, segments = np.zeros((NODES, NODES), np.float32), np.zeros(_MOST_PLANES, np.int32)
     return Votes(

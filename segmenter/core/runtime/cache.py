@@ -24,6 +24,7 @@ import numpy as np
 from numba.core import config
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _CORE = Path(__file__).parents[1]
@@ -136,6 +137,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         payload = self.stored(sig)
+        rtsys.initialize(target_context)  # routines allocate through it
         return payload and CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:

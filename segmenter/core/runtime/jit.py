@@ -1,8 +1,7 @@
-"""The two ways that code here is compiled.
+"""The three ways that code here is compiled.
 
-Compiled code has no reference counting, so it can't allocate: callers pass in every array. That
-keeps counting out of inner loops, shortens the first compile, and makes running out of memory an
-ordinary MemoryError in Python.
+Kernels have no reference counting, so they can't allocate: callers pass in every array. That keeps
+counting out of inner loops, and shortens the first compile.
 """
 
 from collections.abc import Callable
@@ -34,9 +33,10 @@ _OPTIONS = {
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     """Numba's compiled function, with our own cache and a compile that can be interrupted."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
         function.__qualname__ = unique_name(function)
-        super().__init__(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS})
+        options = {"nopython": True, "nogil": True, **_OPTIONS, **options}
+        super().__init__(function, targetoptions=options)
         self._cache = KernelCache(function, self.targetctx.codegen())
 
     def _compile_for_args(self, *arguments: Any) -> Any:
@@ -50,6 +50,14 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     return cast(Function, Kernel(function))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that makes arrays and calls kernels on them, all without the GIL.
+
+    Two threads that took the GIL back after each of many brief kernels would queue for it.
+    """
+    return cast(Function, Kernel(function, _nrt=True, inline="always"))
 
 
 def inline(function: Function) -> Function:

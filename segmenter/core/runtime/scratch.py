@@ -4,31 +4,46 @@ Kernels ask for the worst case and touch little of it. Fresh memory would cost a
 each touch, and giving it back would stop the other threads.
 """
 
-import math
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from segmenter.arrays import Bytes, Longs
 
 _LINE = 64  # bytes
 _MOST_KEPT = 1 << 26
 _kept = threading.local()
 
 
-class Scratch:
-    """Its arrays last until the same thread makes the next `Scratch`."""
+class Scratch(NamedTuple):
+    memory: Bytes
+    wanted: Longs  # (1,): the bytes asked for so far
 
-    def __init__(self) -> None:
-        wanted = min(getattr(_kept, "wanted", 0), _MOST_KEPT)
-        if len(getattr(_kept, "room", ())) <= wanted:
-            _kept.room = np.empty(wanted + 1, np.uint8)
-        self._room, self._used = _kept.room, 0
 
-    def empty(self, shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
-        start = self._used
-        self._used += -(-math.prod(shape) * np.dtype(kind).itemsize // _LINE) * _LINE
-        if self._used < len(self._room):
-            return np.ndarray(shape, kind, self._room, start)
-        _kept.wanted = self._used
+def new_scratch() -> Scratch:
+    """Its arrays last until the same thread asks for the next."""
+    if not hasattr(_kept, "room"):
+        _kept.room = Scratch(np.empty(_LINE, np.uint8), np.zeros(1, np.int64))
+    room: Scratch = _kept.room
+    if len(room.memory) < (wanted := min(int(room.wanted[0]), _MOST_KEPT)):
+        room = _kept.room = room._replace(memory=np.empty(wanted, np.uint8))
+    room.wanted[0] = 0
+    return room
+
+
+def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
+    """As NumPy's, for Python and for routines."""
+    items, count = room.memory.view(kind), 1
+    for length in shape:
+        count *= length
+    start = room.wanted[0] // items.itemsize
+    room.wanted[0] += -(-count * items.itemsize // _LINE) * _LINE
+    if start + count > len(items):
         return np.empty(shape, kind)
+    return items[start : start + count].reshape(shape)
+
+
+register_jitable(empty)
