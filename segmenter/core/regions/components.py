@@ -93,23 +93,26 @@ def _find_pieces(
             for x in range(width):
                 group[here + x] = pixel[source + x]
         runs.row_starts[y] = count
-        run_above = int(runs.row_starts[max(0, y - 1)]) - 1
+        run_above, unlike_before = int(runs.row_starts[max(0, y - 1)]) - 1, 0
         for word in range(words):
             left, run_here = word * WORD, count - 1
             within = -1 if width - left >= WORD else (1 << (width - left)) - 1
             changes = differing(rows.groups, here + left, rows.groups, here + left - 1) & within
+            changes_above = starts[(~y & 1) * words + word]
+            unlike = differing(rows.groups, here + left, rows.groups, above + left) if y else -1
+            unlike_left, unlike_before = (unlike << 1) | unlike_before, (unlike >> (WORD - 1)) & 1
+            # Where a border only goes on, or turns a corner, its two pieces are already in contact.
+            is_new = unlike | (unlike_left & changes_above)
             starts[(y & 1) * words + word] = todo = changes
             while todo:
-                x = left + lowest(todo)
-                todo &= todo - 1
+                place = lowest(todo)
+                todo, x = todo & (todo - 1), left + place
                 end[count - (x > 0)], run_group[count], parent[count] = x, group[here + x], count
                 contact[2 * touching], contact[2 * touching + 1] = count - 1, count
-                touching += min(group[here + x - 1], group[here + x]) >= 0
+                touching += (min(group[here + x - 1], group[here + x]) >= 0) & (is_new >> place)
                 count += 1
             if y == 0:
                 continue
-            changes_above = starts[(~y & 1) * words + word]
-            unlike = differing(rows.groups, here + left, rows.groups, above + left)
             todo = (changes | changes_above) & ~unlike
             while todo:
                 place = lowest(todo)
@@ -119,7 +122,7 @@ def _find_pieces(
                     _run_at(run_above, changes_above, place),
                     _run_at(run_here, changes, place),
                 )
-            todo = (changes | changes_above) & unlike
+            todo = ((changes & changes_above) | ((changes | changes_above) & unlike_left)) & unlike
             while todo:
                 place = lowest(todo)
                 todo &= todo - 1
