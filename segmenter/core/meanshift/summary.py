@@ -19,10 +19,8 @@ from segmenter.core.features import (
     holds_bytes,
     mix_row,
     move_row,
-    nearest,
     pixel_at,
     row_size,
-    set_column,
     set_row,
     squared_distance,
 )
@@ -43,7 +41,8 @@ from segmenter.core.meanshift.points import (
     trimmed,
 )
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH
+from segmenter.core.runtime.lanes import WIDTH, bits, first, load, splat, store_whole, where
+from segmenter.core.runtime.bitmasks import chosen, lowest
 from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
 from segmenter.core.runtime.scratch import empty, new_scratch
@@ -76,7 +75,9 @@ class _Bins(NamedTuple):
     places: Floats  # sums of x, y and weight
     features: Floats  # those of its first pixel; later its mean
     offsets: Floats  # sums of differences from the first pixel, which float32 keeps exact enough
-    palette: Floats
+    firsts: Ints  # each one's first pixel, by its place among the keys of a row of cells
+    leaders: Ints  # the heavy ones
+    lanes: Floats  # some bins side by side: their weights, then their features
 
 
 @inline
@@ -122,26 +123,58 @@ def _find_bins(bins: _Bins, keys: Ints, start: int, stop: int, cell: int) -> int
 
 
 @inline
+def _bin_colours(bins: _Bins, keys: Ints, start: int, stop: int, cell: int, count: int) -> int:
+    """As `_bin_of` for each key, but with no branch on whether it is new, which is hard to guess."""
+    key, table = flat(keys), flat(bins.table)
+    for at in range(start, stop):
+        own = key[at]
+        if own == NO_KEY:
+            continue
+        slot, tag = _slot_of(bins, own), (cell << _KEY_BITS) + own
+        while 0 < (table[slot] >> _BIN_BITS) ^ tag < 1 << _KEY_BITS:
+            slot = (slot + 1) & (len(bins.table) - 1)
+        is_new = table[slot] >> _BIN_BITS != tag
+        found = chosen(is_new, count, table[slot] & _BIN_MASK)
+        table[slot], key[at] = (tag << _BIN_BITS) | found, found
+        flat(bins.keys)[count], flat(bins.firsts)[count] = own, at
+        count += is_new
+    return count
+
+
+@inline
+def _open_bin(window: Window, cell: Box, x: int, dy: int, bins: _Bins, row: int, prior: Real) -> None:
+    size = row_size(window)
+    for i in range(0, size, 4):
+        own = features_at(window, pixel_at(window, x, cell.top + dy), i)
+        store_quad(bins.features, row * size + i, own)
+        store_quad(bins.offsets, row * size + i, quad(0, 0, 0, 0))
+    store_quad(bins.places, row * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
+
+
+@inline
 def _bin_pixels(
     window: Window, cell: Box, number: int, keys: Ints, bins: _Bins, prior: Real
 ) -> int:
     """Replace the keys of a cell, whose rows are the first of `keys`, by its pixels' bins."""
-    key, size = flat(keys), row_size(window)
-    is_colour, count = holds_bytes(window.values), 0
+    key, width, count = flat(keys), keys.shape[1], 0
     for dy in range(cell.bottom - cell.top):
-        row = dy * keys.shape[1]
-        at, stop = row + cell.left, row + cell.right
-        while (at := _find_bins(bins, keys, at, stop, number) if is_colour else at) < stop:
-            x, here, at = at - row, at, at + 1
-            if key[here] == NO_KEY:
-                continue
-            for i in range(0, size, 4):
-                own = features_at(window, pixel_at(window, x, cell.top + dy), i)
-                store_quad(bins.features, count * size + i, own)
-                store_quad(bins.offsets, count * size + i, quad(0, 0, 0, 0))
-            store_quad(bins.places, count * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
-            key[here] = _bin_of(bins, key[here], number, count, np.inf if is_colour else _BIN_REACH)
-            count += key[here] == count
+        at, stop = dy * width + cell.left, dy * width + cell.right
+        if not holds_bytes(window.values):
+            for x in range(cell.left, cell.right):
+                if key[dy * width + x] != NO_KEY:
+                    _open_bin(window, cell, x, dy, bins, count, prior)
+                    found = _bin_of(bins, key[dy * width + x], number, count, _BIN_REACH)
+                    key[dy * width + x], count = found, count + (found == count)
+        elif stop - at < _WIDE_CELL:
+            count = _bin_colours(bins, keys, at, stop, number, count)
+        else:  # where few keys are new
+            at = _find_bins(bins, keys, at, stop, number)
+            while at < stop:
+                count = _bin_colours(bins, keys, at, at + 1, number, count)
+                at = _find_bins(bins, keys, at + 1, stop, number)
+    for i in range(count if holds_bytes(window.values) else 0):
+        dy = int((np.float32(flat(bins.firsts)[i]) + np.float32(0.5)) / np.float32(width))
+        _open_bin(window, cell, flat(bins.firsts)[i] - dy * width, dy, bins, i, prior)
     return count
 
 
@@ -171,38 +204,52 @@ def _average_bins(
 
 
 @inline
+def _follow_leaders(
+    bins: _Bins, start: int, stop: int, leaders: int, heavy: float, features: int
+) -> int:
+    """Give a vector's worth of bins their nearest leader's point. Returns a bit for each too far."""
+    lane, feature, size = flat(bins.lanes), flat(bins.features), bins.features.shape[1]
+    for j in range(stop - start):
+        lane[j] = flat(bins.places)[(start + j) * PLACE_SIZE + WEIGHT]
+        for i in range(features):
+            lane[(1 + i) * WIDTH + j] = feature[(start + j) * size + i]
+    least, nearest = splat(np.inf), splat(0)
+    for point in range(leaders):
+        distance = splat(0)
+        for i in range(features):
+            apart = load(bins.lanes, (1 + i) * WIDTH) - feature[flat(bins.leaders)[point] * size + i]
+            distance += apart * apart
+        nearest, least = where(distance < least, point, nearest), where(distance < least, distance, least)
+    is_light = first(stop - start) & (load(bins.lanes, 0) < heavy)
+    store_whole(bins.points, 1 + start, nearest)
+    strays: int = bits(is_light & ~(least < _FOLLOW * _FOLLOW))
+    return strays
+
+
+@inline
 def _assign_points(
     bins: _Bins, cell: int, count: int, heavy: float, keys: Ints, is_colour: bool
 ) -> int:
     """Give each bin its point among the cell's, and count the points."""
     place, point_of, bin_keys = flat(bins.places), flat(bins.points), flat(bins.keys)
-    leaders = 0
+    leaders, used, features = 0, count, 3 if is_colour else bins.features.shape[1]
     for i in range(count):
-        point_of[i + 1], flat(keys)[leaders] = leaders, bin_keys[i]
+        flat(bins.leaders)[leaders], flat(keys)[leaders] = i, bin_keys[i]
         leaders += place[i * PLACE_SIZE + WEIGHT] >= heavy
-    used = count
-    if leaders == count:
-        return leaders
-    for i in range(count):
-        if place[i * PLACE_SIZE + WEIGHT] >= heavy:
-            set_column(bins.palette, point_of[i + 1], bins.features, i)
-    for i in range(count):
-        weight = place[i * PLACE_SIZE + WEIGHT]
-        if weight < heavy:
-            point, distance = nearest(bins.palette, leaders, bins.features, i)
-            if distance >= _FOLLOW * _FOLLOW:
-                is_rare = weight * _RARE < heavy
-                key = POOLED | (
-                    bin_keys[i] | WIDE_POOL_BITS if is_rare else bin_keys[i] & ~POOL_BITS
-                )
-                reach = np.inf if is_colour else _WIDE_POOL_REACH if is_rare else _POOL_REACH
-                if not is_colour:
-                    set_row(bins.features, used, bins.features, i, 1)
-                pool = _bin_of(bins, key, cell, used, reach)
-                point = leaders + pool - count
-                flat(keys)[point] = key
-                used = max(used, pool + 1)
-            point_of[i + 1] = point
+    for start in range(0, count if leaders < count else 0, WIDTH):
+        strays = _follow_leaders(bins, start, min(count, start + WIDTH), leaders, heavy, features)
+        while strays:
+            i, strays = start + lowest(strays), strays & (strays - 1)
+            is_rare = place[i * PLACE_SIZE + WEIGHT] * _RARE < heavy
+            key = POOLED | chosen(is_rare, bin_keys[i] | WIDE_POOL_BITS, bin_keys[i] & ~POOL_BITS)
+            reach = np.inf if is_colour else _WIDE_POOL_REACH if is_rare else _POOL_REACH
+            if not is_colour:
+                set_row(bins.features, used, bins.features, i, 1)
+            pool = _bin_of(bins, key, cell, used, reach)
+            point_of[i + 1], flat(keys)[leaders + pool - count] = leaders + pool - count, key
+            used = max(used, pool + 1)
+    for point in range(leaders):
+        point_of[flat(bins.leaders)[point] + 1] = point
     return leaders + used - count
 
 
@@ -282,13 +329,14 @@ def summarise(pixels: Pixels, block: Box, cell: int, owners: Ints) -> Summary:
     height, width, size = block.height, block.width, pixels.scale.row_size
     area, room = min(cell, height) * min(cell, width), new_scratch()
     bins = _Bins(
-        empty(room, (max(256, 4 << area.bit_length()),), np.int64),
+        empty(room, (max(1024, 4 << area.bit_length()),), np.int64),
         empty(room, (2 * area + 1,), np.int32),
-        empty(room, (area + 1,), np.int32),
+        empty(room, (area + 1 + WIDTH,), np.int32),
         empty(room, (area + 1, PLACE_SIZE), np.float32),
         empty(room, (2 * area + 1, size), np.float32),
         empty(room, (area + 1, size), np.float32),
-        np.zeros((size, 4 * _LIGHT + WIDTH), np.float32),
+        *empty(room, (2, area + 1), np.int32),
+        np.zeros((1 + size, WIDTH), np.float32),
     )
     found, axes = (
         empty(room, (min(cell, height), width), np.int32),

@@ -23,3 +23,13 @@ lowest = instruction(types.int64, lambda b, bits: b.cttz(bits, ir.IntType(1)(0))
 
 bit_count = instruction(types.int64, lambda b, bits: b.ctpop(bits), types.int64)
 """bit_count(bits): how many are set."""
+
+
+def _chosen(builder: Any, condition: Any, one: Any, other: Any) -> Any:
+    choice = builder.select(condition, one, other)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+chosen = instruction(types.int64, _chosen, types.boolean, types.int64, types.int64)
+"""chosen(condition, one, other): `one if condition else other`, never compiled to a branch."""

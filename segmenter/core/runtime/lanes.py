@@ -120,6 +120,11 @@ equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
 fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)
 """fill_where(array, index, mask, number): set the masked ones of WIDTH items of an int32 array."""
 
+store_whole = instruction(
+    types.none, lambda b, address, v: b.store(b.fptosi(v, _INDICES), address, align=4), _INTS, _lanes
+)
+"""store_whole(array, index, lanes): write whole numbers to an int32 array, which must be padded."""
+
 load_triples = instruction(
     types.UniTuple(_lanes, 3), _load_triples, Span((ir.IntType(8), 3 * WIDTH))
 )
