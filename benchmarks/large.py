@@ -30,7 +30,7 @@ def run(shared: Path) -> None:
             large, small = (seconds(partial(whole, each, *settings)) for each in (rgb, tenth))
             report(f"  ten times the pixels, {name} settings", large / small, at_most=11)
 
-        tracemalloc.start()  # sees all of the engine's memory, since kernels allocate none
+        tracemalloc.start()  # sees NumPy's arrays and Numba's
         whole(rgb)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

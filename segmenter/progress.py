@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from copy import copy
 from itertools import accumulate, pairwise
 from threading import Event
 
@@ -37,7 +36,8 @@ class Progress:
 
     def part(self, start: float, end: float) -> "Progress":
         """The progress of one stage, which fills `start` to `end` of this one."""
-        part = copy(self)
+        part = object.__new__(type(self))  # `copy` takes several times as long
+        vars(part).update(vars(self))
         part._start = self._start + self._span * start
         part._span = self._span * (end - start)
         return part

@@ -39,7 +39,7 @@ def share_near_textbook(paths, spatial, colour, kernel, pixels):
 
 @pytest.mark.parametrize(("spatial", "floor"), FLOORS)
 def test_default_modes_keep_their_accuracy_on_the_samples(samples, spatial, floor):
-    assert share_near_textbook(sorted(samples.glob("*.??g")), spatial, 16, "flat", 100) >= floor
+    assert share_near_textbook(sorted(samples.glob("*.??g")), spatial, 16, "flat", 400) >= floor
 
 
 @pytest.mark.parametrize(("spatial", "floor"), FLOORS)

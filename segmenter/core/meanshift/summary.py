@@ -10,19 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats, Ints, Longs, Real
+from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.blocks import Box
 from segmenter.core.features import (
     Pixels,
     Window,
-    features_at,
     holds_bytes,
-    mix_row,
     move_row,
-    pixel_at,
-    row_size,
     set_row,
-    squared_distance,
+)
+from segmenter.core.meanshift.bins import (
+    CELL_NUMBERS,
+    WIDE_CELL,
+    Bins,
+    average_bins,
+    bin_of,
+    bin_pixels,
+    new_bins,
 )
 from segmenter.core.meanshift.keys import (
     NO_KEY,
@@ -40,24 +44,19 @@ from segmenter.core.meanshift.points import (
     new_points,
     trimmed,
 )
+from segmenter.core.runtime.bitmasks import chosen, lowest
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, bits, first, load, splat, store_whole, where
-from segmenter.core.runtime.bitmasks import chosen, lowest
 from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
 from segmenter.core.runtime.scratch import empty, new_scratch
 
 _FOLLOW = 0.6  # range bandwidths: how far a light bin may be from the one that it follows
-# With many bands a key leaves directions out, so what shares a bin must also be this close.
-_BIN_REACH, _POOL_REACH, _WIDE_POOL_REACH = 1.25, 2.0, 4.0
-_TRIES = 4  # bins of one key that are looked at
+_POOL_REACH, _WIDE_POOL_REACH = 2.0, 4.0  # and from the others of its pool, with many bands
 _LIGHT = 24  # a bin is light with less than this part of its cell,
 _RARE = 10  # and rare with less than this part of that
 _FEW_BINS = 6
-_WIDE_CELL = 16  # pixels: its owners take a cache line a row
 _SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
-_KEY_BITS, _BIN_BITS, _CELL_NUMBERS = 31, 18, 1 << 13  # in an entry of the table
-_BIN_MASK = (1 << _BIN_BITS) - 1
 
 
 class Summary(NamedTuple):
@@ -66,148 +65,11 @@ class Summary(NamedTuple):
     owners: Ints  # (H, W): each pixel's point; -1 if transparent
 
 
-class _Bins(NamedTuple):
-    """Scratch space for one cell. Entries in the table bear its number, so it needs no reset."""
-
-    table: Longs  # hash table of entries: the cell's number, then a key, then a bin
-    keys: Ints
-    points: Ints  # the point that each goes to, after a first item of -1 for no bin
-    places: Floats  # sums of x, y and weight
-    features: Floats  # those of its first pixel; later its mean
-    offsets: Floats  # sums of differences from the first pixel, which float32 keeps exact enough
-    firsts: Ints  # each one's first pixel, by its place among the keys of a row of cells
-    leaders: Ints  # the heavy ones
-    lanes: Floats  # some bins side by side: their weights, then their features
-
-
-@inline
-def _slot_of(bins: _Bins, key: int) -> int:
-    return (key * 0x9E3779B1 >> 24) & (len(bins.table) - 1)
-
-
-@inline
-def _bin_of(bins: _Bins, key: int, cell: int, count: int, reach: float) -> int:
-    """The bin with this key among the cell's `count`; `count` itself, now claimed, if it is new.
-
-    Unless `reach` is infinite, row `count` of the bins' features must hold the newcomer's.
-    """
-    table, slot, tries = flat(bins.table), _slot_of(bins, key), 0
-    tag = (cell << _KEY_BITS) + key
-    while table[slot] >> (_KEY_BITS + _BIN_BITS) == cell:
-        if table[slot] >> _BIN_BITS == tag:
-            found: int = table[slot] & _BIN_MASK
-            if reach == np.inf:
-                return found
-            if squared_distance(bins.features, found, bins.features, count) < reach * reach:
-                return found
-            tries += 1
-            if tries == _TRIES:
-                break
-        slot = (slot + 1) & (len(bins.table) - 1)
-    table[slot] = (tag << _BIN_BITS) | count
-    flat(bins.keys)[count] = key
-    return count
-
-
-@inline
-def _find_bins(bins: _Bins, keys: Ints, start: int, stop: int, cell: int) -> int:
-    """Replace keys by their bins, as far as the first slot has them. Returns where that ends."""
-    key, table, tags = flat(keys), flat(bins.table), cell << _KEY_BITS
-    while start < stop:
-        entry = table[_slot_of(bins, key[start])]
-        if entry >> _BIN_BITS != tags + key[start]:
-            break
-        key[start] = entry & _BIN_MASK
-        start += 1
-    return start
-
-
-@inline
-def _bin_colours(bins: _Bins, keys: Ints, start: int, stop: int, cell: int, count: int) -> int:
-    """As `_bin_of` for each key, but with no branch on whether it is new, which is hard to guess."""
-    key, table = flat(keys), flat(bins.table)
-    for at in range(start, stop):
-        own = key[at]
-        if own == NO_KEY:
-            continue
-        slot, tag = _slot_of(bins, own), (cell << _KEY_BITS) + own
-        while 0 < (table[slot] >> _BIN_BITS) ^ tag < 1 << _KEY_BITS:
-            slot = (slot + 1) & (len(bins.table) - 1)
-        is_new = table[slot] >> _BIN_BITS != tag
-        found = chosen(is_new, count, table[slot] & _BIN_MASK)
-        table[slot], key[at] = (tag << _BIN_BITS) | found, found
-        flat(bins.keys)[count], flat(bins.firsts)[count] = own, at
-        count += is_new
-    return count
-
-
-@inline
-def _open_bin(window: Window, cell: Box, x: int, dy: int, bins: _Bins, row: int, prior: Real) -> None:
-    size = row_size(window)
-    for i in range(0, size, 4):
-        own = features_at(window, pixel_at(window, x, cell.top + dy), i)
-        store_quad(bins.features, row * size + i, own)
-        store_quad(bins.offsets, row * size + i, quad(0, 0, 0, 0))
-    store_quad(bins.places, row * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
-
-
-@inline
-def _bin_pixels(
-    window: Window, cell: Box, number: int, keys: Ints, bins: _Bins, prior: Real
-) -> int:
-    """Replace the keys of a cell, whose rows are the first of `keys`, by its pixels' bins."""
-    key, width, count = flat(keys), keys.shape[1], 0
-    for dy in range(cell.bottom - cell.top):
-        at, stop = dy * width + cell.left, dy * width + cell.right
-        if not holds_bytes(window.values):
-            for x in range(cell.left, cell.right):
-                if key[dy * width + x] != NO_KEY:
-                    _open_bin(window, cell, x, dy, bins, count, prior)
-                    found = _bin_of(bins, key[dy * width + x], number, count, _BIN_REACH)
-                    key[dy * width + x], count = found, count + (found == count)
-        elif stop - at < _WIDE_CELL:
-            count = _bin_colours(bins, keys, at, stop, number, count)
-        else:  # where few keys are new
-            at = _find_bins(bins, keys, at, stop, number)
-            while at < stop:
-                count = _bin_colours(bins, keys, at, at + 1, number, count)
-                at = _find_bins(bins, keys, at + 1, stop, number)
-    for i in range(count if holds_bytes(window.values) else 0):
-        dy = int((np.float32(flat(bins.firsts)[i]) + np.float32(0.5)) / np.float32(width))
-        _open_bin(window, cell, flat(bins.firsts)[i] - dy * width, dy, bins, i, prior)
-    return count
-
-
-@inline
-def _average_bins(
-    window: Window, cell: Box, found: Ints, bins: _Bins, count: int, step: int
-) -> None:
-    """Work out the bins' weights and means from every `step`th pixel."""
-    size, offset = row_size(window), 0
-    for dy in range(cell.bottom - cell.top):
-        place = quad(offset, dy, 1, 0) * step
-        for x in range(cell.left + offset, cell.right, step):
-            own, pixel = flat(found)[dy * found.shape[1] + x], pixel_at(window, x, cell.top + dy)
-            if own >= 0:
-                at = own * PLACE_SIZE
-                store_quad(bins.places, at, load_quad(bins.places, at) + place)
-                for i in range(0, size, 4):
-                    at = own * size + i
-                    apart = features_at(window, pixel, i) - load_quad(bins.features, at)
-                    store_quad(bins.offsets, at, load_quad(bins.offsets, at) + apart)
-            place += quad(step * step, 0, 0, 0)
-        offset += 1 + (step > 4) * 2  # staggered, so that an upright line is sampled fairly
-        offset -= step * (offset >= step)
-    for i in range(count):
-        share = np.float32(step) / flat(bins.places)[i * PLACE_SIZE + WEIGHT]
-        mix_row(bins.features, i, 1, bins.offsets, i, share)
-
-
 @inline
 def _follow_leaders(
-    bins: _Bins, start: int, stop: int, leaders: int, heavy: float, features: int
+    bins: Bins, start: int, stop: int, leaders: int, heavy: float, features: int
 ) -> int:
-    """Give a vector's worth of bins their nearest leader's point. Returns a bit for each too far."""
+    """Give some bins their nearest leader's point. Returns a bit for each light one too far."""
     lane, feature, size = flat(bins.lanes), flat(bins.features), bins.features.shape[1]
     for j in range(stop - start):
         lane[j] = flat(bins.places)[(start + j) * PLACE_SIZE + WEIGHT]
@@ -215,11 +77,12 @@ def _follow_leaders(
             lane[(1 + i) * WIDTH + j] = feature[(start + j) * size + i]
     least, nearest = splat(np.inf), splat(0)
     for point in range(leaders):
-        distance = splat(0)
+        distance, leader = splat(0), flat(bins.leaders)[point]
         for i in range(features):
-            apart = load(bins.lanes, (1 + i) * WIDTH) - feature[flat(bins.leaders)[point] * size + i]
+            apart = load(bins.lanes, (1 + i) * WIDTH) - feature[leader * size + i]
             distance += apart * apart
-        nearest, least = where(distance < least, point, nearest), where(distance < least, distance, least)
+        nearest = where(distance < least, point, nearest)
+        least = where(distance < least, distance, least)
     is_light = first(stop - start) & (load(bins.lanes, 0) < heavy)
     store_whole(bins.points, 1 + start, nearest)
     strays: int = bits(is_light & ~(least < _FOLLOW * _FOLLOW))
@@ -228,7 +91,7 @@ def _follow_leaders(
 
 @inline
 def _assign_points(
-    bins: _Bins, cell: int, count: int, heavy: float, keys: Ints, is_colour: bool
+    bins: Bins, cell: int, count: int, heavy: float, keys: Ints, is_colour: bool
 ) -> int:
     """Give each bin its point among the cell's, and count the points."""
     place, point_of, bin_keys = flat(bins.places), flat(bins.points), flat(bins.keys)
@@ -245,7 +108,7 @@ def _assign_points(
             reach = np.inf if is_colour else _WIDE_POOL_REACH if is_rare else _POOL_REACH
             if not is_colour:
                 set_row(bins.features, used, bins.features, i, 1)
-            pool = _bin_of(bins, key, cell, used, reach)
+            pool = bin_of(bins, key, cell, used, reach)
             point_of[i + 1], flat(keys)[leaders + pool - count] = leaders + pool - count, key
             used = max(used, pool + 1)
     for point in range(leaders):
@@ -254,7 +117,7 @@ def _assign_points(
 
 
 @inline
-def _merge_bins(bins: _Bins, count: int, out: Points, start: int, stop: int) -> None:
+def _merge_bins(bins: Bins, count: int, out: Points, start: int, stop: int) -> None:
     """Make the points from `start` to `stop` the weighted means of their bins."""
     weight, total = flat(bins.places), flat(out.places)
     for point in range(start, stop):
@@ -280,7 +143,7 @@ def _merge_bins(bins: _Bins, count: int, out: Points, start: int, stop: int) -> 
 
 @kernel
 def _summarise(
-    window: Window, alpha: Bytes, side: int, axes: Floats, found: Ints, bins: _Bins, out: Summary
+    window: Window, alpha: Bytes, side: int, axes: Floats, found: Ints, bins: Bins, out: Summary
 ) -> int:
     """`found` has room for a row of cells. Returns the number of points."""
     height, width = out.owners.shape
@@ -296,17 +159,17 @@ def _summarise(
         for left in range(0, width, side):
             cell, number = (
                 Box(top, top + rows, left, min(left + side, width)),
-                cells % _CELL_NUMBERS + 1,
+                cells % CELL_NUMBERS + 1,
             )
             for slot in range(len(bins.table) if number == 1 else 0):
                 flat(bins.table)[slot] = 0
-            for y in range(top, top + rows if side >= _WIDE_CELL else top):
+            for y in range(top, top + rows if side >= WIDE_CELL else top):
                 prefetch(out.owners, y * width + left, side)
             area = rows * (cell.right - left)
             step = max(1, int(math.sqrt(area) / _SAMPLES_A_SIDE))
             # A bin that no sample falls in is known by its first pixel.
-            count = _bin_pixels(window, cell, number, found, bins, np.float32(step > 1))
-            _average_bins(window, cell, found, bins, count, step)
+            count = bin_pixels(window, cell, number, found, bins, np.float32(step > 1))
+            average_bins(window, cell, found, bins, count, step)
             # In a smooth cell a light bin is the corner of a band, which following would nick.
             heavy = (area + _LIGHT // 3) // _LIGHT + 1 if count > _FEW_BINS else 1
             keys, is_colour = out.points.keys[total:], holds_bytes(window.values)
@@ -328,16 +191,7 @@ def summarise(pixels: Pixels, block: Box, cell: int, owners: Ints) -> Summary:
     """A block of whole cells, whose `owners` are filled. Cells of 1 make each pixel a point."""
     height, width, size = block.height, block.width, pixels.scale.row_size
     area, room = min(cell, height) * min(cell, width), new_scratch()
-    bins = _Bins(
-        empty(room, (max(1024, 4 << area.bit_length()),), np.int64),
-        empty(room, (2 * area + 1,), np.int32),
-        empty(room, (area + 1 + WIDTH,), np.int32),
-        empty(room, (area + 1, PLACE_SIZE), np.float32),
-        empty(room, (2 * area + 1, size), np.float32),
-        empty(room, (area + 1, size), np.float32),
-        *empty(room, (2, area + 1), np.int32),
-        np.zeros((1 + size, WIDTH), np.float32),
-    )
+    bins = new_bins(area, size, room)
     found, axes = (
         empty(room, (min(cell, height), width), np.int32),
         directions(len(pixels.scale.chosen)),

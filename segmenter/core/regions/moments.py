@@ -89,7 +89,7 @@ def sums_of(
 
     # Regions reach across strips, so threads share out the fields instead of the rows.
     firsts = range(0, depth, _BANDS_AT_ONCE)
-    tasks = [*(partial(add_values, first) for first in firsts), add_shapes]
+    tasks = [*(partial(add_values, first) for first in firsts), partial(add_shapes)]
     pool.map(lambda task: tasks[task](), len(tasks))
     return sums
 

@@ -62,6 +62,10 @@ def _fill_where(builder: Any, address: Any, mask: Any, number: Any) -> None:
     builder.store(builder.select(mask, numbers, builder.load(address, align=4)), address, align=4)
 
 
+def _store_whole(builder: Any, address: Any, lanes: Any) -> None:
+    builder.store(builder.fptosi(lanes, _INDICES), address, align=4)
+
+
 def _load_triples(builder: Any, address: Any) -> Any:
     triples = builder.load(address, align=1)
     picks = [_INDICES(list(range(channel, 3 * WIDTH, 3))) for channel in range(3)]
@@ -120,10 +124,8 @@ equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
 fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)
 """fill_where(array, index, mask, number): set the masked ones of WIDTH items of an int32 array."""
 
-store_whole = instruction(
-    types.none, lambda b, address, v: b.store(b.fptosi(v, _INDICES), address, align=4), _INTS, _lanes
-)
-"""store_whole(array, index, lanes): write whole numbers to an int32 array, which must be padded."""
+store_whole = instruction(types.none, _store_whole, _INTS, _lanes)
+"""store_whole(array, index, lanes): as `store`, for whole numbers and an int32 array."""
 
 load_triples = instruction(
     types.UniTuple(_lanes, 3), _load_triples, Span((ir.IntType(8), 3 * WIDTH))
