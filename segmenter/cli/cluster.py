@@ -86,6 +86,7 @@ def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | 
     "[default: flat with a --bandwidth, else gaussian]",
 )
 @click.option("--rescale", is_flag=True, help="Divide each column by its spread first.")
+@click.option("--decorrelate", is_flag=True, help="Rescale, and make slanted clusters round.")
 @number_option(MIN_CLUSTER_SIZE, "N")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Don't cluster on this column.")
 @click.option("--use", metavar="COLUMN", multiple=True, help="Cluster only on the columns given.")

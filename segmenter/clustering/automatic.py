@@ -9,6 +9,7 @@ import numpy as np
 from segmenter.arrays import Doubles
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.projection import (
+    decorrelated,
     projection_for,
     rescaling,
     rotated,
@@ -19,6 +20,7 @@ from segmenter.clustering.stability import Level, Plateau, plateaus, sweep
 from segmenter.core.runtime.threads import ThreadPool
 
 _COMPONENTS = (2, 3, 5, 20)  # are tried, as far as there are columns
+_DECORRELATED = (2, 3)  # components that are tried as well, with the clusters made round
 _NARROWEST = 0.6  # rounding steps; a narrower kernel would make a mode of every rounded value
 _CLEAR = 1.8  # evidence; without a plateau that has it, the points show no clusters
 _PLAUSIBLE = 1.0
@@ -34,15 +36,15 @@ class Choices(NamedTuple):
     settings: ClusterSettings  # the best
     has_clusters: bool
     runners_up: list[Choice]
-    counts: list[
-        tuple[float, int]
-    ]  # of the clusters at each bandwidth, with the best's other settings
+    counts: list[tuple[float, int]]  # of the clusters at each bandwidth
+    least_share: float  # of the rows, that a cluster needs to be counted there
 
 
 class _View(NamedTuple):
     """The sweep of the sample in some of its principal components."""
 
     components: int | None  # None if it has them all
+    decorrelate: bool
     dimensions: int
     levels: list[Level]
 
@@ -60,6 +62,7 @@ def choose(
         return replace(
             given,
             bandwidth=_for_kernel(bandwidth, view, given),
+            decorrelate=view.decorrelate,
             components=view.components,
             min_cluster_size=least if least > 1 else math.ceil(least_share * total),
         )
@@ -79,14 +82,14 @@ def choose(
     if has_clusters:
         view, settings, least_share = found[0][0], choices.pop(0).settings, found[0][1].least_share
     else:
-        view, least_share = views[-1], 0.01
+        view, least_share = max(views, key=lambda view: view.dimensions), 0.01
         unimodal = next(level for level in view.levels if level.shares.max() > 0.9)
         settings = settings_for(view, unimodal.bandwidth, least_share=0.51)
     counts = [
         (_for_kernel(level.bandwidth, view, given), int((level.shares >= least_share).sum()))
         for level in view.levels
     ]
-    return Choices(settings, has_clusters, choices, counts)
+    return Choices(settings, has_clusters, choices, counts, least_share)
 
 
 def _sweep_views(
@@ -96,20 +99,29 @@ def _sweep_views(
     sample = sample_of(points, weights)
     scaling, columns = rescaling(sample), points.shape[1]
     assert scaling.scales is not None
-    narrowest = _NARROWEST * float((rounding_steps(sample) / scaling.scales).max())
-    tried: list[int | None]
+    steps = rounding_steps(sample) / scaling.scales
+    rotation = rotated(scaling, sample)
+    tried: list[tuple[int | None, bool]]
     if given.components:
-        tried, rotation = [given.components], projection_for(points, weights, given)
+        projection_for(points, weights, given)  # refuses too many
+        tried = [(given.components, given.decorrelate)]
     else:
-        tried = [count for count in _COMPONENTS if count < min(columns, len(points))]
-        tried += [None] * (columns <= _COMPONENTS[-1] or not tried)
-        rotation = rotated(scaling, sample)
+        plain: list[int | None] = [n for n in _COMPONENTS if n < min(columns, len(points))]
+        plain += [None] * (columns <= _COMPONENTS[-1] or not plain)
+        tried = [(count, given.decorrelate) for count in plain]
+        if not given.decorrelate and min(columns, len(points)) > 2:
+            tried += [(count, True) for count in _DECORRELATED]
+    is_needed = any(decorrelate for _, decorrelate in tried)
+    whitening = decorrelated(rotation, sample, given.components) if is_needed else rotation
 
     def view(index: int) -> _View:
-        count = tried[index]
-        projected = (rotation.leading(int(count)) if count else scaling).apply(sample)
-        levels = sweep(np.nan_to_num(projected), narrowest, pool.progress)
-        return _View(count, projected.shape[1], levels)
+        count, decorrelate = tried[index]
+        projection = whitening if decorrelate else rotation if count else scaling
+        projection = projection.leading(int(count)) if count else projection
+        stretches = np.linalg.norm(np.asarray(projection.axes), axis=0) if decorrelate else 1
+        projected = np.nan_to_num(projection.apply(sample))
+        levels = sweep(projected, _NARROWEST * float((steps * stretches).max()), pool.progress)
+        return _View(count, decorrelate, projected.shape[1], levels)
 
     return pool.map(view, len(tried))
 

@@ -37,12 +37,14 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     bandwidth : float, array-like of shape (n_features,), "auto" or None, default=None
         The flat kernel's radius, or the Gaussian's standard deviation. A pandas Series or a dict
         is matched to the columns by name. None takes `estimate_bandwidth`. "auto" rescales the
-        features, and chooses the bandwidth, `n_components` and `min_cluster_size` that give the
-        most stable clusters.
+        features, and chooses the bandwidth, `decorrelate`, `n_components` and `min_cluster_size`
+        that give the most stable clusters.
     kernel : {"flat", "gaussian"} or None, default=None
         How the points in a window are weighed. None is Gaussian with "auto", and else flat.
     rescale : bool, default=False
         Divide each feature by its spread first. The bandwidth is then in spreads.
+    decorrelate : bool, default=False
+        Rescale, and undo the correlation of the features within clusters, which makes them round.
     n_components : int or None, default=None
         Reduce to this many principal components first.
     min_cluster_size : int, default=1
@@ -100,6 +102,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         *,
         kernel: Kernel | None = None,
         rescale: bool = False,
+        decorrelate: bool = False,
         n_components: int | None = None,
         min_cluster_size: int = 1,
         tol: float = ClusterSettings.tol,
@@ -116,6 +119,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.bandwidth = bandwidth
         self.kernel = kernel
         self.rescale = rescale
+        self.decorrelate = decorrelate
         self.n_components = n_components
         self.min_cluster_size = min_cluster_size
         self.tol = tol
@@ -139,6 +143,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             if self.kernel is None
             else self.kernel,
             rescale=self.rescale,
+            decorrelate=self.decorrelate,
             components=self.n_components,
             min_cluster_size=self.min_cluster_size,
             tol=self.tol,
@@ -156,6 +161,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 "bandwidth": settings.bandwidth,
                 "kernel": settings.kernel,
                 "rescale": settings.rescale,
+                "decorrelate": settings.decorrelate,
                 "n_components": settings.components,
                 "min_cluster_size": settings.min_cluster_size,
             }

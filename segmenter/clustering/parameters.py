@@ -78,6 +78,7 @@ class ClusterSettings:
     bandwidth: "ArrayLike | None" = None
     kernel: Kernel = "flat"
     rescale: bool = False
+    decorrelate: bool = False
     components: int | None = None
     min_cluster_size: int = 1
     tol: float = 1e-4
@@ -97,6 +98,7 @@ class ClusterSettings:
             ("kernel", KERNELS),
             ("assign_labels", ASSIGNMENTS),
             ("rescale", (True, False)),
+            ("decorrelate", (True, False)),
             ("exact", (True, False)),
             ("cluster_all", (True, False)),
         ):

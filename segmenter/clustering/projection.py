@@ -9,15 +9,18 @@ from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.sampling import sample_of
 from segmenter.errors import InputError, SettingError
 
+FARTHEST = 1e6  # spreads; outliers are held within it, so that their squares fit
 _STEPS_IN_A_SPREAD = 3  # at least, so that a flag or a count doesn't outweigh the measurements
 _QUANTILES = 160  # of a column, whose pairs stand for all pairs
-_SHORT, _NORMALLY = (
-    0.1,
-    0.1777,
-)  # a quantile, and its value for the distance between two draws of a standard normal variable
+_SHORT = 0.1  # a quantile of the distances between a column's values
+_NORMALLY = 0.1777  # its value for a standard normal variable
 _FEWEST_GRADES = 5
 _INLIERS = 0.99
 _BLOCK_VALUES = 2**18
+_DECORRELATED = 20  # principal components; the rest would be mostly noise
+_NEIGHBOURHOODS, _NEAR = 400, 0.15  # points, and the share of them that is near to each
+_ROUNDS = 6
+_LEAST_SHRINKAGE = 0.02  # so that no direction is stretched more than sevenfold
 
 
 class Projection(NamedTuple):
@@ -27,6 +30,7 @@ class Projection(NamedTuple):
     scales: Doubles | None = None
     axes: Doubles | None = None  # (components, dimensions)
     shares: Doubles | None = None  # of the variance, for each component
+    inverse: Doubles | None = None  # as `axes`, which it equals if they are orthonormal
 
     def apply(self, points: Doubles) -> Doubles:
         if self.origin is None:
@@ -45,27 +49,32 @@ class Projection(NamedTuple):
     def undo(self, projected: Doubles) -> Doubles:
         if self.origin is None:
             return projected
-        points = projected if self.axes is None else projected @ self.axes
+        points = projected if self.inverse is None else projected @ self.inverse
         return points * (1 if self.scales is None else self.scales) + self.origin
 
     def leading(self, count: int) -> "Projection":
         """With only the first components."""
-        assert self.axes is not None and self.shares is not None
-        return self._replace(axes=self.axes[:count], shares=self.shares[:count])
+        assert self.axes is not None and self.shares is not None and self.inverse is not None
+        return self._replace(
+            axes=self.axes[:count], shares=self.shares[:count], inverse=self.inverse[:count]
+        )
 
 
 def projection_for(
     points: Doubles, weights: Doubles | None, settings: ClusterSettings
 ) -> Projection:
-    """What `settings.rescale` and `settings.components` do to these points."""
+    """What the settings `rescale`, `decorrelate` and `components` do to these points."""
     count = settings.components and int(settings.components)
     if count and count > min(points.shape):
         raise SettingError(
             f"{count} components are too many for {len(points):,} rows of {points.shape[1]:,}."
         )
-    if settings.rescale:
+    if settings.rescale or settings.decorrelate:
         sample = sample_of(points, weights)
         scaling = rescaling(sample)
+        if settings.decorrelate:
+            whole = decorrelated(rotated(scaling, sample), sample, count)
+            return whole.leading(count) if count else whole
         return rotated(scaling, sample).leading(count) if count else scaling
     if count:
         rows = points if weights is None else sample_of(points, weights, len(points))
@@ -87,10 +96,9 @@ def principal_components(scaling: Projection, points: Doubles) -> Projection:
     else:
         _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
         variances = lengths**2
-    signs = np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
-    return Projection(
-        scaling.undo(mean), scaling.scales, axes * signs, variances / (variances.sum() or 1)
-    )
+    axes = axes * np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
+    shares = variances / (variances.sum() or 1)
+    return Projection(scaling.undo(mean), scaling.scales, axes, shares, inverse=axes)
 
 
 def rescaling(sample: Doubles) -> Projection:
@@ -124,6 +132,50 @@ def rotated(scaling: Projection, sample: Doubles) -> Projection:
     remoteness = np.abs(scaling.apply(sample)).max(axis=1)
     is_inlier = remoteness <= np.quantile(remoteness, _INLIERS, method="higher")
     return principal_components(scaling, sample[is_inlier])
+
+
+def decorrelated(rotation: Projection, sample: Doubles, components: int | None) -> Projection:
+    """The principal components, once the clusters have been made round.
+
+    Columns often rise together within a cluster, as all of an animal's measurements do with its
+    size. That would draw the clusters out, and hide the directions in which they differ.
+    """
+    rotation = rotation.leading(max(_DECORRELATED, components or 0))
+    assert rotation.axes is not None
+    points = np.nan_to_num(rotation.apply(sample)).clip(-FARTHEST, FARTHEST)
+    stretch = _whitening(points[:_NEIGHBOURHOODS])
+    second = rotated(Projection(), points @ stretch)
+    assert second.axes is not None
+    return rotation._replace(
+        axes=second.axes @ stretch @ rotation.axes,
+        shares=second.shares,
+        inverse=second.axes @ np.linalg.inv(stretch) @ rotation.axes,
+    )
+
+
+def _whitening(points: Doubles) -> Doubles:
+    """The symmetric matrix that whitens the differences between neighbours.
+
+    Their covariance stands for that within the clusters, which are not known yet. Each round finds
+    the neighbours anew, after the last one's stretch.
+    """
+    count, dimensions = points.shape
+    rank = min(max(4, int(_NEAR * count)), count - 1)
+    shrinkage = min(1, _LEAST_SHRINKAGE + dimensions / count)  # few points show chance directions
+    stretch: Doubles = np.eye(dimensions)
+    for _ in range(_ROUNDS):
+        products = (stretched := points @ stretch) @ stretched.T
+        squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+        reach = np.partition(squares, rank)[:, [rank]]
+        # Weights that fade, unlike a count of neighbours, don't hang on how ties are rounded.
+        weights = (1 - squares / np.maximum(reach, 1 / FARTHEST)).clip(min=0)
+        weights += weights.T
+        covariance = points.T @ (weights.sum(axis=1)[:, None] * points - weights @ points)
+        variances, axes = np.linalg.eigh(covariance)
+        variances = variances.clip(min=1 / FARTHEST)
+        variances = (1 - shrinkage) * variances / variances.mean() + shrinkage
+        stretch = axes / np.sqrt(variances) @ axes.T
+    return stretch
 
 
 def rounding_steps(sample: Doubles) -> Doubles:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
+from segmenter.clustering.projection import FARTHEST
 from segmenter.core.points.scale_space import Sample, climb_sample, prominences
 from segmenter.progress import Progress
 
@@ -17,7 +18,6 @@ _PROBES = 600  # the points that climb; all of the sample makes the density
 _PROMINENCES = (1.3, 2.0, 3.0)  # standard errors; each in turn decides which modes are clusters
 _FEWEST_NEIGHBOURS = 3  # in the window of a mode whose prominence is worth measuring
 _MOST_CLUSTERS = 150
-_FARTHEST = 1e6  # spreads; outliers are held within it, to fit float32
 _FINEST = 1e-4  # spreads
 
 
@@ -49,12 +49,12 @@ class Plateau(NamedTuple):
     @property
     def merit(self) -> float:
         """Coarse clusters always last longer, so those that tell more are given their due."""
-        return math.cbrt(self.lifetime) * self.entropy
+        return math.sqrt(self.lifetime) * self.entropy
 
 
 def sweep(points: Doubles, narrowest: float, progress: Progress) -> list[Level]:
     """The modes of shuffled points, from when they are many until one holds nearly all."""
-    points = points.clip(-_FARTHEST, _FARTHEST)
+    points = points.clip(-FARTHEST, FARTHEST)
     sample, modes = Sample.of(points), points[:_PROBES].astype(np.float32)
     shares = np.full(len(modes), 1 / len(modes))
     start = max(_spacing(points), narrowest, _FINEST)

@@ -95,8 +95,9 @@ def saved(figure: Figure, suffix: str) -> bytes:
 def _draw_counts(axes: Axes, choices: Choices, found: Clustering) -> None:
     bandwidths, counts = np.transpose(choices.counts)
     axes.step(bandwidths, counts, where="mid", color="0.3")
-    axes.plot(found.bandwidth, len(found.centres), "o", color="tab:red", label="chosen")
-    axes.set(xscale="log", yscale="log", xlabel="bandwidth, in spreads", ylabel="clusters")
+    axes.axvline(float(found.bandwidth), color="tab:red", linestyle="--", label="chosen")
+    label = f"clusters of {100 * choices.least_share:.2g}%\nof the rows or more"
+    axes.set(xscale="log", yscale="log", xlabel="bandwidth, in spreads", ylabel=label)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))

@@ -53,7 +53,7 @@ def select_points(
     for column in columns:
         # Among numbers like 1.5, a lone 1,234 is as likely a slip as a thousand.
         is_sure = table.counts[_SHOWING[own[column]][1], column] if shown[column] else common
-        _check_cells(table, column, own[column], is_sure=bool(mark or is_sure))
+        _check_cells(table, values, column, own[column], is_sure=bool(mark or is_sure))
     for row, axis in np.argwhere(np.isinf(values))[:1].tolist():
         raise table.error(row, columns[axis], "the number is too large.")
     with_gaps = [column for column in columns if table.counts[GAPS, column].any()]
@@ -81,7 +81,7 @@ def _values(table: Table, marks: dict[int, str]) -> Doubles:
     return values
 
 
-def _check_cells(table: Table, column: int, mark: str, *, is_sure: bool) -> None:
+def _check_cells(table: Table, values: Doubles, column: int, mark: str, *, is_sure: bool) -> None:
     wrong = [Kind.AMOUNT, Kind.MISTYPED, Kind.WORD, *_SHOWING["," if mark == "." else "."]]
     wrong += [] if is_sure else [_EITHER_WAY[mark]]
     if table.counts[wrong, column].any():
@@ -92,7 +92,7 @@ def _check_cells(table: Table, column: int, mark: str, *, is_sure: bool) -> None
             cause = "may have a decimal or a thousands mark. Add --decimal point or comma."
         elif kinds[row] < Kind.BLANK:
             cause = f"is not a number with the decimal mark {mark!r}, as the others are."
-        elif row < 10:
+        elif (row < 10 and np.isnan(values[row]).all()) or not (row or table.header):
             cause += f" If the row has names or units, add --header-row {table.row_numbers[row]}."
         raise table.error(row, column, f"{cells[row].strip()[:40]!r} {cause}")
 

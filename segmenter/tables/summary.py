@@ -54,7 +54,8 @@ def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
         kept = f"{shares.sum():.1%} of the variance"
         yield f"Reduced to {counted(len(shares), 'principal component')}: {kept}"
     bandwidth = ", ".join(f"{value:.7g}" for value in np.ravel(found.bandwidth))
-    yield f"Bandwidth: {bandwidth}{' spreads' * settings.rescale} ({settings.kernel} kernel)"
+    unit = ", in spreads" * (settings.rescale or settings.decorrelate)
+    yield f"Bandwidth: {bandwidth} ({settings.kernel} kernel{unit})"
     if choices:
         if not choices.has_clusters:
             yield "The data show no clusters: no split is more stable than chance would make it."
@@ -70,6 +71,7 @@ def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
 def _flags(settings: ClusterSettings) -> str:
     """Those that the choice of a bandwidth sets."""
     flags = f"--bandwidth {settings.bandwidth!s} --kernel {settings.kernel} --rescale"
+    flags += " --decorrelate" * settings.decorrelate
     flags += f" --components {settings.components}" * bool(settings.components)
     return flags + f" --min-cluster-size {settings.min_cluster_size}" * (
         settings.min_cluster_size > 1
