@@ -38,7 +38,7 @@ class Plateau(NamedTuple):
     bandwidth: float  # amid the range
     lifetime: float  # the log of the range, less where many points are in none of the clusters
     prominence: float  # of the least prominent cluster
-    entropy: float  # of the clusters' shares
+    entropy: float  # of the clusters' shares, less for each that is barely prominent
     least_share: float  # parts the clusters from the stray modes
 
     @property
@@ -116,7 +116,7 @@ def plateaus(levels: list[Level]) -> Iterator[Plateau]:
                 level.bandwidth,
                 lifetime=float(lived[-1]),
                 prominence=float(heights[is_cluster].min()),
-                entropy=_entropy(level, is_cluster),
+                entropy=_entropy(level, is_cluster, heights),
                 least_share=_least_share(level, is_cluster),
             )
 
@@ -127,10 +127,11 @@ def _covered(level: Level, is_cluster: Bools) -> float:
     return float(clusters.sum()) if clusters.min(initial=1) > strays.max(initial=0) else 0.0
 
 
-def _entropy(level: Level, is_cluster: Bools) -> float:
+def _entropy(level: Level, is_cluster: Bools, heights: Doubles) -> float:
     nearest = np.square(level.modes[:, None] - level.modes[is_cluster]).sum(axis=2).argmin(axis=1)
     shares = np.bincount(nearest, level.shares)
-    return float(-(shares * np.log(shares)).sum())
+    trust = np.minimum(heights[is_cluster] / _PROMINENCES[-1], 1)
+    return float(-(trust * shares * np.log(shares)).sum())
 
 
 def _least_share(level: Level, is_cluster: Bools) -> float:

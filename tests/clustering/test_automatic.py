@@ -30,6 +30,25 @@ def test_auto_finds_blobs_in_any_units(kernel, count, dimensions, centres):
     assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), found.labels_)
 
 
+def test_clusters_that_a_common_factor_draws_out_are_found():
+    random = np.random.default_rng(0)
+    classes = np.arange(450) % 3
+    points = random.normal(size=(450, 5)) + random.normal(0, 5, (450, 1))
+    points[:, :2] += np.array([[0, 0], [7, 0], [0, 7]])[classes]
+    found = MeanShift("auto").fit(points)
+    assert found.best_params_["decorrelate"] and adjusted_rand_score(classes, found.labels_) > 0.95
+    assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), found.labels_)
+    assert np.array_equal(MeanShift("auto").fit_predict(points * [1, 9, 1e5, 1, 1]), found.labels_)
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 6])
+def test_decorrelated_centres_are_in_the_columns_units(dimensions):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, dimensions)) @ random.normal(size=(dimensions, dimensions))
+    found = MeanShift(1e-6, decorrelate=True).fit(points + 50)
+    assert np.allclose(found.cluster_centers_, points + 50)
+
+
 def test_flags_counts_constants_and_a_slip_make_no_clusters():
     random = np.random.default_rng(0)
     points, classes = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
