@@ -178,7 +178,7 @@ class _BandControls(Column):
         self._look.addItems(["In colour", *titles])
         for combo in self._channels:
             combo.clear()
-            combo.addItems(bands.names)
+            combo.addItems([name.removeprefix("Band ") for name in bands.names])  # they are narrow
             combo.view().setMinimumWidth(combo.view().sizeHintForColumn(0) + 30)
         self._list.clear()
         for title in titles:
