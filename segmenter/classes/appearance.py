@@ -24,6 +24,8 @@ _PIXELS = 200_000  # in the copy
 _CELL = 4  # of its pixels a side, in the grid on which maps are averaged over segments
 _DARK = 16  # levels: added before logarithms, since noise rules below it
 _NEAR, _FAR = 2.5, 8  # cells
+_COLOURS = "lightness", "redness", "yellowness"
+_FLAT = 2e-5  # squared slope of the logarithm, under which a direction is mere noise
 
 _maps: WeakKeyDictionary[Picture, dict[str, Floats]] = WeakKeyDictionary()
 
@@ -35,7 +37,7 @@ def colour(result: Result) -> Columns:
 
 def texture(result: Result) -> Columns:
     maps = _maps_of(result.picture)
-    return _averaged(result, ((name, maps[name]) for name in maps if "detail" in name))
+    return _averaged(result, ((name, maps[name]) for name in maps if name not in _COLOURS))
 
 
 def context(result: Result) -> Columns:
@@ -44,7 +46,7 @@ def context(result: Result) -> Columns:
     for name, image in _maps_of(result.picture).items():
         near = around[f"{name}_near"] = blurred(image, _NEAR)
         around[f"{name}_far"] = blurred(image, _FAR)
-        if "detail" not in name:
+        if name in _COLOURS:
             rows = np.arange(len(image))
             around[f"{name}_above"] = near.take(rows - _FAR, axis=0, mode="clip")
             around[f"{name}_below"] = near.take(rows + _FAR, axis=0, mode="clip")
@@ -84,7 +86,19 @@ def _maps_of(picture: Picture) -> dict[str, Floats]:
             )
             maps[f"detail{step}"], maps[f"upright_detail{step}"] = across + down, across - down
         _maps[picture] = {name: each.astype(np.float32, "C") for name, each in maps.items()}
+        _maps[picture] |= _lines_in(grey)
     return _maps[picture]
+
+
+def _lines_in(grey: Floats) -> dict[str, Floats]:
+    """How far edges run one way, as on a fence but not in leaves: the structure tensor."""
+    smooth = np.pad(blurred(grey, 0.7), 1, "edge")
+    across, down = (smooth[1:-1, 2:] - smooth[1:-1, :-2], smooth[2:, 1:-1] - smooth[:-2, 1:-1])
+    xx, yy, xy = (
+        blurred(reduced(each, _CELL), 1) / 4 for each in (across**2, down**2, across * down)
+    )
+    upright, slanted = (xx - yy) / (xx + yy + _FLAT), 2 * np.abs(xy) / (xx + yy + _FLAT)
+    return {"lines": np.hypot(upright, slanted), "upright_lines": upright, "slanted_lines": slanted}
 
 
 def _averaged(result: Result, maps: Iterable[tuple[str, Floats]]) -> Columns:

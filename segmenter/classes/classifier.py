@@ -84,7 +84,8 @@ class Classifier:
         if not model.is_measured:
             raise InputError("The classes were marked on a colour picture, and need its pixels.")
         values = values_in(columns, model.names, "this picture")
-        return model.classes[model.scores_of(values, progress or Progress()).argmax(axis=1)]
+        best: Longs = model.scores_of(values, progress or Progress()).argmax(axis=1)
+        return model.classes[best]
 
     @property
     def examples(self) -> tuple[Examples, ...]:

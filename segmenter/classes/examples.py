@@ -17,6 +17,7 @@ from segmenter.segmentation.result import Result
 Marked = Mapping[int, Selection]
 """The pixels of each class, by its number from 1. No pixel is in two."""
 
+_HEAVIEST = 10  # times an example with the usual number of marked pixels
 _NEAR = 2  # pixels
 _MOST = 2000  # for each class and picture; more would only make the project larger
 
@@ -29,7 +30,7 @@ class Examples:
     spreads: Doubles  # of each over the picture
     values: Doubles  # (examples, features)
     classes: Longs
-    weights: Doubles  # up to 1
+    weights: Doubles  # 1 is usual
 
     @cached_property
     def digest(self) -> int:
@@ -96,11 +97,11 @@ def examples_of(result: Result, marked: Marked) -> Examples | None:
     segments, weights = [], []
     for own in areas:
         chosen = thinned(np.flatnonzero(own), _MOST)
-        # A segment that a stroke only grazes, or that other classes share, counts for less.
+        # A segment counts by its marks, but a small one fully. Other classes take their share.
         usual = np.median(own[chosen]) if len(chosen) else 1
-        grazing = np.minimum(own[chosen] / np.minimum(usual, result.sizes[chosen + 1]), 1)
+        amounts = own[chosen] / np.minimum(usual, result.sizes[chosen + 1])
         segments.append(chosen)
-        weights.append(grazing * own[chosen] / totals[chosen])
+        weights.append(np.minimum(amounts, _HEAVIEST) * own[chosen] / totals[chosen])
     classes = np.repeat(np.array(list(marked), np.int64), list(map(len, segments)))
     values = features.values[np.concatenate(segments)]
     if result.picture.measured:

@@ -63,7 +63,9 @@ def metric_for(
     means = shares.T @ values
     deviations = values - means[shares.argmax(axis=1)]
     deviations *= np.sqrt(shares.sum(axis=1, keepdims=True) / len(means))
-    least = np.array([_LEAST_DETAIL if "detail" in name else _LEAST_SPREAD for name in names])
+    least = np.array(
+        [_LEAST_DETAIL if "detail" in name or "lines" in name else _LEAST_SPREAD for name in names]
+    )
     # A picture that is all one class says nothing of how far apart the classes are.
     spreads = np.maximum(spreads, means.std(axis=0)) + (0 if is_measured else least)
     # A few examples may agree by chance, so the spread has a say until there are many.

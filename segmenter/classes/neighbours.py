@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from segmenter.arrays import Floats
-from segmenter.classes.appearance import colour
+from segmenter.classes.appearance import colour, texture
 from segmenter.core.regions.graph import region_graph
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.segmentation.result import Result
@@ -14,6 +14,7 @@ from segmenter.segmentation.result import Result
 _ROUNDS = 5
 _ALIKE = 0.5  # spreads of the picture's colours
 _LEAST_SPREAD = 0.02
+_OTHER_TEXTURE = 2.5  # in the logarithm of the detail across times that down
 
 _links: WeakKeyDictionary[Result, Any] = WeakKeyDictionary()
 
@@ -35,6 +36,10 @@ def _links_of(result: Result) -> Any:
     colours = np.column_stack(list(colour(result).values()))
     colours /= _ALIKE * (colours.std(axis=0) + _LEAST_SPREAD)
     pairs, lengths, _ = region_graph(result.runs, result.count, ThreadPool())
-    weights = lengths * np.exp(-((colours[pairs[:, 0]] - colours[pairs[:, 1]]) ** 2).mean(axis=1))
+    detail, (one, other) = texture(result)["detail1"] / _OTHER_TEXTURE, pairs.T
+    unlike = ((colours[one] - colours[other]) ** 2).mean(axis=1) + (
+        detail[one] - detail[other]
+    ) ** 2
+    weights = lengths * np.exp(-unlike)
     links = sparse.csr_array((weights, pairs.T), (result.count, result.count), np.float32)
     return links + links.T

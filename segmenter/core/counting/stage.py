@@ -35,7 +35,8 @@ def inside_stage(labels: Ints) -> Bools:
     """The pixels of that shape, without its rim."""
     shape = len(labels), labels.shape[1]
     outside = spans.of_mask(~_largest_filled(labels))
-    return spans.painted(spans.grown(outside, 2 + int(_RIM * max(shape)), shape), 1, shape) == 0
+    with_rim = spans.grown(outside, 2 + int(_RIM * max(shape)), shape)
+    return np.logical_not(spans.painted(with_rim, 1, shape))
 
 
 def are_things(objects: Patches) -> bool:
