@@ -39,7 +39,7 @@ def run(shared: Path) -> None:
         four_times(larger, whole_scene(scene, shared))
         polygons(scene, ".gpkg")
         polygons(small, ".geojson")  # the peer holds all its text in memory
-        second_worker(scene, small)
+        second_worker(half, small)
         serial_share(half)
         opening(scene)
 
@@ -107,7 +107,7 @@ def second_worker(scene: Path, small: Path) -> None:
         with local, Client(local) as client:
             work = partial(segment_scene, options=_OPTIONS, scheduler=client, **_outputs(scene))
             work(small)  # loads the kernels
-            times.append(seconds(partial(work, scene), 1))
+            times.append(seconds(partial(work, scene), 2))
     detail = f"{times[0]:.1f} s, {times[1]:.1f} s"
     report("one worker's time ÷ two workers'", times[0] / times[1], detail, at_least=1.7)
 

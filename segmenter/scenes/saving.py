@@ -57,9 +57,12 @@ class SceneSaver:
         measuring, finishing, *writing = progress.stages(*shares)
         measurer = measurer_for(self.sewn, sums=needs_sums, rings=bool(polygons))
         measurer.run(workers, measuring, keep_labels=bool(labels))
+        scratch = self.sewn.tiles.scene.scratch
+        scratch.discard("bands", "deep_rgb")
         if needs_sums:
             work = partial(self._finish, measurer, rows)
             names = workers.map(work, self.sewn.tiles.boxes, finishing)[0]
+            scratch.discard(f"{self.sewn.name}_sums")
         with ExitStack() as drafts:
             if labels:
                 file = drafts.enter_context(exporting(labels, corner))
