@@ -15,7 +15,7 @@ from segmenter.segmentation.result import Result
 from segmenter.segmentation.views import distinct_colors
 
 _OUTLINE = (255, 230, 0)
-_PIXELS_PER_LINE_WIDTH = 1000
+_LINES_IN_PICTURE, _LINES_IN_OBJECT = 500, 25  # across each, at least
 _LEAST_LETTERS = 9  # pixels high
 
 
@@ -23,7 +23,9 @@ def outlined(result: Result) -> Bytes:
     """The picture with a line round each segment, also where it meets no other."""
     picture, runs = result.picture, result.runs
     image = picture.rgb.copy() if picture.alpha is None else picture.pixels()
-    thickness = max(1, round(max(picture.width, picture.height) / _PIXELS_PER_LINE_WIDTH))
+    usual_width = np.sqrt(np.median(result.sizes[1:])) if result.count else 0
+    in_sight = max(picture.width, picture.height) / _LINES_IN_PICTURE  # when all of it is shown
+    thickness = max(1, round(min(in_sight, usual_width / _LINES_IN_OBJECT)))
     with_ground = runs._replace(indices=runs.indices + np.int32(1))
     draw_boundaries(
         with_ground, frozen(np.array(_OUTLINE, np.uint8)), thickness, image, ThreadPool()

@@ -232,6 +232,9 @@ class _Panel(Column):
         self._count.setText(counted(len(tally.areas), "object"))
         facts = [f"Median area {np.median(tally.areas):,.0f} px"] if len(tally.areas) else []
         facts += [f"{tally.left_out:,} left out"] if tally.left_out else []
+        bands = workspace.snapshot().picture.measured
+        is_mixed = bands and len(bands.chosen) > 1 and not self._criteria.channel
+        facts += ["Choose a channel to count one stain"] if is_mixed else []
         self._detail.setText(" · ".join(facts))
         self._show_limits()
         if workspace.up_to_date and workspace.part(Found) != tally.found:

@@ -129,8 +129,8 @@ def _refuse_another(
     name = picture.path.name if picture.path else "The pasted picture"
     if (found.width, found.height) != (known.width, known.height):
         raise Resized(
-            f"{name} has changed: it is {found.width} × {found.height} px, but the work was "
-            f"done on {known.width} × {known.height} px. The work is kept."
+            f"{name} has changed, or is another picture: it is {found.width} × {found.height} px, "
+            f"but the work was done on {known.width} × {known.height} px. The work is kept."
         )
     if not even_if_changed:
         raise Changed(f"{name} has changed since the work on it was done. The work is kept.")
