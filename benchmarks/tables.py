@@ -22,6 +22,7 @@ from segmenter import MeanShift
 def run(shared: Path) -> None:
     classed(shared)
     blobs()
+    slanted()
     noise()
     choosing()
     memory()
@@ -47,6 +48,18 @@ def blobs() -> None:
         scores.append(_scores(*made))
     ours, theirs = np.mean(scores, axis=0)
     report(f"{len(scores)} sets of blobs: mean ARI", ours, "against HDBSCAN", at_least=theirs)
+
+
+def slanted() -> None:
+    """Clusters whose columns rise together, as measurements do with a specimen's size."""
+    random, scores = np.random.default_rng(0), []
+    for count, dimensions, apart in product((2, 3, 5), (3, 6, 10), (2, 3)):
+        classes = random.integers(count, size=400)
+        points = random.normal(0, apart, (count, dimensions))[classes]
+        points += random.normal(size=(400, 1)) * random.uniform(0.5, 2, dimensions)
+        scores.append(_scores(random.normal(points, 0.75), classes))
+    ours, theirs = np.mean(scores, axis=0)
+    report(f"{len(scores)} slanted sets: mean ARI", ours, "against HDBSCAN", at_least=theirs)
 
 
 def noise() -> None:

@@ -23,6 +23,7 @@ _COMPONENTS = (2, 3, 5, 20)  # are tried, as far as there are columns
 _DECORRELATED = (2, 3)  # components that are tried as well, with the clusters made round
 _NARROWEST = 0.6  # rounding steps; a narrower kernel would make a mode of every rounded value
 _CLEAR = 1.8  # evidence; without a plateau that has it, the points show no clusters
+_PLAUSIBLE = 1.0  # evidence that a runner-up needs
 _ROUND_FIRST = 1.1  # in a near tie, prefer round clusters: the kernel cuts long ones across
 _MOST_CHOICES = 3
 
@@ -73,7 +74,8 @@ def choose(
     found = [(view, plateau) for view in views for plateau in plateaus(view.levels)]
     found.sort(key=lambda pair: -pair[1].merit * (_ROUND_FIRST if pair[0].decorrelate else 1))
     best_of_each: dict[int, Choice] = {}
-    for view, plateau in found:
+    plausible = [pair for pair in found[1:] if pair[1].evidence >= _PLAUSIBLE]
+    for view, plateau in found[:1] + plausible:
         best_of_each.setdefault(plateau.clusters, choice(view, plateau))
     choices = list(best_of_each.values())[:_MOST_CHOICES]
 

@@ -86,9 +86,10 @@ def names_the_rows(table: Table, columns: Sequence[int], values: Doubles) -> dic
 
 
 def _count(values: Doubles) -> bool:
-    """Whether they count up, or else are dense without a tie, as no measurements would be."""
+    """Whether they count up or down, or else are dense without a tie, as no measurements would be."""
+    values = values if values[0] <= values[-1] else values[::-1]
     steps, gaps = np.diff(values), np.diff(np.sort(values)).astype(np.int64)
-    restarts = (steps <= 0) & (values[1:] == values[0])  # as for each picture or subject
-    is_steady = (steps == 1).sum() >= max(len(steps) / 2, 4 * restarts.sum())
+    restarts = (steps < 0) & (values[1:] == values[0])  # as for each picture or subject
+    is_steady = (steps == 1).sum() >= max(min(len(steps) / 2, _SHORTEST_COUNT), 4 * restarts.sum())
     is_dense = gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
     return bool(is_dense or (is_steady and ((steps > 0) | restarts).all()))

@@ -89,7 +89,8 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
 def _may_be_names(rows: pl.DataFrame) -> bool:
     """Whether the first row alone counts up, as 0, 1, 2 or years or wavelengths do."""
     whole = rows.select(pl.all().str.strip_chars().cast(pl.Int64, strict=False)).to_numpy()
-    rises, are_years = (np.diff(whole) > 0).all(axis=1), (abs(whole - 2000) < 200).all(axis=1)
+    rises = np.asarray((np.diff(whole) > 0).all(axis=1))
+    are_years = (abs(whole - 2000) < 200).all(axis=1)
     is_unlike = np.isnan(whole[1:]).any(axis=1).all() or (rows.width > 4 and rises.sum() == 1)
     is_odd = is_unlike and (whole[0, 0] == 0 or len(rows) > 10)
     is_odd |= are_years[0] and not are_years[1:].any()

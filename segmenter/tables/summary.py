@@ -28,6 +28,8 @@ def table_lines(table: Table, points: Points) -> Iterator[str]:
     names = table.names
     notes = ["no header"] * (table.header is None)
     notes += [f"{counted(table.skipped, 'row')} of title left out"] * (table.skipped > 0)
+    empty = int(np.ptp(table.row_numbers)) + 1 - len(table.row_numbers)
+    notes += [f"{counted(empty, 'empty row')} left out"] * (empty > 0)
     yield ", ".join([f"Read {counted(len(table.row_numbers), 'row')}", *notes])
     yield f"Columns used: {listed([names[column] for column in points.columns])}"
     by_reason = defaultdict(list)

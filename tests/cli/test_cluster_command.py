@@ -143,6 +143,8 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("n,x\n1,5\n2,5\n,7\n4,5\n5,6\n6,5\n9,5\n", "x"),
         ("n,x\n" + "".join(f"{n * 7 % 30},5\n" for n in range(30)), "x"),
         ("n,x\n" + "".join(f"{n % 7 + 1},5\n" for n in range(12)), "x"),
+        ("n,x\n" + "".join(f"{n * 3 + n % 2 * 2},5\n" for n in range(12)), "x"),
+        ("n,x\n" + "".join(f"{9 - n},5\n" for n in range(9)), "x"),
         ("n,x\n" + "".join(f"{n * n},5\n" for n in range(30)), "n, x"),
         ("customer_id,x\n101,1\n,2\n350,3\n", "x"),
         ("grade,x,y,year\na,1,9,2024\nb,3,5,2024\nAverage,8,1,2024\n", "x, y, year"),
@@ -177,6 +179,10 @@ def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
     assert [row[-1] for row in rows("shifted.csv")] == labels
     assert "without a cluster: rows 2, 3, with a number missing in x, y" in result.stdout
     assert "rows 2, 3" in run(content, "--quiet").stderr
+
+
+def test_empty_rows_amid_the_data_are_counted(run):
+    assert "Read 5 rows, 2 empty rows left out" in run(CLEAN.replace("c,", ",,\n\nc,")).stdout
 
 
 def test_blocks_leave_no_seam(run, monkeypatch):
