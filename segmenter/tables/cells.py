@@ -18,6 +18,7 @@ GAPS = [Kind.BLANK, Kind.NOT_AVAILABLE]
 _SPACERS = " \u00a0\u202f\u2009'’"
 _SIGN, _EXPONENT, _LEAD = "[-+−]?", r"([eE][-+−]?\d+)?", r"[1-9]\d{0,2}"
 _WHOLE = rf"(\d+|{_LEAD}([{_SPACERS}]\d{{3}})+)"
+_USUAL = r"-?\d+\.(\d\d?|\d{4,})"  # is tried first, for speed
 _PATTERNS = {  # the first that fits decides
     Kind.CODE: r"0\d+",
     Kind.WHOLE: _SIGN + _WHOLE + _EXPONENT,
@@ -46,12 +47,13 @@ def frame_of(rows: list[list[str]], width: int) -> pl.DataFrame:
 
 
 def kinds_of(frame: pl.DataFrame) -> Bytes:
-    cells = pl.concat(frame.get_columns()).fill_null("").str.strip_chars()
+    cells = pl.concat(frame.get_columns()).fill_null("")
     kinds, places = np.full(len(cells), Kind.WORD, np.uint8), np.arange(len(cells))
-    for kind, pattern in _PATTERNS.items():
-        fits = cells.str.contains(f"^(?:{pattern})$".replace(r"\d", "[0-9]")).to_numpy()
-        kinds[places[fits]] = kind
-        cells, places = cells.filter(~fits), places[~fits]
+    for kind, pattern in (Kind.POINT, _USUAL), *_PATTERNS.items():
+        fits = cells.str.contains(rf"^\s*(?:{pattern})\s*$".replace(r"\d", "[0-9]")).to_numpy()
+        if fits.any():
+            kinds[places[fits]] = kind
+            cells, places = cells.filter(~fits), places[~fits]
     return kinds.reshape(frame.width, frame.height).T
 
 
@@ -61,7 +63,8 @@ def is_number(kinds: Bytes) -> Bools:
 
 def tally(kinds: Bytes) -> Longs:
     """How many cells are of each kind, as (kinds, columns)."""
-    return np.array([np.count_nonzero(kinds == int(kind), axis=0) for kind in Kind])
+    places = kinds.T + np.arange(width := kinds.shape[1])[:, None] * len(Kind)
+    return np.bincount(places.ravel(), minlength=width * len(Kind)).reshape(width, -1).T
 
 
 def hold_numbers(counts: Longs) -> Bools:

@@ -19,7 +19,7 @@ from segmenter.tables.layout import Dialect, find_dialect, find_header
 from segmenter.tables.text import MOST_BYTES, open_text
 
 _HEAD_ROWS = 100
-_BLOCK = 1 << 18  # characters that are split at once, unless the table is wide
+_BLOCK = 1 << 20  # characters that are split at once, unless the table is wide
 
 
 @dataclass(frozen=True)
