@@ -226,10 +226,11 @@ def test_a_slow_export_holds_up_nothing_and_escape_stops_only_one(
     assert sorted(path.name for path in tmp_path.glob("*.tif")) == ["first.tif", "second.tif"]
 
 
-def test_a_dropped_table_points_to_its_command(user, tmp_path):
-    (tmp_path / "points.CSV").write_text("x,y\n1,2\n")
-    drop(user, tmp_path / "points.CSV")
-    assert 'segmenter cluster "points.CSV"' in user.messages()[0]
+@pytest.mark.parametrize("name", ["points.CSV", "points.tsv.gz"])
+def test_a_dropped_table_points_to_its_command(user, tmp_path, name):
+    (tmp_path / name).write_text("x,y\n1,2\n")
+    drop(user, tmp_path / name)
+    assert f'segmenter cluster "{name}"' in user.messages()[0]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such names")

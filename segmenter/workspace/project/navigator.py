@@ -55,7 +55,7 @@ class Navigator:
         def make() -> Album:
             if os.path.isdir(path):  # noqa: PTH112 (it never raises)
                 return Album.of_folder(path)
-            if path.suffix.lower() in _TABLE_SUFFIXES:
+            if path.name.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
                 raise InputError(
                     f"{path.name} is a table, and the window opens pictures. To cluster its rows, "
                     f'run: segmenter cluster "{path.name}" -o clusters.csv'
