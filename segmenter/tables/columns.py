@@ -86,7 +86,7 @@ def names_the_rows(table: Table, columns: Sequence[int], values: Doubles) -> dic
 
 
 def _count(values: Doubles) -> bool:
-    """Whether they count up or down, or else are dense without a tie, as no measurements would be."""
+    """Whether they count up or down, or are dense without a tie, as no measurements would be."""
     values = values if values[0] <= values[-1] else values[::-1]
     steps, gaps = np.diff(values), np.diff(np.sort(values)).astype(np.int64)
     restarts = (steps < 0) & (values[1:] == values[0])  # as for each picture or subject
