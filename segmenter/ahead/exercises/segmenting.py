@@ -4,6 +4,24 @@ import numpy as np
 
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, photograph, segmented
+from segmenter.core.engine import Climbed, Plan, segment_picture
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.segmentation.features import pixels_of, scale_for
+from segmenter.segmentation.survey import Units
+from segmenter.settings import Settings
+
+
+@exercise(Need.AT_ONCE)
+def regions() -> None:
+    """The engine's second half comes first, since whoever is waiting is compiling the other."""
+    picture, settings = segmenter.Picture(photograph()), Settings(8, 16, 20)
+    pixels = pixels_of(picture, scale_for(Units.of(picture), np.zeros(3), settings))
+    plan = Plan.of(picture.height, picture.width, settings)
+    blocks = plan.layout.blocks(plan.layout.whole)
+    owners = [np.zeros((block.height, block.width), np.int32) for block in blocks]
+    climbed = Climbed(plan.layout, owners, [], [np.array([-1, 0], np.int32)] * len(blocks))
+    found = segment_picture(pixels, climbed, plan, ThreadPool())
+    segmenter.Result(picture, settings, found.runs, len(found.segments)).image()
 
 
 @exercise(Need.AT_ONCE)

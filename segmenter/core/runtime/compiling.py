@@ -1,6 +1,7 @@
 """Compiling without holding anyone up: it can be interrupted, and the rest is done ahead of use."""
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -36,12 +37,16 @@ def is_compiling() -> bool:
 def compiling(kernel: KernelCache) -> Iterator[None]:
     """Surrounds the compile of a kernel that is not stored. The others will be missing too."""
     _compiling.append(kernel)
+    collects = gc.isenabled()
+    gc.disable()  # it would go through the compiler's many objects again and again
     try:
         with kernel.turn():
             _compile_the_rest()
             yield
     finally:
         _compiling.remove(kernel)
+        if collects:
+            gc.enable()
 
 
 def interruptibly(work: Callable[[], Value]) -> Value:

@@ -6,10 +6,9 @@ counting out of inner loops, and shortens the first compile.
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from segmenter.core.runtime.bounds import pointer_to
 from segmenter.core.runtime.cache import KernelCache, unique_name
 from segmenter.core.runtime.compiling import compiling, interruptibly
+from segmenter.core.runtime.linking import Linked
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -39,6 +39,13 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         super().__init__(function, targetoptions=options)
         self._cache = KernelCache(function, self.targetctx.codegen())
 
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What compiled callers see in its place."""
+        options = {**_OPTIONS, "_nrt": self.targetoptions["_nrt"]}
+        self._twin = Linked(self.py_func, **options)  # its type holds it only weakly
+        return self._twin._numba_type_
+
     def _compile_for_args(self, *arguments: Any) -> Any:
         return interruptibly(partial(super()._compile_for_args, *arguments))
 
@@ -57,14 +64,12 @@ def routine(function: Function) -> Function:
 
     Two threads that took the GIL back after each of many brief kernels would queue for it.
     """
-    return cast(Function, Kernel(function, _nrt=True, inline="always"))
+    return cast(Function, Kernel(function, _nrt=True))
 
 
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    return cast(Function, Linked(function, forceinline=True, **_OPTIONS))
 
 
 def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:

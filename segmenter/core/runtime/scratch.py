@@ -12,6 +12,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from segmenter.arrays import Bytes, Longs
+from segmenter.core.runtime.linking import LinkingCompiler
 
 _LINE = 64  # bytes
 _MOST_KEPT = 1 << 26
@@ -46,4 +47,4 @@ def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDAr
     return items[start : start + count].reshape(shape)
 
 
-register_jitable(empty)
+register_jitable(pipeline_class=LinkingCompiler)(empty)
