@@ -36,6 +36,7 @@ from segmenter.settings import Settings, usual_smoothing
 Value = TypeVar("Value")
 
 _SMALL_SIDE = 512
+_MEASURED_PLIANCY = 1 / 4  # of a photograph's, since true means matter more here than looks
 _COPIES_OF_A_POINT = 3  # about, at the peak of the passes that follow the summary
 
 
@@ -159,6 +160,8 @@ def smoothed_regions(
     """Smoothing can cut a segment apart or leave it too small, so its regions are found anew."""
     models, smoothing = models_of(rough.moments), plan.smoothing
     assert smoothing is not None
+    if not pixels.scale.is_colour:
+        smoothing = smoothing._replace(pliancy=smoothing.pliancy * _MEASURED_PLIANCY)
 
     def find_regions(_: int, block: Box) -> BlockRegions:
         room = new_scratch()
