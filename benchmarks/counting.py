@@ -45,7 +45,7 @@ def run(shared: Path) -> None:
     scores, times = [], []
     for count in ours, otsu_and_watershed:
         scores.append(np.mean([f1(t, count(p)) for t, p in zip(truths, pictures, strict=True)]))
-        times.append(seconds(lambda count=count: list(map(count, pictures)), 2) / len(pictures))
+        times.append(seconds(lambda count=count: list(map(count, pictures)), 4) / len(pictures))
     report("Nuclei: mean F1 at overlap 0.5", scores[0], f"peer {scores[1]:.3f}", at_least=0.86)
     detail = f"{1000 * times[0]:.1f} ms a picture, peer {1000 * times[1]:.1f} ms"
     report("Nuclei: times faster", times[1] / times[0], detail, at_least=2)

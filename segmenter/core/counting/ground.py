@@ -111,7 +111,8 @@ def _away_from_ground(
         channels = [channel - level for channel, level in zip(channels, ground, strict=True)]
     if len(channels) > 1:
         return np.sqrt(sum((each * each for each in channels[1:]), channels[0] ** 2))
-    skew = np.einsum("ij,ij->", channels[0] ** 2, channels[0])
+    rows = channels[0][::2]  # after smoothing, every object reaches into two
+    skew = np.einsum("ij,ij->", rows**2, rows)
     return channels[0] if skew >= 0 else -channels[0]
 
 

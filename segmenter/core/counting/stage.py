@@ -21,14 +21,17 @@ _RIM = 1 / 150  # of the picture's longer side
 
 def has_stage(objects: Patches) -> bool:
     """Whether nearly all that stands out is one large shape with a smooth outline."""
-    parts, is_solid = parts_of(objects._replace(labels=np.sign(objects.labels)))
+    solid = objects._replace(labels=np.sign(objects.labels))
+    if solid.areas(2)[1] < _LEAST_AREA * objects.height * objects.width:
+        return False
+    parts, is_solid = parts_of(solid)
     areas = parts.areas(len(is_solid)) * is_solid
     if areas.max() <= _ALONE * areas.sum():
         return False
     stage = _largest_filled(objects.image())
     outline = sum(np.count_nonzero(np.diff(np.pad(stage, 1), axis=axis)) for axis in (0, 1))
     around_box = 2 * (stage.any(axis=0).sum() + stage.any(axis=1).sum())
-    return bool(stage.mean() > _LEAST_AREA and outline < _RAGGED * around_box)
+    return bool(outline < _RAGGED * around_box)
 
 
 def inside_stage(labels: Ints) -> Bools:
