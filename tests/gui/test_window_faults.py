@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 import segmenter
+from segmenter.core.runtime import scratch
 from segmenter.segmentation.pipeline import Stages
 
 
@@ -115,12 +116,19 @@ def test_soak_ends_with_the_right_picture_and_flat_memory(user, samples, tmp_pat
         assert np.array_equal(user.shown, user.library_result().image())
         user.open(paths[0])
         gc.collect()
-        return tracemalloc.get_traced_memory()[0], len(user.window.findChildren(QObject))
+        return len(user.window.findChildren(QObject))
 
-    _, objects = act(500)
+    def held():
+        """But for each thread's scratch room, which grows to its largest task, up to a limit."""
+        traces = tracemalloc.take_snapshot().filter_traces(
+            [tracemalloc.Filter(False, scratch.__file__)]
+        )
+        return sum(trace.size for trace in traces.traces)
+
+    objects = act(500)
     tracemalloc.start()
     try:
-        (early, _), (late, objects_late) = act(100), act(400)
+        _, early, objects_late, late = act(100), held(), act(400), held()
     finally:
         tracemalloc.stop()
     assert late - early < 300_000  # a few results' worth
