@@ -24,8 +24,13 @@ from segmenter.editing.selection import Selection
 from segmenter.progress import Progress
 from segmenter.segmentation.result import Result
 
-Guesser = Callable[[Selection, tuple[Mark, ...]], Guess]
-"""From the selection so far and all marks, the new one last, to the chances of the object."""
+Guesser = Callable[[Selection, tuple[Mark, ...]], Guess | None]
+"""From the selection so far and all marks, the new one last, to the chances of the object.
+
+With None, it leaves a mark to `spread`, which looks more closely.
+"""
+
+_MODELS_PULL = 2  # SAM's cells are finer than those of `spread`, and it knows more than the matte
 
 _scenes: WeakKeyDictionary[Result, Scene] = WeakKeyDictionary()
 
@@ -65,13 +70,13 @@ def corrected(
     if guesser is None and result.models:
         guesser = partial(guess_of, result.pretrained, progress=pool.progress)
     if gained is None:
-        if guesser is None:
-            guess = spread(scene, request)
-        else:
-            chances, window = guesser(selection, marks)
-            guess = Guess(1 - chances if request.removes else chances, window)
+        if given := guesser and guesser(selection, marks):
+            guess = Guess(1 - given.chances if request.removes else given.chances, given.window)
             guess = pointed_at(guess, request, scene.shape[1])
-        gained = gained_pixels(scene, request, guess, pool)
+            gained = gained_pixels(scene, request, guess, pool, _MODELS_PULL)
+        else:
+            guess = spread(scene, request)
+            gained = gained_pixels(scene, request, guess, pool)
         cell = guess.window.side / math.sqrt(guess.chances.size)
     changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell))
     return selection - changed if request.removes else selection | changed
@@ -84,7 +89,8 @@ def selection_of_guess(
     scene, guess = scene_for(result), Guess(chances, Window.whole(result.guide.shape[:2]))
     nothing = Selection.empty(scene.shape).spans
     request = Request(scene.visible, nothing, nothing, nothing, False, True, 0, None)
-    gained = gained_pixels(scene, request, guess, ThreadPool(progress=progress or Progress()))
+    pool = ThreadPool(progress=progress or Progress())
+    gained = gained_pixels(scene, request, guess, pool, _MODELS_PULL)
     cell = guess.window.side / math.sqrt(chances.size)
     gained = spans.intersection(gained, scene.visible)
     return Selection(scene.shape, with_specks(scene, request, gained, cell))

@@ -24,23 +24,40 @@ from segmenter.segmentation.pretrained import (
 
 _MOST_CUES = 24  # the latest; the selection itself stands for the earlier ones
 _SPACING, _MOST_A_STROKE = 0.04, 6  # of a stroke's points, in sides of the picture
-_SURE = 10  # the logit with which the selection so far is given
-_WHOLE = 0.1  # of score, that an answer gains by being the largest: one click means a whole thing
+_SURE = 4  # the logit with which the selection so far is given. Any surer, and SAM hardly moves.
+_STABLE = 0.5  # of an answer's area, that must stay when its threshold goes from -1 to 1
+_FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
 
 
 def guess_of(
     models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
-) -> Guess:
-    """The object's chances after the last of the marks."""
-    shape, whole = selection.shape, Window.whole(selection.shape)
-    cues, before = cues_of(marks[-1], shape), None
-    if selection and isinstance(marks[-1], Stroke):  # a box always means an object of its own
-        earlier = [cue for mark in marks[-_MOST_CUES:-1] for cue in _upheld(mark, selection)]
-        cues = (earlier + cues)[-_MOST_CUES:]
-        shares = shares_in(selection.spans, shape[1], whole, (MASK_SIDE, MASK_SIDE))
-        before = _SURE * (2 * shares - 1)
-    masks = models.masks(cues, before, progress, several=before is None and len(cues) == 1)
-    return Guess(chances_of(_best(masks)), whole)
+) -> Guess | None:
+    """The object's chances after the last of the marks, or None if that is too fine for SAM."""
+    logits = _object_logits(models, selection, marks, progress)
+    return None if logits is None else Guess(outline_chances(logits), Window.whole(selection.shape))
+
+
+def outline_chances(logits: Floats) -> Floats:
+    """SAM's, made less sure, which leaves the picture a say in where the edge lies."""
+    return chances_of(logits / 2)
+
+
+def _object_logits(
+    models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
+) -> Floats | None:
+    mark, shape, whole = marks[-1], selection.shape, Window.whole(selection.shape)
+    if not (cues := cues_of(mark, shape)):
+        return None
+    if isinstance(mark, Box):  # always an object of its own
+        return _heeding(models.masks(cues, None, progress).logits[0], cues)
+    if not selection:
+        return _heeding(_whole_thing(models.masks(cues, None, progress, several=True)), cues)
+    if mark.view and Window(*map(round, mark.view)).side < _FINE_VIEW * whole.side:
+        return None
+    earlier = [cue for each in marks[-_MOST_CUES:-1] for cue in _upheld(each, selection)]
+    shares = shares_in(selection.spans, shape[1], whole, (MASK_SIDE, MASK_SIDE))
+    masks = models.masks((earlier + cues)[-_MOST_CUES:], _SURE * (2 * shares - 1), progress)
+    return _heeding(masks.logits[0], cues)
 
 
 def chances_of(logits: Floats) -> Floats:
@@ -72,7 +89,16 @@ def _upheld(mark: Mark, selection: Selection) -> list[Cue]:
     return [c for c in cues if ((c.x * width, c.y * height) in selection) != mark.background]
 
 
-def _best(masks: Masks) -> Floats:
-    areas = np.count_nonzero(masks.logits > 0, axis=(1, 2))
-    best: Floats = masks.logits[np.argmax(masks.scores + _WHOLE * areas / (areas.max() + 1))]
-    return best
+def _whole_thing(masks: Masks) -> Floats:
+    """The largest answer with a clear outline. SAM's own scores favour a shirt over its wearer."""
+    sure, areas, possible = (np.count_nonzero(masks.logits > at, axis=(1, 2)) for at in (1, 0, -1))
+    whole: Floats = masks.logits[np.where(sure > _STABLE * possible, areas, masks.scores).argmax()]
+    return whole
+
+
+def _heeding(logits: Floats, cues: list[Cue]) -> Floats | None:
+    """The answer, unless it ignores the mark, as it does a wire or a chink between its cells."""
+    if cues[0].kind == TOP_LEFT:
+        return logits if logits.max() > 0 else None
+    under = np.array([logits[int(cue.y * MASK_SIDE), int(cue.x * MASK_SIDE)] for cue in cues])
+    return logits if ((under > 0) == (cues[0].kind == ON_OBJECT)).any() else None

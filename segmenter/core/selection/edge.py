@@ -25,7 +25,9 @@ _SPECK = 4  # cells of the guess
 _REMNANT = 0.05  # of what is removed
 
 
-def gained_pixels(scene: Scene, request: Request, guess: Guess, pool: ThreadPool) -> Ints:
+def gained_pixels(
+    scene: Scene, request: Request, guess: Guess, pool: ThreadPool, pull: float = _PULL
+) -> Ints:
     """What the guess adds to the mark's side, with its outline moved onto the picture's edges."""
     width = scene.shape[1]
     cell = guess.window.side / math.sqrt(guess.chances.size)
@@ -37,7 +39,6 @@ def gained_pixels(scene: Scene, request: Request, guess: Guess, pool: ThreadPool
     allowed = spans.grown(gained, math.ceil(_LEEWAY * cell), scene.shape)
     window = Window.round(allowed, width).widened(2 * cell + 4).within(Window.whole(scene.shape))
     side, spacing = spans.union(request.own, gained), max(1, cell / _FINER)
-    pull = _PULL
     while True:
         grid = math.ceil(window.shape[0] / spacing), math.ceil(window.shape[1] / spacing)
         field = _matte_of(scene, request, side, window, grid, pool) - _FAINTEST

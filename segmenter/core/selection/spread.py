@@ -26,7 +26,7 @@ Network = Callable[[Floats, Window], Floats]  # from a window's cues to its logi
 _LEAST_MARGIN = 16  # px round a mark
 _CLOSER = 0.6  # a window this much smaller than the last is worth another look
 _MOST_LOOKS = 3  # after which windows only grow
-_NEAR_MARK = 10  # cells
+_NEAR_MARK = 0.16  # of the window's side
 _SURE, _ALIKE = 0.15, 15  # the chance and the difference in colour under which a hole is real
 _AROUND = np.ones((3, 3), np.bool_)
 
@@ -114,7 +114,7 @@ def pointed_at(guess: Guess, request: Request, width: int) -> Guess:
         sizes = np.bincount(areas.ravel(), gained.ravel())
         kept = gained & (areas == sizes.argmax())
     else:
-        near = _grown(mark > 0, _NEAR_MARK)
+        near = _grown(mark > 0, round(_NEAR_MARK * grid[0]))
         areas, count = ndimage.label(gained & (near | ~_grown(own > 0.5, 1)) | (mark > 0), _AROUND)
         touched = np.zeros(count + 1, np.bool_)
         touched[areas[mark > 0]] = True
