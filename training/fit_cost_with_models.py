@@ -19,7 +19,7 @@ from training import fit_cost, fit_patches
 from training.fit_cost import Case
 from training.photographs import Photograph, read, varied
 
-FOLDS, ROUNDS = 4, 2
+FOLDS, ROUNDS, NETWORKS = 4, 3, 3
 UNITS, DECAY, STEPS = 32, 0.7, 1500
 
 
@@ -34,12 +34,15 @@ def unbiased_meanings(shared: Path, photographs: list[Photograph]) -> list[Meani
 
 
 def fitted(cases: list[Case], random: np.random.Generator) -> Floats:
-    """The first round merges by the plain cost."""
+    """The first round merges by the plain cost. The last fits several networks, to average."""
     blank = [cost.FEATURES] * cases[0].evidence.likeness.feature_count
     weights, rows = np.insert(cost.cost_weights(), blank, 0, axis=0), []
     for _ in range(ROUNDS):
         rows += [fit_cost.examples(case, fit_cost.merge(case, weights), random) for case in cases]
         weights = fit_cost.fit(np.vstack(rows), UNITS, DECAY, STEPS)
+    others = (fit_cost.fit(np.vstack(rows), UNITS, DECAY, STEPS) for _ in range(NETWORKS - 1))
+    weights = np.hstack([weights, *others])
+    weights[cost.OUTPUTS] /= NETWORKS
     return weights
 
 

@@ -21,8 +21,8 @@ from segmenter.segmentation.pretrained import Patches
 from training.photographs import Photograph, paths, read
 
 LENGTH = 64  # of a grouping vector
-STEPS, SAMPLE = 1600, 160  # each step takes this many patches of one photograph
-RATE, DECAY, DROPOUT = 0.004, 1.5, 0.2
+STEPS, SAMPLE = 2000, 160  # each step takes this many patches of one photograph
+RATE, DECAY, DROPOUT = 0.004, 1.0, 0.15
 REACH = 0.25  # of the picture's side: only near pairs matter, since merging joins neighbours
 SAMPLES = 6  # of people's labels, each way in a patch
 # Landscapes and textures, with no subject at all. This list is model-labelled.

@@ -2,18 +2,23 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import gaussian_filter
 
 from segmenter.arrays import Doubles
 from segmenter.classes.appearance import cells_of_segments
 from segmenter.progress import Progress, check_heeded
+from segmenter.segmentation.meaning import distinct
 from segmenter.segmentation.result import Result
 
 _FINER = 4  # cells each way in a patch
+_SHARPENING = 0.6  # a patch takes after its neighbours, which would hide a pole or a sign
 
 
 def content(result: Result) -> dict[str, Doubles]:
     """The last layer's features, interpolated between the patches and averaged over segments."""
     features = result.pretrained.patches(Progress(lambda _: check_heeded())).features[:, :, -1]
+    features = distinct(features)
+    features += _SHARPENING * (features - gaussian_filter(features, (1, 1, 0)))
     rows, columns, length = features.shape
     cells, owners = cells_of_segments(result, _FINER * rows, _FINER * columns)
     counts = sparse.csr_array(

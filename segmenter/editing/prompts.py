@@ -3,8 +3,9 @@
 from dataclasses import astuple
 
 import numpy as np
+from scipy import ndimage
 
-from segmenter.arrays import Floats
+from segmenter.arrays import Bools, Floats
 from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, shares_in
 from segmenter.core.selection.spread import Guess
@@ -26,6 +27,8 @@ _MOST_CUES = 24  # the latest; the selection itself stands for the earlier ones
 _SPACING, _MOST_A_STROKE = 0.04, 6  # of a stroke's points, in sides of the picture
 _SURE = 4  # the logit with which the selection so far is given. Any surer, and SAM hardly moves.
 _STABLE = 0.5  # of an answer's area, that must stay when its threshold goes from -1 to 1
+_LARGEST_FOLD = 0.05  # of the object's area
+_RIM = 4  # cells
 _FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
 
 
@@ -34,11 +37,24 @@ def guess_of(
 ) -> Guess | None:
     """The object's chances after the last of the marks, or None if that is too fine for SAM."""
     logits = _object_logits(models, selection, marks, progress)
-    return None if logits is None else Guess(outline_chances(logits), Window.whole(selection.shape))
+    if logits is None:
+        return None
+    removes = isinstance(marks[-1], Stroke) and marks[-1].background
+    return Guess(outline_chances(logits, solid=not removes), Window.whole(selection.shape))
 
 
-def outline_chances(logits: Floats) -> Floats:
-    """SAM's, made less sure, which leaves the picture a say in where the edge lies."""
+def outline_chances(logits: Floats, *, solid: bool = True) -> Floats:
+    """SAM's, made less sure, which leaves the picture a say in where the edge lies.
+
+    A `solid` object keeps only the holes of which SAM is sure. The others are folds and shadows.
+    """
+    logits = np.pad(logits[1:-1, 1:-1], 1, "edge")  # SAM stops short of the frame
+    if solid:
+        gaps, count = ndimage.label(logits <= 0)
+        is_real = np.zeros(count + 1, np.bool_)
+        is_real[gaps[logits < -_SURE]] = is_real[0] = True
+        is_real[np.bincount(gaps.ravel()) > _LARGEST_FOLD * np.count_nonzero(gaps == 0)] = True
+        logits[ndimage.maximum_filter(~is_real[gaps], 3)] = _SURE
     return chances_of(logits / 2)
 
 
@@ -57,6 +73,8 @@ def _object_logits(
     earlier = [cue for each in marks[-_MOST_CUES:-1] for cue in _upheld(each, selection)]
     shares = shares_in(selection.spans, shape[1], whole, (MASK_SIDE, MASK_SIDE))
     masks = models.masks((earlier + cues)[-_MOST_CUES:], _SURE * (2 * shares - 1), progress)
+    if mark.background and _overreaches(masks.logits[0], shares > 0.5, cues):
+        return None
     return _heeding(masks.logits[0], cues)
 
 
@@ -96,9 +114,19 @@ def _whole_thing(masks: Masks) -> Floats:
     return whole
 
 
+def _overreaches(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:
+    """Whether SAM would drop most of the selection for a mark that only trims its rim."""
+    if 2 * np.count_nonzero(selected & (logits > 0)) > np.count_nonzero(selected):
+        return False
+    return not _under(cues, ndimage.minimum_filter(selected, 2 * _RIM + 1)).any()
+
+
 def _heeding(logits: Floats, cues: list[Cue]) -> Floats | None:
     """The answer, unless it ignores the mark, as it does a wire or a chink between its cells."""
     if cues[0].kind == TOP_LEFT:
         return logits if logits.max() > 0 else None
-    under = np.array([logits[int(cue.y * MASK_SIDE), int(cue.x * MASK_SIDE)] for cue in cues])
-    return logits if ((under > 0) == (cues[0].kind == ON_OBJECT)).any() else None
+    return logits if (_under(cues, logits > 0) == (cues[0].kind == ON_OBJECT)).any() else None
+
+
+def _under(cues: list[Cue], cells: Bools) -> Bools:
+    return np.array([cells[int(cue.y * MASK_SIDE), int(cue.x * MASK_SIDE)] for cue in cues])

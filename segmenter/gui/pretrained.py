@@ -23,6 +23,7 @@ class ModelsSwitch:
     def __init__(self, shell: Shell, navigator: Navigator) -> None:
         self._shell, self._navigator, self._workspace = shell, navigator, shell.workspace
         self._action = shell.commands["models"]
+        self._is_asking = False
         self._action.setCheckable(True)
         self._action.triggered.connect(self._toggle)
         self._workspace.events.settings.connect(self._show)
@@ -39,9 +40,16 @@ class ModelsSwitch:
         elif not catalogue.is_installed():
             self._workspace.events.failed.emit(Failure(catalogue.HOW_TO_INSTALL))
         else:
-            self._in_background(
-                "Looking for the models", _lacking, lambda lack: self._offer(lack, call)
-            )
+            self._look(call)
+
+    def offer_again(self, problem: str) -> None:
+        """Say why the models can't be had, and offer the ways to get them."""
+        if not self._is_asking:  # several tasks may fail for the one reason
+            self._offer(problem, lambda: None)
+
+    def _look(self, call: Call) -> None:
+        title = "Looking for the models"
+        self._in_background(title, _lacking, lambda lack: self._offer(lack, call))
 
     def _toggle(self, on: bool) -> None:
         self._show()  # until they are really there
@@ -65,6 +73,7 @@ class ModelsSwitch:
     def _offer(self, lack: list[catalogue.Model] | str, call: Call) -> None:
         def ready(_: object = None) -> None:
             self._set(on=True)
+            self._workspace.retry()  # they may have been on, and missing
             call()
 
         if not lack:
@@ -83,6 +92,8 @@ class ModelsSwitch:
         browse = box.addButton("Use a Folder…", _Role.ActionRole)
         browse.clicked.connect(lambda: self._browse(call))
         box.addButton(QMessageBox.StandardButton.Cancel)
+        box.finished.connect(lambda: setattr(self, "_is_asking", False))
+        self._is_asking = True
         box.open()
 
     def _download(self, size: str, ready: Callable[[None], None]) -> None:
@@ -97,7 +108,7 @@ class ModelsSwitch:
         if folder := ask_for_folder(shell.window, title, shell.preferences.folder("open")):
             os.environ[store.FOLDER_VARIABLE] = str(folder)
             shell.preferences.models_folder = folder
-            self.then(call)
+            self._look(call)
 
     def _in_background(
         self, title: str, work: Callable[[Task], Value], done: Callable[[Value], None]

@@ -310,7 +310,10 @@ class Window(QMainWindow):
 
     def _fail(self, failure: Failure) -> None:
         self._closing = False  # the work that was to be saved is still here
-        show_failure(self, failure)
+        if failure.lacks_models:
+            self._models.offer_again(failure.message)
+        else:
+            show_failure(self, failure)
 
     def _call(self, call: Call) -> None:
         call()

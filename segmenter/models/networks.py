@@ -14,11 +14,10 @@ from transformers.modeling_layers import GradientCheckpointingLayer as Block
 from segmenter.arrays import Bytes, Floats
 from segmenter.errors import ModelError
 from segmenter.progress import Progress
-from segmenter.segmentation.pretrained import Cue, Masks, Patches
+from segmenter.segmentation.pretrained import LAYERS, Cue, Masks, Patches
 
 Embedding = list[torch.Tensor]  # SAM's reading of a picture, from fine to coarse
 
-_LAYERS = 4, 8, 12  # of DINOv2, counted from 1
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, which both expect
 
 
@@ -47,19 +46,18 @@ class Dino:
         with _reporting(self.model, progress), fastest_precision():
             states = self.model(_normalised(rgb), output_hidden_states=True).hidden_states
         # The first token is the summary of the picture, and the others are its patches.
-        layers = [self.model.layernorm(states[layer][0, 1:].float()) for layer in _LAYERS]
-        return Patches(
-            _array(torch.stack(layers, dim=1).unflatten(0, grid)),
-            _array(self.summary_attention(states[-2][0].float()).unflatten(0, grid)),
-        )
+        layers = [self.model.layernorm(states[layer][0, 1:].float()) for layer in LAYERS]
+        keys, shares = self._last_attention(states[-2][0].float())
+        features = torch.stack([keys, *layers], dim=1)
+        return Patches(_array(features.unflatten(0, grid)), _array(shares.unflatten(0, grid)))
 
-    def summary_attention(self, tokens: torch.Tensor) -> torch.Tensor:
-        """One row of the last layer's attention, which the fast kernels never write out."""
+    def _last_attention(self, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The patches' keys and the summary's row, which the fast kernels never write out."""
         layer = self.model.encoder.layer[-1]
         tokens, attention = layer.norm1(tokens), layer.attention
-        products = attention.k_proj(tokens[1:]) * attention.q_proj(tokens[0]) * attention.scaling
-        shares: torch.Tensor = products.unflatten(1, (-1, attention.head_dim)).sum(2).softmax(0)
-        return shares
+        keys = attention.k_proj(tokens[1:])
+        products = keys * attention.q_proj(tokens[0]) * attention.scaling
+        return keys, products.unflatten(1, (-1, attention.head_dim)).sum(2).softmax(0)
 
 
 class Sam:

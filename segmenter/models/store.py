@@ -48,8 +48,7 @@ def folder_of(model: Model) -> Path:
         return folder / model.folder_name
     if (folder := _cached(model)) is None:
         raise ModelError(
-            f"{model.title} has not been downloaded. Turn on 'Use Pretrained Models' in the "
-            "window, or run: segmenter models"
+            f"{model.title} has not been downloaded. The command 'segmenter models' fetches it."
         )
     _verify(model, folder)
     return folder

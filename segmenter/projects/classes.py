@@ -69,7 +69,9 @@ class ProjectClasses:
         if settings:
             result = equipped(Stages(picture).run(settings, progress=climbing))
         else:
-            result = segment(picture, models=self.project.models, progress=climbing)
+            result = segment(picture, progress=climbing)  # a project can't ask for a download
+            settings = result.settings.changed(models=self.project.models)
+            result = equipped(replace(result, settings=settings))
         return result.merged(level.count, level.detail, progress=merging) if level else result
 
 

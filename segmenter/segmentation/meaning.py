@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
+from scipy.spatial.distance import cdist
 
 from segmenter.arrays import Floats
 from segmenter.core.merging.likeness import Meaning
@@ -17,6 +18,7 @@ from segmenter.segmentation.pretrained import Patches
 
 HEADS_FILE = Path(__file__).with_name("heads.npz")
 _SHARPNESS = 10  # a cosine that is a tenth lower counts 1/e as much
+_AGREEING, _NEARBY = 15, 0.1  # the same among neighbours; their reach, in sides of the picture
 _COMMON = 0.5  # of the picture's mean feature, which is taken off since it tells nothing apart
 
 
@@ -36,9 +38,10 @@ def unit(vectors: Floats) -> Floats:
     return vectors / (lengths + np.float32(1e-6))
 
 
-def distinct(patches: Patches) -> Floats:
-    """(rows, columns, layers, 384): unit vectors of what sets each patch apart in its picture."""
-    return unit(patches.features - _COMMON * patches.features.mean(axis=(0, 1)))
+def distinct(features: Floats) -> Floats:
+    """What sets each of a grid of patches apart in its picture."""
+    apart: Floats = features - _COMMON * features.mean(axis=(0, 1))
+    return apart
 
 
 def prominence(patches: Patches) -> Floats:
@@ -53,7 +56,7 @@ def head_inputs(patches: Patches) -> Floats:
     rows, columns, _ = patches.attention.shape
     y, x = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
     others = np.dstack([prominence(patches), x**2, y**2, y, np.ones_like(y)]) / 10
-    layers = distinct(patches).reshape(rows, columns, -1)
+    layers = unit(distinct(patches.features)).reshape(rows, columns, -1)
     return np.concatenate([layers, others], axis=2, dtype=np.float32)
 
 
@@ -69,6 +72,16 @@ def subject_odds(patches: Patches) -> Floats:
 
 def meaning_of(patches: Patches, heads: Heads | None = None) -> Meaning:
     inputs, heads = head_inputs(patches), heads or fitted_heads()
-    layers = np.moveaxis(distinct(patches), 2, 0)
+    layers = np.moveaxis(unit(distinct(patches.features[:, :, ::2])), 2, 0)
+    grouped = unit(inputs @ heads.grouping)
     traits = np.dstack([np.tanh(inputs @ heads.subject / 2), prominence(patches).mean(axis=2)])
-    return Meaning((*layers, unit(inputs @ heads.grouping)), traits)
+    return Meaning((*layers, grouped, _settled(grouped)), traits)
+
+
+def _settled(vectors: Floats) -> Floats:
+    """A step of mean shift: each unit vector becomes the mean of the like ones near it."""
+    rows, columns, length = vectors.shape
+    flat = vectors.reshape(-1, length)
+    places = np.argwhere(np.ones((rows, columns))) / np.sqrt(rows * columns)
+    apart = (cdist(places, places) / _NEARBY).astype(np.float32)
+    return unit(np.exp(_AGREEING * (flat @ flat.T - 1) - apart) @ flat).reshape(vectors.shape)

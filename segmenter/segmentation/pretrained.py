@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from segmenter.arrays import Floats
 from segmenter.progress import Progress
 
+LAYERS = 2, 4, 6, 8, 10, 12  # those of DINOv2 that are kept, counted from 1
 MASK_SIDE = 256  # cells of a mask, which is stretched over the whole picture
 ON_BACKGROUND, ON_OBJECT, TOP_LEFT, BOTTOM_RIGHT = range(4)  # what a cue says of its place
 
@@ -12,7 +13,7 @@ ON_BACKGROUND, ON_OBJECT, TOP_LEFT, BOTTOM_RIGHT = range(4)  # what a cue says o
 class Patches(NamedTuple):
     """DINOv2's view of a grid of about 800 patches over the picture."""
 
-    features: Floats  # (rows, columns, layers, 384), from an early, a middle and the last layer
+    features: Floats  # (rows, columns, 7, 384): the last layer's keys, and then each of LAYERS
     attention: Floats  # (rows, columns, heads): each patch's share in the picture's summary
 
 

@@ -222,6 +222,7 @@ class Workspace:
     def retry(self) -> None:
         """Make the frame that was stopped or that failed."""
         self.request = None
+        self._forereader.forget_failure()
         self._update()
 
     def abandon(self) -> None:

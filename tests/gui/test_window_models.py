@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QCheckBox, QMessageBox
 
+from segmenter.errors import ModelError
 from segmenter.models import catalogue, picture, store
 from segmenter.projects import read_project
 from segmenter.segmentation.pretrained import Patches
@@ -22,7 +23,7 @@ class Networks:
         while not self.may_finish.wait(0.01):
             progress.check()
         self.readings += 1
-        return Patches(np.zeros((6, 9, 3, 384), np.float32), np.full((6, 9, 6), 1e-9, np.float32))
+        return Patches(np.zeros((6, 9, 7, 384), np.float32), np.full((6, 9, 6), 1e-9, np.float32))
 
     def embedding(self, rgb, progress):
         return []
@@ -88,6 +89,25 @@ def test_nothing_is_downloaded_unasked_and_the_choice_is_kept(new_user, shapes, 
     assert not is_on(later)
     later.open(tmp_path / "work.segmenter")
     assert is_on(later)
+
+
+def test_models_that_are_on_but_missing_are_offered_once(user, shapes, networks, monkeypatch):
+    def dino():
+        if not networks.downloads:
+            raise ModelError("DINOv2 has not been downloaded.")
+        return networks
+
+    monkeypatch.setattr(picture, "dino", dino)
+    user.open(shapes)
+    user.tune(models=True)  # as a project from another computer does
+    user.slider("Detail").setValue(40)
+    user.settle()
+    (box,) = (box for box in user.window.findChildren(QMessageBox) if box.isVisible())
+    assert "not been downloaded" in box.text() and not user.workspace.up_to_date
+    next(button for button in box.buttons() if "Download" in button.text()).click()
+    user.activate()
+    user.settle()
+    assert user.workspace.up_to_date and user.workspace.frame.result.models
 
 
 def test_sliders_do_not_wait_for_the_models_which_read_once(user, large, networks):

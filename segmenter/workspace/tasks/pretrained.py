@@ -25,6 +25,11 @@ class Forereader:
                 self._task = self.worker.add(title, partial(_read, picture), lambda _: None)
         return self._task
 
+    def forget_failure(self) -> None:
+        """Work that succeeded is kept with the picture, so repeating it costs nothing."""
+        if self._task and self._task.over.is_set():
+            self._picture = None
+
 
 def _read(picture: Picture, task: Task) -> None:
     engine.load()

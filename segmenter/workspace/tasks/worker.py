@@ -8,7 +8,7 @@ from functools import partial
 from threading import Event
 from typing import NamedTuple, TypeVar
 
-from segmenter.errors import SegmenterError
+from segmenter.errors import ModelError, SegmenterError
 from segmenter.progress import Cancelled, Progress
 
 Value = TypeVar("Value")
@@ -20,11 +20,12 @@ class Failure(NamedTuple):
 
     message: str
     details: str = ""
+    lacks_models: bool = False  # so that a download, or another folder, may mend it
 
     @classmethod
     def of(cls, error: BaseException, title: str) -> "Failure":
         if isinstance(error, SegmenterError):
-            return cls(str(error))
+            return cls(str(error), lacks_models=isinstance(error, ModelError))
         if isinstance(error, MemoryError):
             return cls(
                 f"{title} ran out of memory. Larger bandwidths need less, "
