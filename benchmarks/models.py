@@ -1,8 +1,12 @@
-"""With the pretrained models: beside Segmenter without them, and beside SAM 2.1 alone."""
+"""With the pretrained models, beside SAM 2.1 alone.
+
+`quality`, `cutouts` and `classes` give the other figures without them.
+"""
 
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -146,10 +150,12 @@ def speed(shared: Path) -> None:
     for _ in range(6):  # this also loads and warms everything
         made.append(tool(shared, "click_score").next_click(mask, truth, np.ones_like(truth), made))
         mask = select(made)
-    own, peer = (click_times(begin, rgb, made) for begin in (ours, sam_alone))
-    for name, one, other, target in zip(("First", "Later"), own, peer, (1.3, 1.5), strict=True):
-        detail = f"{1000 * one:.0f} ms, SAM {1000 * other:.0f} ms"
-        report(f"{name} click's time ÷ SAM's", one / other, detail, at_most=target)
+    plain = partial(ours, models=False)
+    plain(rgb)(made)
+    times = [click_times(begin, rgb, made) for begin in (ours, sam_alone, plain)]
+    for name, target, *each in zip(("First", "Later"), (1.3, 1.5), *times, strict=True):
+        detail = "{:.0f} ms, SAM {:.0f} ms; without: {:.0f} ms".format(*np.multiply(each, 1000))
+        report(f"{name} click's time ÷ SAM's", each[0] / each[1], detail, at_most=target)
 
 
 def run(shared: Path) -> None:

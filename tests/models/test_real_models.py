@@ -65,6 +65,11 @@ def test_a_box_or_a_stroke_takes_a_whole_person_and_corrections_keep_their_rules
     assert not less - more and (415, 160) in more and BEHIND[0] not in more
 
 
+def test_one_click_takes_a_whole_person_down_to_the_frame(astronaut):
+    her = segmenter.select_object(astronaut, [(170, 300)])
+    assert is_her(her) and (170, 511) in her
+
+
 def test_our_calls_give_what_the_models_own_forward_does(astronaut):
     import torch
 

@@ -1,0 +1,53 @@
+"""What is made of SAM's answers. They are given here, so it runs without the models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segmenter import Progress, Selection, Stroke
+from segmenter.editing.prompts import guess_of
+from segmenter.segmentation.pretrained import Masks
+
+SHAPE = 256, 256
+
+
+@dataclass
+class Answering:
+    logits: list
+    scores: tuple = (0.9,)
+
+    def masks(self, cues, before, progress, several=False):
+        return Masks(np.array(self.logits), np.array(self.scores))
+
+
+def square(start, stop, logit=10):
+    logits = np.full(SHAPE, -10, np.float32)
+    logits[start:stop, start:stop] = logit
+    return logits
+
+
+def taken(models, mark, selected=None):
+    selection = Selection.empty(SHAPE) if selected is None else Selection.from_mask(selected > 0)
+    guess = guess_of(models, selection, (mark,), Progress())
+    return guess and guess.chances > 0.5
+
+
+def test_a_first_click_takes_the_largest_clear_answer():
+    vague, whole, part = square(10, 250, logit=0.5), square(50, 200), square(90, 110)
+    found = taken(Answering([vague, whole, part], (0.3, 0.2, 0.9)), Stroke([(100, 100)]))
+    assert np.array_equal(found, whole > 0)
+
+
+def test_only_sure_holes_stay_and_the_object_reaches_the_frame():
+    logits, expected = square(50, 255), square(50, 256) > 0
+    logits[70:80, 70:80], logits[150:160, 150:160], expected[150:160, 150:160] = -1, -9, False
+    assert np.array_equal(taken(Answering([logits]), Stroke([(100, 100)])), expected)
+
+
+def test_marks_that_are_too_fine_for_sam_are_left_to_the_closer_look():
+    whole, part = square(50, 200), square(90, 110)
+    assert taken(Answering([whole]), Stroke([(220, 220)]), whole) is None  # ignored
+    assert taken(Answering([whole]), Stroke([(60, 60)]), part) is not None
+    assert taken(Answering([whole]), Stroke([(60, 60)], view=(40, 40, 80, 80)), part) is None
+    assert taken(Answering([part]), Stroke([(150, 150)], background=True), whole) is not None
+    assert taken(Answering([part]), Stroke([(150, 198)], background=True), whole) is None
