@@ -26,8 +26,9 @@ from segmenter.core.meanshift.grouping import (
 from segmenter.core.meanshift.modes import Method, Modes, find_block_modes, method_for, path_from
 from segmenter.core.meanshift.summary import Summary, summarise
 from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
+from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
-from segmenter.core.regions.smoothing import Smoothing, models_of, smoothed_block, smoothing_for
+from segmenter.core.regions.smoothing import Smoothing, smoothed_block, smoothing_for
 from segmenter.core.runtime.memory import Budget
 from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.threads import ThreadPool

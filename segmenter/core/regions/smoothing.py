@@ -10,17 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints, Longs, Real
+from segmenter.arrays import Floats, Ints, Real
 from segmenter.core.blocks import Box
 from segmenter.core.features import (
     Window,
-    holds_bytes,
     pixel_at,
     prefetch_pixels,
-    set_row,
-    squared_distance,
 )
-from segmenter.core.regions.absorb import Moments
+from segmenter.core.regions.fit import (
+    FEATURES,
+    SECONDS,
+    WINNERS,
+    Models,
+    lay_out_features,
+    misfit,
+    unblend,
+)
 from segmenter.core.regions.runs import Runs, paint_indices
 from segmenter.core.regions.sewing import Patchwork
 from segmenter.core.regions.votes import (
@@ -36,7 +41,7 @@ from segmenter.core.regions.votes import (
     start_rows,
 )
 from segmenter.core.runtime.bitmasks import lowest
-from segmenter.core.runtime.jit import flat, inline, kernel, routine
+from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import (
     WIDTH,
     Lanes,
@@ -46,25 +51,18 @@ from segmenter.core.runtime.lanes import (
     fill_where,
     first,
     lane_stack,
-    load,
-    load_triples,
     splat,
     store,
     where,
 )
 from segmenter.core.runtime.prefetch import prefetch
 from segmenter.core.runtime.scratch import Scratch
-from segmenter.core.scale import BLUE, GREEN, RED
 
 _LARGEST_STEP = 85  # a pixel hears nodes up to three steps away, which must lie in the next block
 _PLIANCY = 8
-_CALM, _MOST_MOTTLED = 0.12, 2  # the least and greatest variance of a segment, in bandwidths²
-_BLEND = 0.04  # a blend is this close to the line between two means, in their distance²
 _AHEAD = 24  # pixels
 _MOST_RIVALS = 2 * NODES
 _node_stack, _rival_stack = lane_stack(NODES), lane_stack(_MOST_RIVALS)
-# The rows of the scratch space in which a vector's pixels stand side by side.
-_WINNERS, _SECONDS, _OWN_SHARES, _FEATURES = range(4)
 
 
 class Smoothing(NamedTuple):
@@ -75,14 +73,6 @@ class Smoothing(NamedTuple):
     @property
     def reach(self) -> int:
         return 3 * self.step
-
-
-class Models(NamedTuple):
-    """What each segment's pixels are like."""
-
-    sizes: Longs
-    means: Floats
-    spreads: Floats
 
 
 class _Chunk(NamedTuple):
@@ -105,47 +95,6 @@ def smoothing_for(radius: float, boldness: float) -> Smoothing:
     return Smoothing(step, side_weight, _PLIANCY * boldness)
 
 
-@routine
-def models_of(moments: Moments) -> Models:
-    sizes, sums, squares = moments
-    means, spreads = np.empty(sums.shape, np.float32), np.empty(len(sizes), np.float32)
-    for i in range(len(sizes)):
-        share = np.float32(1 / sizes[i])
-        set_row(means, i, sums, i, share)
-        variance = np.float64(squares[i] * share)
-        for feature in range(sums.shape[1]):
-            variance -= means[i, feature] * means[i, feature]
-        spreads[i] = math.sqrt(min(max(variance, 0), _MOST_MOTTLED) + _CALM)
-    return Models(sizes, means, spreads)
-
-
-@inline
-def _lay_out_features(window: Window, pixel: int, count: int, lanes: Floats) -> None:
-    value, lane, size = flat(window.values), flat(lanes), window.values.shape[2]
-    if holds_bytes(window.values) and 3 * (pixel + WIDTH) <= window.values.size:
-        red, green, blue = load_triples(window.values, 3 * pixel)
-    else:
-        for i in range(size):
-            for j in range(count):
-                lane[(_FEATURES + i) * WIDTH + j] = value[(pixel + j) * size + i]
-        red, green = load(lanes, _FEATURES * WIDTH), load(lanes, (_FEATURES + 1) * WIDTH)
-        blue = load(lanes, (_FEATURES + 2) * WIDTH)
-    if holds_bytes(window.values):
-        for i in range(3):
-            mixed = red * RED[i] + green * GREEN[i] + blue * BLUE[i]
-            store(lanes, (_FEATURES + i) * WIDTH, mixed * window.scale)
-
-
-@inline
-def _misfit(window: Window, lanes: Floats, models: Models, segment: int) -> Lanes:
-    """The pixels' squared distance from a segment's mean."""
-    size, squares = models.means.shape[1], splat(0)
-    for i in range(3 if holds_bytes(window.values) else size):
-        apart = load(lanes, (_FEATURES + i) * WIDTH) - flat(models.means)[segment * size + i]
-        squares += apart * apart
-    return squares
-
-
 @inline
 def _is_within(new_misfit: Lanes, own_misfit: Lanes, leeway: Lanes) -> Lanes:
     """√new_misfit < √own_misfit + √leeway, without the roots."""
@@ -159,22 +108,6 @@ def _shares_along(votes: Votes, plane: int, node_row: int, chunk: _Chunk) -> Lan
     for i in range(chunk.nodes):
         shares += chunk.tents[i] * share_at(votes, plane, node_row, chunk.first_node + i)
     return shares
-
-
-@inline
-def _unblend(lanes: Floats, lane: int, models: Models, own: int, one: int, other: int) -> int:
-    """The nearer of two segments if the pixel is a blend of them, as on an edge; else its own."""
-    size, mean = models.means.shape[1], flat(models.means)
-    to_one = to_other = 0.0
-    for i in range(size):
-        feature = flat(lanes)[(_FEATURES + i) * WIDTH + lane]
-        to_one += (feature - mean[one * size + i]) * (feature - mean[one * size + i])
-        to_other += (feature - mean[other * size + i]) * (feature - mean[other * size + i])
-    between = squared_distance(models.means, one, models.means, other)
-    along = min(1.0, max(0.0, (to_one - to_other + between) / (2 * between)))
-    off_line = (1 - along) * to_one + along * to_other - along * (1 - along) * between
-    is_blend = off_line < _CALM + _BLEND * between
-    return (one if along < 0.5 else other) if is_blend else own
 
 
 @inline
@@ -206,13 +139,13 @@ def _smooth_pixels(
     outvoted = first(count) & ~equal_to(image, at, -1) & (own_share < largest)
     if not bits(outvoted):
         return
-    _lay_out_features(window, pixel, count, lanes)
+    lay_out_features(window, pixel, count, lanes)
     own_misfit = own_spread = new_misfit = new_spread = splat(0)
     for k in range(len(chunk.rivals)):
         segment = segment_of[rivals[k]]
-        misfit, is_own = _misfit(window, lanes, models, segment), equal_to(image, at, segment)
+        apart, is_own = misfit(window, lanes, models, segment), equal_to(image, at, segment)
         wins = (winner - k) * (winner - k) < 1
-        own_misfit, new_misfit = where(is_own, misfit, own_misfit), where(wins, misfit, new_misfit)
+        own_misfit, new_misfit = where(is_own, apart, own_misfit), where(wins, apart, new_misfit)
         own_spread = where(is_own, spread[segment], own_spread)
         new_spread = where(wins, spread[segment], new_spread)
     unknown = bits(outvoted & ~is_known)
@@ -223,7 +156,7 @@ def _smooth_pixels(
         top = _shares_along(votes, plane, chunk.node_row, chunk)
         share = top + (_shares_along(votes, plane, chunk.node_row + 1, chunk) - top) * down
         own_share = where(is_own, share, own_share)
-        own_misfit = where(is_own, _misfit(window, lanes, models, segment), own_misfit)
+        own_misfit = where(is_own, misfit(window, lanes, models, segment), own_misfit)
         own_spread = where(is_own, spread[segment], own_spread)
     outvoted &= own_share < largest
     gives_way = outvoted & _is_within(
@@ -233,14 +166,14 @@ def _smooth_pixels(
         fill_where(image, at, gives_way & ((winner - k) * (winner - k) < 1), segment_of[rivals[k]])
 
     slivers = bits(outvoted & ~gives_way & (own_share < second))
-    store(lanes, _WINNERS * WIDTH, winner)
-    store(lanes, _SECONDS * WIDTH, runner_up)
+    store(lanes, WINNERS * WIDTH, winner)
+    store(lanes, SECONDS * WIDTH, runner_up)
     while slivers:
         lane = lowest(slivers)
         slivers &= slivers - 1
-        one = segment_of[rivals[int(flat(lanes)[_WINNERS * WIDTH + lane])]]
-        other = segment_of[rivals[int(flat(lanes)[_SECONDS * WIDTH + lane])]]
-        flat(image)[at + lane] = _unblend(lanes, lane, models, flat(image)[at + lane], one, other)
+        one = segment_of[rivals[int(flat(lanes)[WINNERS * WIDTH + lane])]]
+        other = segment_of[rivals[int(flat(lanes)[SECONDS * WIDTH + lane])]]
+        flat(image)[at + lane] = unblend(lanes, lane, models, flat(image)[at + lane], one, other)
 
 
 @inline
@@ -357,7 +290,7 @@ def smoothed_block(
     image = paint_indices(patchwork.runs, block.within(area), room)
     seen, votes = block.grown(smoothing.reach).clipped(area), new_votes(smoothing.step, room)
     rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
-    lanes = np.zeros((_FEATURES + window.row_size, WIDTH), np.float32)
+    lanes = np.zeros((FEATURES + window.row_size, WIDTH), np.float32)
     _smooth_block(
         window, patchwork.runs, area, block, seen, models, smoothing, votes, rivals, lanes, image
     )
