@@ -13,12 +13,12 @@ from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.scene import Request, Scene
-from segmenter.core.selection.spread import Guess
+from segmenter.core.selection.spread import Guess, gain_of
 
 _FINER = 4  # each round looks this much more closely, which suits the matte's slack
 _MOST_CELLS = 800**2  # of a round. The matte does the rest when the object is cut out.
 _CALM = 0.7  # cells of a round
-_FAINTEST = 0.35  # opacity that counts as the object: people outline a soft edge on its outside
+_LEAN = 0.15  # of opacity, at first: people outline a soft edge on its outside
 _PULL = 0.8  # the guess's first weight beside the matte's, which would drop a stripe at the rim
 _LEEWAY = 3  # cells of the guess, by which the edge may move outwards
 _SPECK = 4  # cells of the guess
@@ -31,24 +31,23 @@ def gained_pixels(
     """What the guess adds to the mark's side, with its outline moved onto the picture's edges."""
     width = scene.shape[1]
     cell = guess.window.side / math.sqrt(guess.chances.size)
-    gained = spans.difference(
-        positive_pixels(guess.chances - 0.5, guess.window, width), request.own
-    )
+    gained = gain_of(guess, request, width)
     if not len(gained):
         return gained
     allowed = spans.grown(gained, math.ceil(_LEEWAY * cell), scene.shape)
     window = Window.round(allowed, width).widened(2 * cell + 4).within(Window.whole(scene.shape))
     side, spacing = spans.union(request.own, gained), max(1, cell / _FINER)
+    lean = _LEAN
     while True:
         grid = math.ceil(window.shape[0] / spacing), math.ceil(window.shape[1] / spacing)
-        field = _matte_of(scene, request, side, window, grid, pool) - _FAINTEST
+        field = _matte_of(scene, request, side, window, grid, pool) + lean - 0.5
         field *= -1 if request.removes else 1
         field += pull * (_chances_in(guess, window, grid) - 0.5)
         side = spans.union(request.own, positive_pixels(field, window, width))
         finer = max(1, spacing / _FINER, window.side / math.sqrt(_MOST_CELLS))
         if finer > spacing / 2:
             return spans.difference(spans.intersection(side, allowed), request.own)
-        spacing, pull = finer, pull / 2
+        spacing, lean, pull = finer, lean / 2, pull / 2
 
 
 def _matte_of(

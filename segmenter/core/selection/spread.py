@@ -56,8 +56,8 @@ def spread(scene: Scene, request: Request, network: Network = _fitted_network) -
         guess = pointed_at(Guess((1 + np.tanh(logits / 2)) / 2, window), request, width)
         if not request.removes:
             guess = _without_false_holes(scene, request, guess)
-        side = spans.union(request.own, positive_pixels(guess.chances - 0.5, window, width))
-        gained = spans.difference(side, request.own)
+        gained = gain_of(guess, request, width)
+        side = spans.union(request.own, gained)
         found = Window.round(spans.union(gained, claimed), width)
         reach = max(found.shape)
         fitted = found.widened(max(0.25 * reach, window.side / 6 - reach / 2, _LEAST_MARGIN))
@@ -71,6 +71,17 @@ def spread(scene: Scene, request: Request, network: Network = _fitted_network) -
             window = fitted
         else:
             return guess
+
+
+def gain_of(guess: Guess, request: Request, width: int) -> Ints:
+    """The pixels that the guess adds to the mark's side.
+
+    Cells redraw the side's whole outline a little off, so only those round a real gain count.
+    """
+    chances, window = guess
+    own = shares_in(request.own, width, window, (chances.shape[0], chances.shape[1]))
+    field = np.where(_grown(chances - own > 0.5, 1), chances, 0) - 0.5
+    return spans.difference(positive_pixels(field, window, width), request.own)
 
 
 def _first_window(scene: Scene, request: Request, claimed: Ints) -> Window:
