@@ -104,10 +104,9 @@ class _Panel(Column):
     def _add_selection_rows(self, shell: Shell, job: CutOut) -> None:
         button, workspace = shell.commands.button, shell.workspace
         tolerance, reach = NumberBox(TOLERANCE), NumberBox(REACH)
-        self.add(button("subject", "Select Subject"))
-        self.add(button("invert", "Invert"), button("none", "Clear"), button("load mask", "Load…"))
-        self.add(button("smooth", "Smooth"), button("grow", "Grow"), button("shrink", "Shrink"))
-        self.add(None, Label("by"), reach)
+        self.add(button("subject", "Select Subject"), button("load mask", "Load…"))
+        self.add(button("invert", "Invert"), button("none", "Clear"), button("smooth", "Smooth"))
+        self.add(button("grow", "Grow"), button("shrink", "Shrink"), None, Label("by"), reach)
         self.add(button("similar", "Similar"), None, Label("within"), tolerance)
         reach.show_value(job.reach, _LARGEST_REACH)
         reach.valueChanged.connect(partial(setattr, job, "reach"))
