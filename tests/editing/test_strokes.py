@@ -170,3 +170,12 @@ def test_a_point_on_a_transparent_part_is_refused():
     picture = np.dstack([drawn(), 255 * (X > 50)]).astype(np.uint8)
     with pytest.raises(SegmenterError, match="10,20 is on a transparent part"):
         select_object(picture, [(10, 20)])
+
+
+def test_a_correction_leaves_the_far_side_of_the_outline_alone(coffee):
+    whole = fill_strokes(coffee, [Box(70, 10, 490, 395)])
+    bitten = whole - Selection.of_path(whole.shape, [(85, 200)], 14)
+    mended = filling.corrected(coffee, bitten, [Box(70, 10, 490, 395), Stroke((88, 200))])
+    changed = (mended - bitten).mask()
+    assert changed.sum() > (whole - bitten).area / 2
+    assert not (mended - bitten - Selection.of_path(whole.shape, [(85, 200)], 50))
