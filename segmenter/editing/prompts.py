@@ -55,7 +55,7 @@ def outline_chances(logits: Floats, *, solid: bool = True) -> Floats:
         is_real[gaps[logits < -_SURE]] = is_real[0] = True
         is_real[np.bincount(gaps.ravel()) > _LARGEST_FOLD * np.count_nonzero(gaps == 0)] = True
         logits[ndimage.maximum_filter(~is_real[gaps], 3)] = _SURE
-    return chances_of(logits / 2)
+    return chances_of(logits * np.float32(0.5))
 
 
 def _object_logits(

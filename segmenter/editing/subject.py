@@ -23,7 +23,7 @@ from segmenter.segmentation.result import Result
 
 _MOST_PARTS = 4
 _LESSER = 0.4  # of the main part's attention, which another must draw to belong to the subject
-_CLEAR = 0.8  # the chance that the middle of a subject must reach
+_CLEAR = 0.7  # the chance that the middle of a subject must reach
 _AGREEMENT = 0.4  # the overlap at which the two models mean the same thing
 
 
