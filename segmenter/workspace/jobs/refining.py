@@ -25,7 +25,8 @@ def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool)
     def mark() -> "Mark":
         from segmenter.editing.marks import Stroke
 
-        return Stroke(gesture.points, background, gesture.radius, view)
+        # All that is under a stroke follows it, so a broad one would spill over a thin part.
+        return Stroke(gesture.points, background, min(gesture.radius, gesture.scale), view)
 
     return _marking("Stroke", mark, gesture)
 
