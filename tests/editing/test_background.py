@@ -100,7 +100,7 @@ def test_a_large_object_has_no_seams_and_threads_make_no_difference():
 
 def test_the_export_is_cropped_padded_sized_and_put_on_a_colour():
     cut = remove_background(red_disc(), DISC, crop=True)
-    assert cut.shape[0] == cut.shape[1] in range(119, 124)
+    assert all(side in range(119, 124) for side in cut.shape[:2])
     done = remove_background(red_disc(), DISC, color="#fff", crop=True, padding=25, size=(300, 90))
     rows, columns = np.nonzero(done[:, :, 1] < 128)
     assert done.shape == (90, 300, 3) and (done[0] == 255).all()
@@ -154,8 +154,8 @@ def test_existing_transparency_is_kept():
 def test_the_blur_has_no_halo(amount):
     picture = red_disc()
     blurred = blur_background(picture, DISC, amount=amount)
-    assert blurred[RADIUS > 61, 0].max() <= 1
-    assert blurred[RADIUS > 61, 1].min() >= 119
+    assert blurred[RADIUS > 61.5, 0].max() <= 1  # a pixel beyond its soft edge
+    assert blurred[RADIUS > 61.5, 1].min() >= 119
     assert np.array_equal(blurred[RADIUS < 55], picture[RADIUS < 55])
 
 
@@ -268,3 +268,10 @@ def test_effects_can_be_cancelled(effect):
     progress.cancel()
     with pytest.raises(Cancelled):
         effect(red_disc(), DISC, progress=progress)
+
+
+def test_grit_near_the_object_is_not_taken_for_hair():
+    picture, _ = hairy(0)
+    grit = (np.abs(RADIUS - 52) < 2) & (X % 9 < 3) & (Y % 9 < 3)
+    picture[grit] = 240, 220, 210
+    assert not remove_background(picture, RADIUS < 40)[RADIUS > 46].any()

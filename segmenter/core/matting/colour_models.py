@@ -101,7 +101,7 @@ def _sum_moments(
             stride = np.int64(steps[row // _CELLS, column // _CELLS])
             if stride > 0:
                 node = (row * columns * _CELLS + column) * _MOMENTS
-                _sum_node(pixels, row * CELL, column * CELL, stride, moments, node)
+                _sum_node(pixels, row * CELL, column * CELL, int(stride), moments, node)
                 at = (row // _CELLS * columns + column // _CELLS) * _MOMENTS
                 for i in range(_MOMENTS):
                     flat(wide)[at + i] += flat(moments)[node + i] / np.float32(_CELLS**2)

@@ -89,7 +89,7 @@ def own_colours(
     def unmix(number: int) -> tuple[Longs, Bytes]:
         block = blocks[number]
         part = block.window.within(Window.whole((height, width))).slices
-        shares = padded(opacity[part], block.window).astype(np.float32) / 255
+        shares = np.divide(padded(opacity[part], block.window), 255, dtype=np.float32)
         trust = np.ones_like(shares)
         if alpha is not None:
             trust *= padded(alpha[part], block.window) > 0

@@ -29,6 +29,7 @@ _FIRST_SIDE = 450  # px: the first resolution leaves the object no larger than t
 _FADE = ((5, 255), (1, 170), (1, 85))  # steps out from the outline, in pairs of pixels, and weights
 _DOUBT = 0.025  # an opacity this far from the selection's is looked at more closely
 _FAINT = 0.01  # and one this near to clear or solid is rounded off
+_ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -70,8 +71,25 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
         slack = min(1.0, subject.slack + max(0, number - 1) / 2)
         refine = partial(_refine, subject._replace(slack=slack), coarser, level, blocks)
         pool.part(0.5 / step if number else 0, 1 / step).map(refine, len(blocks))
+        if number == 0 and step > 1 and not subject.slack:  # a selection drops its own strays
+            _drop_strays(level, spans.union(inside, spans.resized(subject.widened, shape, size)))
         coarser = level
     return coarser.opacity
+
+
+def _drop_strays(level: _Level, roots: Ints) -> None:
+    """Hair grows from the object. What floats apart from it is the background's grain or grit."""
+    size = height, width = level.opacity.shape[0], level.opacity.shape[1]
+    faint, distinct = (spans.of_mask(level.opacity > least) for least in (0, _ATTACHED))
+    attached = spans.joined_to(distinct, roots, width)
+    ghosts = spans.difference(faint, spans.joined_to(faint, roots, width))
+    specks = spans.difference(distinct, attached)
+    strays = spans.grown(spans.union(ghosts, specks), 2 * _SPREAD, size)
+    strays = spans.difference(strays, spans.grown(spans.union(attached, roots), _SPREAD, size))
+    spans.fill(strays, 0, level.opacity)
+    rows, lefts, rights = spans.rows_of(strays, width)
+    band_size = height, level.band.shape[1]
+    spans.fill(spans.in_rows(rows, lefts, rights, band_size), 0, level.band)
 
 
 def _no_band(shape: Shape, step: int) -> Bytes:

@@ -140,7 +140,8 @@ def _likelihoods(features: Floats, samples: Floats) -> Floats:
         centres = _product(members, cells.T) / members.sum(axis=1, keepdims=True)
     weights = weights / (weights.sum(axis=1, keepdims=True) + np.float32(1e-6))
     ratios = _product(weights, members.T) / (members.mean(axis=1) + np.float32(1e-6))
-    return np.log(_product(ratios, members) + np.float32(0.03)).reshape(samples.shape) / 1.5
+    likelihoods: Floats = np.log(_product(ratios, members) + np.float32(0.03)) / 1.5
+    return likelihoods.reshape(samples.shape)
 
 
 def _product(left: Floats, right: Floats) -> Floats:

@@ -62,7 +62,7 @@ def _matte_of(
         rgb, spans.of_mask(inside & visible), spans.of_mask(visible), side[:0], slack=1
     )
     # Single hairs are the matte's to find later. Here they would only fray the outline.
-    return gaussian_blur(find_opacity(subject, pool) / np.float32(255), _CALM)
+    return gaussian_blur(np.divide(find_opacity(subject, pool), 255, dtype=np.float32), _CALM)
 
 
 def _chances_in(guess: Guess, window: Window, grid: Shape) -> Floats:

@@ -80,7 +80,7 @@ def gain_of(guess: Guess, request: Request, width: int) -> Ints:
     """
     chances, window = guess
     own = shares_in(request.own, width, window, (chances.shape[0], chances.shape[1]))
-    field = np.where(_grown(chances - own > 0.5, 1), chances, 0) - 0.5
+    field = np.subtract(chances * _grown(chances - own > 0.5, 1), 0.5, dtype=np.float32)
     return spans.difference(positive_pixels(field, window, width), request.own)
 
 
