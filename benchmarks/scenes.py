@@ -20,6 +20,7 @@ from benchmarks.results import polygons_by_rasterio
 from benchmarks.timing import report, seconds
 from segmenter import Options, Progress, segment_scene
 from segmenter.reading.files import open_picture
+from segmenter.scenes.saving import SceneSaver
 from segmenter.scenes.scheduling import Threads
 from segmenter.workspace.project.opening import Carried
 from segmenter.workspace.project.opening import open_picture as open_in_window
@@ -86,14 +87,24 @@ def against_untiled(scene: Path) -> None:
     report("tiled ÷ untiled", tiled / whole, f"{tiled:.2f} s, {whole:.2f} s", at_most=1.5)
 
 
+def from_segments_to_files(scene: Path, **outputs: Path) -> float:
+    """The seconds of a run's last stage, which traces, measures and writes."""
+    times, save = [], SceneSaver.save
+
+    def timed(*arguments):
+        times.append(seconds(partial(save, *arguments), 1))
+
+    with patch.object(SceneSaver, "save", timed):
+        segment_scene(scene, _OPTIONS, **outputs)
+    return times[0]
+
+
 def polygons(scene: Path, suffix: str) -> None:
-    """What polygons, with all their columns, add to the time of the labels."""
+    """Ours have all their columns, and the time includes the labels that the peer starts from."""
     labels = _outputs(scene)["labels"]
-    to_labels = partial(segment_scene, scene, _OPTIONS, labels=labels)
-    without = seconds(to_labels, 1)
+    ours = from_segments_to_files(scene, labels=labels, polygons=scene.with_name(f"ours{suffix}"))
     with open_picture(scene) as opened:
         place = opened.description.georeference
-    ours = seconds(partial(to_labels, polygons=scene.with_name(f"ours{suffix}")), 1) - without
     path = scene.with_name(f"peer{suffix}")
     peer = seconds(lambda: polygons_by_rasterio(tifffile.imread(labels), place, path), 1)
     detail = f"{peer:.1f} s, {ours:.1f} s"
