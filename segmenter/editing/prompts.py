@@ -26,7 +26,7 @@ from segmenter.segmentation.pretrained import (
 _MOST_CUES = 24  # the latest; the selection itself stands for the earlier ones
 _SPACING, _MOST_A_STROKE = 0.04, 6  # of a stroke's points, in sides of the picture
 _SURE = 4  # the logit with which the selection so far is given. Any surer, and SAM hardly moves.
-_STABLE = 0.5  # of an answer's area, that must stay when its threshold goes from -1 to 1
+_STABLE = 0.65  # of an answer's area, that must stay when its threshold goes from -1 to 1
 _LARGEST_FOLD = 0.05  # of the object's area
 _RIM = 4  # cells
 _FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
