@@ -17,7 +17,7 @@ from segmenter.core.merging.likeness import Meaning
 from segmenter.segmentation.meaning import meaning_of
 from training import fit_cost, fit_patches
 from training.fit_cost import Case
-from training.photographs import Photograph, read, varied
+from training.photographs import Photograph, varied
 
 FOLDS, ROUNDS, NETWORKS = 4, 3, 3
 UNITS, DECAY, STEPS = 32, 0.7, 1500
@@ -50,13 +50,14 @@ def main(shared: Path) -> None:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     download_models()
-    random, photographs = np.random.default_rng(0), read(shared)
+    random, photographs = np.random.default_rng(0), fit_patches.both_ways(shared)
     meanings = unbiased_meanings(shared, photographs)
-    plain = list(map(fit_cost.prepare, photographs, meanings))
     # Another size or light changes the segments, but hardly what DINOv2 sees.
-    others = [varied(each, random, mirror=False) for each in photographs]
-    weights = fitted(plain + list(map(fit_cost.prepare, others, meanings)), random)
-    weights[cost.COST_AT_DETAIL] = fit_cost.cost_at_detail(plain, weights)
+    half = len(photographs) // 2
+    photographs[half:] = [varied(each, random, mirror=False) for each in photographs[half:]]
+    cases = list(map(fit_cost.prepare, photographs, meanings))
+    weights = fitted(cases, random)
+    weights[cost.COST_AT_DETAIL] = fit_cost.cost_at_detail(cases[:half], weights)
     np.save(cost.MODELS_WEIGHTS_FILE, weights.astype(np.float16))
 
 

@@ -21,8 +21,8 @@ from segmenter.segmentation.pretrained import Patches
 from training.photographs import Photograph, paths, read
 
 LENGTH = 64  # of a grouping vector
-STEPS, SAMPLE = 2000, 160  # each step takes this many patches of one photograph
-RATE, DECAY, DROPOUT = 0.004, 1.0, 0.15
+STEPS, SAMPLE = 3200, 160  # each step takes this many patches of one photograph
+RATE, DECAY, DROPOUT = 0.004, 0.8, 0.15
 REACH = 0.25  # of the picture's side: only near pairs matter, since merging joins neighbours
 SAMPLES = 6  # of people's labels, each way in a patch
 # Landscapes and textures, with no subject at all. This list is model-labelled.
@@ -37,6 +37,12 @@ class Lesson(NamedTuple):
     places: torch.Tensor  # (patches, 2), in sides of the picture
     together: torch.Tensor  # (patches, patches): the chance that a person puts them in one segment
     subject: torch.Tensor  # (patches,)
+
+
+def both_ways(shared: Path) -> list[Photograph]:
+    """The photographs, and then their mirror images, which DINOv2 sees a little differently."""
+    photographs = read(shared)
+    return photographs + [(rgb[:, ::-1].copy(), humans[..., ::-1]) for rgb, humans in photographs]
 
 
 def patches_of(photograph: Photograph) -> Patches:
@@ -75,7 +81,7 @@ def _is_subject(labels: np.ndarray, shares: Floats, attention: Floats) -> Floats
 def lessons_of(shared: Path, photographs: list[Photograph], patches: list[Patches]) -> list[Lesson]:
     return [
         lesson(photograph, own, has_subject=path.stem not in WITHOUT_SUBJECT)
-        for path, photograph, own in zip(paths(shared), photographs, patches, strict=True)
+        for path, photograph, own in zip(2 * paths(shared), photographs, patches, strict=True)
     ]
 
 
@@ -116,7 +122,7 @@ def main(shared: Path) -> None:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     download_models()
-    photographs = read(shared)
+    photographs = both_ways(shared)
     heads = fit(lessons_of(shared, photographs, list(map(patches_of, photographs))))
     np.savez(
         HEADS_FILE, **{name: each.astype(np.float16) for name, each in heads._asdict().items()}
