@@ -86,12 +86,13 @@ def clicks(shared: Path) -> None:
         report(f"Clicks to 90% on {name} ÷ SAM's", own / peer, f"{own}, SAM {peer}", at_most=target)
 
 
-def after_three_clicks(shared: Path, select: Selector, truth: Bools) -> Bools:
+def clicked(shared: Path, select: Selector, truth: Bools, count: int) -> tuple[Clicks, Bools]:
+    """Each click is on the wrong side of the selection so far, so that none is free."""
     mask, made = np.zeros_like(truth), []
-    for _ in range(3):
+    for _ in range(count):
         made.append(tool(shared, "click_score").next_click(mask, truth, np.ones_like(truth), made))
         mask = select(made)
-    return mask
+    return made, mask
 
 
 def mattes(shared: Path) -> None:
@@ -100,7 +101,7 @@ def mattes(shared: Path) -> None:
         rgb = np.asarray(Image.open(path).convert("RGB"))
         truth = np.asarray(Image.open(shared / "mattes" / "alpha" / path.name).convert("L")) / 255
         selectors = ours(rgb), ours(rgb, models=False), sam_alone(rgb)
-        *own, peer = (after_three_clicks(shared, each, truth > 0.5) for each in selectors)
+        *own, peer = (clicked(shared, each, truth > 0.5, 3)[1] for each in selectors)
         alphas = [segmenter.remove_background(rgb, mask)[:, :, 3] / 255 for mask in own]
         errors += [np.abs(alpha - truth).sum() for alpha in (*alphas, peer)]
     own, without, _ = errors / errors[2]
@@ -142,17 +143,13 @@ def click_times(
 
 
 def speed(shared: Path) -> None:
-    """Each later click is on the wrong side of our selection, so that none is free."""
     path = sorted((shared / "objects" / "davis" / "masks").iterdir())[0]
     rgb = np.asarray(Image.open(path.parent.parent / "images" / f"{path.stem}.jpg"))
-    truth, select, made = np.asarray(Image.open(path)) == 255, ours(rgb), []
-    mask = np.zeros_like(truth)
-    for _ in range(6):  # this also loads and warms everything
-        made.append(tool(shared, "click_score").next_click(mask, truth, np.ones_like(truth), made))
-        mask = select(made)
-    plain = partial(ours, models=False)
-    plain(rgb)(made)
-    times = [click_times(begin, rgb, made) for begin in (ours, sam_alone, plain)]
+    truth, plain = np.asarray(Image.open(path)) == 255, partial(ours, models=False)
+    # This also loads and warms everything.
+    made, plainly = (clicked(shared, begin(rgb), truth, 6)[0] for begin in (ours, plain))
+    runs = (ours, made), (sam_alone, made), (plain, plainly)
+    times = [click_times(begin, rgb, own) for begin, own in runs]
     for name, target, *each in zip(("First", "Later"), (1.3, 1.5), *times, strict=True):
         detail = "{:.0f} ms, SAM {:.0f} ms; without: {:.0f} ms".format(*np.multiply(each, 1000))
         report(f"{name} click's time ÷ SAM's", each[0] / each[1], detail, at_most=target)
