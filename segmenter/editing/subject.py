@@ -24,6 +24,7 @@ from segmenter.segmentation.result import Result
 _MOST_PARTS = 4
 _LESSER = 0.4  # of the main part's attention, which another must draw to belong to the subject
 _CLEAR = 0.7  # the chance that the middle of a subject must reach
+_EXTENT = 0.38  # the chance up to which it extends: clothes score lower than a face
 _AGREEMENT = 0.4  # the overlap at which the two models mean the same thing
 
 
@@ -63,7 +64,7 @@ def find_subject(result: Result, *, progress: Progress | None = None) -> Selecti
 
 
 def _prominent_parts(chances: Floats, attention: Floats) -> list[Bools]:
-    areas, count = ndimage.label(chances > 0.5)
+    areas, count = ndimage.label(chances > _EXTENT)
     parts = [areas == number for number in range(1, count + 1)]
     parts = [part for part in parts if np.count_nonzero(chances[part] > _CLEAR) > 1]
     parts.sort(key=lambda part: -(attention * chances)[part].sum())
@@ -86,7 +87,8 @@ def _outlined(models: Pretrained, part: Bools, chances: Floats, progress: Progre
     answers = [models.masks(cues, None, progress, several=True) for cues in (box, [middle])]
     logits, scores = map(np.concatenate, zip(*answers, strict=True))
     coarse = Image.fromarray(chances * ndimage.binary_dilation(part))
-    expected = np.asarray(coarse.resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BILINEAR)) > 0.5
+    coarse = coarse.resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BILINEAR)
+    expected = np.asarray(coarse) > _EXTENT
     masks = logits > 0
     overlaps = (masks & expected).sum(axis=(1, 2)) / ((masks | expected).sum(axis=(1, 2)) + 1)
     best = np.argmax(overlaps + scores / 2)

@@ -16,7 +16,7 @@ from segmenter.segmentation.meaning import unit
 
 
 def meaning(vectors):
-    return Meaning((unit(vectors.astype(np.float32)),) * 4, np.zeros((*vectors.shape[:2], 2), "f4"))
+    return Meaning((unit(vectors.astype(np.float32)),) * 6, np.zeros((*vectors.shape[:2], 2), "f4"))
 
 
 def merged(result, vectors, count):
@@ -40,7 +40,7 @@ def test_the_merged_products_are_those_of_the_whole_picture(samples):
     evidence = gather(result.guide, None, result.segments, ThreadPool(1), made)
     last = merge_greedily(evidence, cost_weights(MODELS_WEIGHTS_FILE)).pairs[-1, 0]
     whole = made.spaces[0].sum(axis=(0, 1))
-    assert evidence.likeness.products[last, last] == pytest.approx([whole @ whole] * 4, rel=1e-4)
+    assert evidence.likeness.products[last, last] == pytest.approx([whole @ whole] * 6, rel=1e-4)
     assert evidence.likeness.patches[last] == pytest.approx(96)
 
 
