@@ -39,7 +39,8 @@ def share_near_textbook(paths, spatial, colour, kernel, pixels):
 
 @pytest.mark.parametrize(("spatial", "floor"), FLOORS)
 def test_default_modes_keep_their_accuracy_on_the_samples(samples, spatial, floor):
-    assert share_near_textbook(sorted(samples.glob("*.??g")), spatial, 16, "flat", 400) >= floor
+    paths, pixels = sorted(samples.glob("*.??g")), 3200 // spatial  # wide windows take longer
+    assert share_near_textbook(paths, spatial, 16, "flat", pixels) >= floor
 
 
 @pytest.mark.parametrize(("spatial", "floor"), FLOORS)

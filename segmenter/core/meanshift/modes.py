@@ -22,7 +22,8 @@ _CELL_BANDWIDTHS = 8, 24
 _LARGEST_CELL = 256
 _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
-_LEAST_STEP = 0.15  # pixels
+# The last step for two Gaussian bandwidths: a narrow one would creep on by hundredths of a pixel.
+_GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.15, 0.02)
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
 _TRAVEL, _EXACT_TRAVEL = 2, 10  # how far beyond its block a point can climb, in flat bandwidths
 _SPAN_VISITS = 1 << 26  # pairs of points; some milliseconds' work, so that cancelling is quick
@@ -66,8 +67,8 @@ def method_for(settings: Settings) -> Method:
         # steps from there on. A trail no wider than rounding errors computes those steps once.
         cell, usual_steps, climb = 1, 3, Climb(spatial, range_, 1e-3, 1000, trail_width=1e-4)
     elif is_gaussian:  # which nears its modes in shorter steps
-        stop = max(0.02, _LEAST_STEP / spatial)
-        climb = Climb(spatial, range_, stop, most_steps=40, stride=1.9, trail_width=0.7)
+        stop = float(np.interp(spatial, _GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS))
+        climb = Climb(spatial, range_, stop, most_steps=40, stride=1.9, trail_width=0.5)
     else:
         climb = Climb(spatial, range_, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
     reach = spatial * (GAUSSIAN_REACH if is_gaussian else 1)
