@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import accumulate, pairwise
-from threading import Event
 
 _heeded: ContextVar[tuple["Progress", ...]] = ContextVar("heeded", default=())
 
@@ -18,15 +17,15 @@ class Progress:
 
     def __init__(self, on_report: Callable[[float], None] | None = None) -> None:
         self._on_report = on_report
-        self._cancelled = Event()
+        self._cancelled = [False]  # shared with its parts
         self._start, self._span = 0.0, 1.0
 
     def cancel(self) -> None:
         """Make the work raise `Cancelled`. Safe from any thread."""
-        self._cancelled.set()
+        self._cancelled[0] = True
 
     def check(self) -> None:
-        if self._cancelled.is_set():
+        if self._cancelled[0]:
             raise Cancelled
 
     def report(self, fraction: float) -> None:

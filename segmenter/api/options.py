@@ -1,7 +1,7 @@
 """How to segment any picture: the settings that were chosen, with the rest left automatic."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from segmenter.progress import Progress
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from segmenter.reading.sources import Source
     from segmenter.segmentation.result import Result
     from segmenter.segmentation.survey import Survey, Units
+
+_ANY = Settings(1, 1, 1)  # stands in where nothing has to be picked
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Options:
     models: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        self._over(Settings(1, 1, 1))
+        self._over(_ANY)
         if self.threads is not None:
             THREADS.check(self.threads)
         if self._merges:
@@ -52,9 +54,8 @@ class Options:
             for name in ("spatial_bandwidth", "range_bandwidth", "min_size", "value_bandwidth")
             if (value := getattr(self, name)) is not None
         }
-        chosen = automatic.changed(**numbers)
-        return replace(
-            chosen,
+        return automatic.changed(
+            **numbers,
             kernel=self.kernel,
             exact=self.exact,
             smoothing=self.smoothing,
@@ -67,7 +68,7 @@ class Options:
 
         has_range = self.range_bandwidth is not None or self.value_bandwidth is not None
         is_complete = has_range and None not in (self.spatial_bandwidth, self.min_size)
-        automatic = Settings(1, 1, 1) if is_complete else settings_from(survey(), self.kernel)
+        automatic = _ANY if is_complete else settings_from(survey(), self.kernel)
         return units.stated(self._over(automatic))
 
     def fetch_models(self) -> None:

@@ -89,7 +89,8 @@ def _each(
     """Large blocks go first, so that threads finish together."""
     order = sorted(range(len(blocks)), key=lambda i: -blocks[i].height * blocks[i].width)
     done = pool.map(lambda turn: work(order[turn], blocks[order[turn]]), len(blocks))
-    return [value for _, value in sorted(zip(order, done, strict=True), key=lambda pair: pair[0])]
+    by_place = dict(zip(order, done, strict=True))
+    return [by_place[i] for i in range(len(blocks))]
 
 
 class _Summaries:

@@ -9,7 +9,8 @@ from segmenter.core.blocks import Box
 from segmenter.core.features import set_row
 from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points
 from segmenter.core.meanshift.summary import Summary
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.bitmasks import chosen
+from segmenter.core.runtime.jit import flat, kernel, routine
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
 
 
@@ -50,11 +51,12 @@ def _copy_sources(summary: Summary, own: Box, wanted: Box, density: Density) -> 
             )
             target = flat(density.starts)[down * density.starts.shape[1] + across]
             for point in range(first[at], first[at + 1]):
-                if flat(points.places)[point * PLACE_SIZE + MASS] > 0:
-                    place = load_quad(points.places, point * PLACE_SIZE) + corner
-                    store_quad(density.places, target * PLACE_SIZE, place)
-                    set_row(density.features, target, points.features, point, 1)
-                    target += 1
+                is_source = flat(points.places)[point * PLACE_SIZE + MASS] > 0
+                goal = chosen(is_source, target, len(density.places) - 1)  # the last row is spare
+                place = load_quad(points.places, point * PLACE_SIZE) + corner
+                store_quad(density.places, goal * PLACE_SIZE, place)
+                set_row(density.features, goal, points.features, point, 1)
+                target += is_source
 
 
 def density_of(summaries: list[tuple[Box, Summary]], block: Box, around: Box, cell: int) -> Density:
@@ -64,8 +66,8 @@ def density_of(summaries: list[tuple[Box, Summary]], block: Box, around: Box, ce
     starts = np.zeros((wanted.height, wanted.width + 1), np.int32)
     for summary, own in parts:
         _count_sources(summary, own, wanted, starts)
-    np.cumsum(starts, out=starts.reshape(-1))
-    count, size = starts[-1, -1], parts[0][0].points.features.shape[1]
+    np.add.accumulate(starts.reshape(-1), out=starts.reshape(-1))
+    count, size = starts[-1, -1] + 1, parts[0][0].points.features.shape[1]
     places, features = (
         np.empty((count, PLACE_SIZE), np.float32),
         np.empty((count, size), np.float32),
@@ -78,19 +80,15 @@ def density_of(summaries: list[tuple[Box, Summary]], block: Box, around: Box, ce
     return density
 
 
-@kernel
-def _place_in_block(summary: Summary, columns: int, cell: int, places: Floats) -> None:
-    first = flat(summary.cell_starts)
-    for row in range((len(summary.cell_starts) - 1) // columns):
+@routine
+def starting_points(summary: Summary, cell: int) -> Points:
+    """A copy of a block's points, in the block's coordinates."""
+    first, columns = summary.cell_starts, -(-summary.owners.shape[1] // cell)
+    places = np.empty(summary.points.places.shape, np.float32)
+    for row in range((len(first) - 1) // columns):
         for column in range(columns):
             corner = quad(column * cell, row * cell, 0, 0)
             for point in range(first[row * columns + column], first[row * columns + column + 1]):
                 at = point * PLACE_SIZE
                 store_quad(places, at, load_quad(summary.points.places, at) + corner)
-
-
-def starting_points(summary: Summary, cell: int) -> Points:
-    """A copy of a block's points, in the block's coordinates."""
-    places = np.empty_like(summary.points.places)
-    _place_in_block(summary, -(-summary.owners.shape[1] // cell), cell, places)
     return Points(places, summary.points.features.copy(), summary.points.keys)

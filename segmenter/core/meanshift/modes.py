@@ -13,7 +13,7 @@ from segmenter.core.meanshift.density import Density, starting_points
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.meanshift.trails import MOST_POINTS
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.jit import flat, routine
 from segmenter.progress import Progress
 from segmenter.settings import Settings
 
@@ -82,8 +82,11 @@ def method_for(settings: Settings) -> Method:
     )
 
 
-@kernel
-def _list_modes(ends: Points, leaders: Ints, modes: Modes) -> int:
+@routine
+def _list_modes(ends: Points, leaders: Ints) -> Modes:
+    places = np.empty(ends.places.shape, np.float32)
+    features = np.empty(ends.features.shape, np.float32)
+    modes = Modes(places, features, np.empty(len(leaders), np.int32))
     leader, mode_of, count = flat(leaders), flat(modes.of_point), 0
     for point in range(len(leaders)):
         mode_of[point] = count
@@ -95,7 +98,7 @@ def _list_modes(ends: Points, leaders: Ints, modes: Modes) -> int:
         mode_of[point] = mode = mode_of[leader[point]]
         weight = flat(ends.places)[point * PLACE_SIZE + WEIGHT]
         flat(modes.places)[mode * PLACE_SIZE + WEIGHT] += weight
-    return count
+    return Modes(places[:count].copy(), features[:count].copy(), modes.of_point)
 
 
 def find_block_modes(
@@ -114,11 +117,7 @@ def find_block_modes(
         leaders[start : start + step] = start + climb_to_modes(
             density, method.climb, span, features=features, is_gaussian=method.is_gaussian
         )
-    modes = Modes(
-        np.empty_like(points.places), np.empty_like(points.features), np.empty_like(leaders)
-    )
-    found = _list_modes(points, leaders, modes)
-    return Modes(modes.places[:found].copy(), modes.features[:found].copy(), modes.of_point)
+    return _list_modes(points, leaders)
 
 
 def path_from(

@@ -6,7 +6,7 @@ kernels release the GIL and run on an ordinary pool instead.
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
@@ -80,7 +80,9 @@ class ThreadPool:
         helpers = _start(partial(drain, reports=False), min(self.threads, chunks) - 1)
         try:
             drain(reports=True)
-            wait([helper for helper in helpers if not helper.cancel()])
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
         finally:
             stop.cancel()  # Ctrl+C may have come during the wait
         if errors:
