@@ -93,7 +93,7 @@ def test_a_count_that_the_picture_cannot_give_is_told():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("missing.png -o out.png", "missing.png: No such file"),
+        ("missing.png -o out.png", "Can't read missing.png: "),
         ("cut.jpg -o out.png", "cut.jpg: the JPEG file is damaged"),
         ("empty -o out", "empty: the folder holds no pictures"),
         ("in.png -o in.png", "in.png: it is an input"),
