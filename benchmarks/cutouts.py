@@ -20,6 +20,7 @@ Clicks = list[tuple[int, int, bool]]
 
 _MOST_CLICKS = {"berkeley": 6, "davis": 10}
 _BAND = 6  # px each way, of the closed form's trimap
+_REST = 0.2  # s, in which the BLAS threads that the closed form woke stop spinning
 # Places as shares of the picture: one on the object, then corrections that add and remove.
 _CORRECTIONS = {
     "astronaut.png": [
@@ -77,18 +78,14 @@ def compare_mattes(path: Path) -> list[float]:
     mask = ndimage.gaussian_filter(truth, 2) > 0.5
     depth = ndimage.distance_transform_edt(mask) + ndimage.distance_transform_edt(~mask)
     image, trimap = picture.rgb / 255, np.where(depth > _BAND, mask, 0.5)
-    start = time.perf_counter()
-    theirs = estimate_alpha_cf(image, trimap)
-    they_took, ours = (
-        time.perf_counter() - start,
-        partial(segmenter.remove_background, picture, mask),
-    )
-    return [
-        np.abs(ours()[:, :, 3] / 255 - truth).sum(),
-        seconds(ours),
-        np.abs(theirs - truth).sum(),
-        they_took,
-    ]
+    figures = []
+    for matte in (
+        lambda: segmenter.remove_background(picture, mask)[:, :, 3] / 255,
+        lambda: estimate_alpha_cf(image, trimap),
+    ):
+        time.sleep(_REST)
+        figures += [np.abs(matte() - truth).sum(), seconds(matte)]
+    return figures
 
 
 def report_mattes(shared: Path) -> None:

@@ -105,6 +105,51 @@ def _add_enlarged(coarse: Floats, fine: Floats) -> None:
                 _store_above(fine, at + i, load(fine, at + i) + load(coarse, above + i), 0)
 
 
+@kernel
+def _read_out(
+    source: Floats,
+    neighbours: Ints,
+    head: Layer,
+    last: Layer,
+    patch: Floats,
+    planes: Floats,
+    out: Floats,
+) -> None:
+    """The last two layers. Their outputs wouldn't fill a vector, so the lanes hold a row's pixels.
+
+    `planes` is room for `patch` with its channels first.
+    """
+    _, _, channels, step = head.weights.shape
+    side, pitch, padding = out.shape[1], planes.shape[1], patch.shape[3]
+    value, plane, weight = flat(patch), flat(planes), flat(head.weights)
+    for tile in range(len(source)):
+        _gather(source, neighbours, tile, patch)
+        for channel in range(channels):
+            for i in range(pitch * pitch):
+                plane[channel * pitch * pitch + i] = value[i * padding + channel]
+        for y in range(side):
+            for x in range(0, side, WIDTH):
+                a = b = c = d = e = f = g = h = splat(0)
+                for tap in range(9):
+                    start = (y + tap // 3) * pitch + x + tap % 3
+                    for channel in range(channels):
+                        pixels = load(planes, channel * pitch * pitch + start)
+                        at = (tap * channels + channel) * step
+                        a += pixels * splat(weight[at])
+                        b += pixels * splat(weight[at + 1])
+                        c += pixels * splat(weight[at + 2])
+                        d += pixels * splat(weight[at + 3])
+                        e += pixels * splat(weight[at + 4])
+                        f += pixels * splat(weight[at + 5])
+                        g += pixels * splat(weight[at + 6])
+                        h += pixels * splat(weight[at + 7])
+                total = splat(last.biases[0])
+                for output, summed in enumerate((a, b, c, d, e, f, g, h)):
+                    level = summed + splat(head.biases[output])
+                    total += where(level < 0, 0, level) * splat(last.weights[0, 0, output, 0])
+                store(out, (tile * side + y) * side + x, total)
+
+
 class UNet:
     """The twin of `training.unet.UNet`, whose layers it takes by name."""
 
@@ -114,7 +159,10 @@ class UNet:
         self._depth = sum(name.startswith("down") for name in names)
 
     def __call__(self, tiles: Floats, neighbours: Ints = _ALONE) -> Floats:
-        """(tiles, side, side) outputs. `neighbours` is (tiles, 3, 3), with -1 for none."""
+        """(tiles, side, side) outputs. `neighbours` is (tiles, 3, 3), with -1 for none.
+
+        The side is a multiple of 16.
+        """
 
         def apply(name: str, source: Floats, floor: float = 0.0) -> Floats:
             layer, (count, side, _, channels) = self._layers[name], source.shape
@@ -133,14 +181,24 @@ class UNet:
         for level in reversed(range(self._depth)):
             coarse = apply(f"up.{level}", apply(f"decode.{level}", levels.pop()), -np.inf)
             _add_enlarged(coarse, levels[-1])
-        return np.ascontiguousarray(apply("last", apply("head", levels[0]), -np.inf)[..., 0])
+        count, side, _, channels = levels[0].shape
+        patch, planes = (
+            aligned(1, side + 2, side + 2, channels),
+            aligned(channels, side + 2, side + 2),
+        )
+        head, last = self._layers["head"], self._layers["last"]
+        out = np.empty((count, side, side), np.float32)
+        _read_out(levels[0], neighbours, head, last, patch, planes, out)
+        return out
 
 
 def _layer(arrays: Mapping[str, Floats], name: str) -> Layer:
     given = arrays[f"{name}.weight"].transpose(2, 3, 1, 0)
     size, _, inputs, outputs = given.shape
     padded_inputs, padded_outputs = (-(-count // WIDTH) * WIDTH for count in (inputs, outputs))
-    weights = aligned(size, size, inputs if name == "first" else padded_inputs, padded_outputs)
+    weights = aligned(
+        size, size, inputs if name in ("first", "head") else padded_inputs, padded_outputs
+    )
     biases = aligned(padded_outputs)
     weights[:, :, :inputs, :outputs], biases[:outputs] = given, arrays[f"{name}.bias"]
     return Layer(weights, biases)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Ints, Longs
+from segmenter.arrays import Bools, Ints
 from segmenter.core.regions.windows import Window
-from segmenter.core.runtime.jit import Scalar
+from segmenter.core.runtime.jit import Scalar, kernel
 
 TILE = 16  # px
 _MOST_TILES, _LARGEST_AREA = 128, 500  # of a block, and of the box round it
@@ -24,36 +24,64 @@ class Block(NamedTuple):
 def blocks_of(active: Bools) -> list[Block]:
     """`active` has a truth value for each tile of the picture."""
     whole, blocks = Window.whole(active.shape), []
-    for own in _shares(np.argwhere(active)):
-        core = Window(*own.min(axis=0)[::-1].tolist(), *(own.max(axis=0)[::-1] + 1).tolist())
+    for core in _shares(active, whole):
         window, read = (core.widened(margin).within(whole) for margin in (_CONTEXT, 1))
-        tiles = np.argwhere(active[read.slices]) + np.array([read.top, read.left])
-        owned = ((tiles >= core[1::-1]) & (tiles < core[:1:-1])).all(axis=1)
-        tiles -= np.array([window.top, window.left])
-        numbers = np.full(np.add(window.shape, 2), -1, np.int32)
-        numbers[tuple(tiles.T + 1)] = np.arange(len(tiles))
-        rows, columns = tiles.T[:, :, None] + np.arange(3)
-        around = numbers[rows[:, :, None], columns[:, None]]
-        corners = np.ascontiguousarray(TILE * tiles, np.int32)
-        blocks.append(Block(window.scaled(TILE), corners, np.ascontiguousarray(around), owned))
+        count = np.count_nonzero(active[read.slices])
+        corners, neighbours = np.empty((count, 2), np.int32), np.empty((count, 3, 3), np.int32)
+        block = Block(window.scaled(TILE), corners, neighbours, np.empty(count, np.bool_))
+        _list_tiles(active, core, read, np.full(np.add(read.shape, 2), -1, np.int32), block)
+        blocks.append(block)
     return blocks
 
 
-def _shares(places: Longs) -> list[Longs]:
-    """Halve the tiles across their longer side, until each share is small and compact."""
-    if not len(places):
+@kernel
+def _list_tiles(active: Bools, core: Window, read: Window, numbers: Ints, block: Block) -> None:
+    """Fill the block with the active tiles of `read`. `numbers` has a margin round those."""
+    tile = 0
+    for row in range(read.top, read.bottom):
+        for column in range(read.left, read.right):
+            if active[row, column]:
+                numbers[row - read.top + 1, column - read.left + 1] = tile
+                block.corners[tile, 0] = row * TILE - block.window.top
+                block.corners[tile, 1] = column * TILE - block.window.left
+                block.owned[tile] = (
+                    core.top <= row < core.bottom and core.left <= column < core.right
+                )
+                tile += 1
+    for tile in range(len(block.corners)):
+        row = (block.corners[tile, 0] + block.window.top) // TILE - read.top
+        column = (block.corners[tile, 1] + block.window.left) // TILE - read.left
+        for down in range(3):
+            for across in range(3):
+                block.neighbours[tile, down, across] = numbers[row + down, column + across]
+
+
+def _shares(active: Bools, part: Window) -> list[Window]:
+    """Halve the part's tiles across their longer side, until each share is small and compact."""
+    rows, columns = active[part.slices].nonzero()
+    if not len(rows):
         return []
-    extent = np.ptp(places, axis=0) + 1
-    if len(places) <= _MOST_TILES and extent.prod() <= _LARGEST_AREA:
-        return [places]
-    along = places[:, extent.argmax()]
-    first = along < max(np.median(along), along.min() + 1)
-    return _shares(places[first]) + _shares(places[~first])
+    rows, columns = rows + part.top, np.sort(columns) + part.left
+    box = Window(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+    height, width = box.shape
+    if len(rows) <= _MOST_TILES and height * width <= _LARGEST_AREA:
+        return [box]
+    if height >= width:
+        middle = max(int(rows[len(rows) // 2]), box.top + 1)
+        first, second = box._replace(bottom=middle), box._replace(top=middle)
+    else:
+        middle = max(int(columns[len(rows) // 2]), box.left + 1)
+        first, second = box._replace(right=middle), box._replace(left=middle)
+    return _shares(active, first) + _shares(active, second)
 
 
 def padded(image: NDArray[Scalar], window: Window) -> NDArray[Scalar]:
     """The part of a block's window that is in the picture, with its edges repeated to fill it."""
-    missing = [(0, full - size) for full, size in zip(window.shape, image.shape[:2], strict=True)]
     if image.shape[:2] == window.shape:
         return np.ascontiguousarray(image)
-    return np.pad(image, missing + [(0, 0)] * (image.ndim - 2), "edge")
+    # np.pad takes several times as long, and no other thread runs meanwhile.
+    (height, width), full = image.shape[:2], np.empty(window.shape + image.shape[2:], image.dtype)
+    full[:height, :width] = image
+    full[:height, width:] = image[:, -1:]
+    full[height:] = full[height - 1]
+    return full

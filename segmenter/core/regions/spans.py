@@ -67,11 +67,12 @@ def grown(spans: Ints, reach: int, shape: Shape) -> Ints:
     """The pixels at most `reach` rows and columns away from the set."""
     rows, lefts, rights = rows_of(spans, shape[1])
     spans = in_rows(rows, lefts - reach, rights + reach, shape)
-    reached = 0
+    reached, (height, width) = 0, shape
     while reached < reach:
         step = min(reach - reached, reached + 1)
-        rows, lefts, rights = rows_of(spans, shape[1])
-        spans = in_rows(rows + np.array([[-step], [0], [step]]), lefts, rights, shape)
+        shift, end = int(min(step, height) * (width + 1)), height * (width + 1)
+        first, last = np.searchsorted(spans[:, 0], np.array([shift, end - shift], np.int32))
+        spans = union(spans[first:] - shift, spans, spans[:last] + shift)
         reached += step
     return spans
 
