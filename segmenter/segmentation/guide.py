@@ -10,14 +10,15 @@ from segmenter.picture.ownership import sealed
 from segmenter.segmentation.survey import Survey, segmented_values
 
 _CONTRAST = 55  # levels: as in an ordinary photograph, which the merge cost was fitted on
+_LEAST_SIGNAL = 0.05  # of any band, since the sample may have missed a small object in it
 _CHUNK = 1 << 15  # pixels, which stay in the cache
 
 
 def guide_of(picture: Picture, pool: ThreadPool) -> Bytes:
     """A colour picture's own colours, brightened if they are dim and deep.
 
-    A measured picture's chosen bands each count by their spread, and their three principal
-    components become Y, U and V. So the bands that are shown make no difference.
+    A measured picture's chosen bands each count by their spread, less if that is noise, and their
+    three principal components become Y, U and V. So the bands that are shown make no difference.
     """
     if not picture.measured and picture.deep_rgb is None:
         return picture.rgb
@@ -53,10 +54,21 @@ def _principal_colours(survey: Survey) -> Doubles:
     values = np.where(high > low, survey.values.clip(low, high), survey.values) - median
     spreads = values.std(axis=1) if values.size else np.zeros(len(values))
     spreads = np.where(spreads > 0, spreads, np.multiply(survey.units.levels, _CONTRAST))
+    shares = _signal_shares(values)
+    spreads /= shares
     standard = values / spreads[:, None]
     axes = np.linalg.eigh(standard @ standard.T)[1][:, ::-1][:, :3]
     # An axis has no sign of its own, so a fixed rule keeps rounding from choosing one.
     axes *= np.where(np.sqrt(np.arange(2, len(axes) + 2)) @ axes < 0, -1, 1)
     to_rgb = np.linalg.inv([RED, GREEN, BLUE])[: axes.shape[1]]
-    weights: Doubles = axes / spreads[:, None] @ to_rgb * (_CONTRAST / np.sqrt(len(axes)))
+    weights: Doubles = axes / spreads[:, None] @ to_rgb * (_CONTRAST / np.linalg.norm(shares))
     return weights
+
+
+def _signal_shares(values: Doubles) -> Doubles:
+    """How much of each band's variance a pixel shares with the next, which in noise is none."""
+    if values.shape[1] < 2:
+        return np.ones(len(values))
+    variances, noise = values.var(axis=1), np.square(np.diff(values)).mean(axis=1) / 2
+    shares: Doubles = 1 - np.divide(noise, variances, out=np.zeros_like(noise), where=variances > 0)
+    return shares.clip(min=_LEAST_SIGNAL)

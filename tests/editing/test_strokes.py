@@ -166,6 +166,31 @@ def test_measured_pictures_are_selected_by_all_their_bands():
     assert overlap(select_object(picture, (150, 100)), RADIUS < 40) > 0.98
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_bands_of_noise_do_not_hide_the_one_that_shows_the_object(seed):
+    bands = np.random.default_rng(seed).normal(1000, 30, (200, 300, 6))
+    bright, dark = RADIUS < 40, np.hypot(X - 50, Y - 100) < 40
+    bands[:, :, 5] += 200 * bright - 200 * dark
+    picture = segmenter.Picture.from_bands(bands)
+    assert overlap(select_object(picture, (150, 100)), bright) > 0.98
+
+
+def test_a_background_stroke_beside_a_head_leaves_the_hair(samples):
+    astronaut = segmenter.segment(samples / "astronaut.png")
+    person = [Stroke([(220, 40), (220, 130), (200, 250), (120, 380)], radius=1)]
+    hair = Selection.of_path((512, 512), [(172, 85), (190, 45), (225, 35), (262, 50), (277, 85)], 9)
+    for beside in [(135, 30), (135, 150)], [(315, 20), (315, 160)]:
+        strokes = [*person, Stroke(beside, background=True, radius=1)]
+        assert not hair - fill_strokes(astronaut, strokes)
+        # The same where the wall was taken too, so that the stroke has something to remove.
+        too_much = fill_strokes(astronaut, person) | Selection.of_box(
+            (512, 512), (120, 5), (330, 170)
+        )
+        mended = filling.corrected(astronaut, too_much, strokes)
+        assert (too_much - mended).area > 2000
+        assert not hair - mended
+
+
 def test_a_point_on_a_transparent_part_is_refused():
     picture = np.dstack([drawn(), 255 * (X > 50)]).astype(np.uint8)
     with pytest.raises(SegmenterError, match="10,20 is on a transparent part"):
