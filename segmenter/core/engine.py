@@ -39,6 +39,8 @@ Value = TypeVar("Value")
 _SMALL_SIDE = 512
 _MEASURED_PLIANCY = 1 / 4  # of a photograph's, since true means matter more here than looks
 _COPIES_OF_A_POINT = 3  # about, at the peak of the passes that follow the summary
+# A strip has at least this many of each for a thread, so that little is lost at its ends.
+_STRIP_BLOCKS, _STRIP_CELLS = 8, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,13 @@ def _each(
 class _Summaries:
     """Those of the parts of blocks that lie in an area."""
 
-    def __init__(self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> None:
+    def __init__(
+        self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool, budget: Budget
+    ) -> None:
         self._area, self._plan = area, plan
         self._boxes = boxes = plan.layout.blocks(area)
         starts = [0, *accumulate(box.height * box.width for box in boxes)]
-        owners, budget = np.empty(starts[-1], np.int32), Budget()  # one array gets large pages
+        owners = np.empty(starts[-1], np.int32)  # one array gets large pages
 
         def summarise_block(i: int, box: Box) -> Summary:
             own = owners[starts[i] : starts[i + 1]].reshape(box.height, box.width)
@@ -124,9 +128,30 @@ class _Summaries:
 
 def climb_area(pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> list[ClimbedBlock]:
     """The modes of each block, grouped as far as the block can tell."""
+    strips, budget = _strips(area, plan, pool.threads), Budget()
+    pools = pool.stages(*(strip.height for strip in strips))
+    return [
+        block
+        for strip, part in zip(strips, pools, strict=True)
+        for block in _climb_strip(pixels, strip, plan, part, budget)
+    ]
+
+
+def _strips(area: Box, plan: Plan, threads: int) -> list[Box]:
+    """Rows of blocks that are climbed together. Summaries outweigh modes, so few are held."""
+    layout = plan.layout
+    blocks = max(_STRIP_BLOCKS, _STRIP_CELLS * plan.method.cell**2 // layout.side**2) * threads
+    height = -(-blocks // layout.columns(area)) * layout.block_height
+    tops = range(area.top, area.bottom, height)
+    return [area._replace(top=top, bottom=min(top + height, area.bottom)) for top in tops]
+
+
+def _climb_strip(
+    pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool, budget: Budget
+) -> list[ClimbedBlock]:
     method, features = plan.method, len(pixels.scale.chosen)
     summarising, climbing = pool.stages(1, 4)
-    summaries = _Summaries(pixels, plan.climbed_on(area), plan, summarising)
+    summaries = _Summaries(pixels, plan.climbed_on(area), plan, summarising, budget)
 
     def climb_block(_: int, block: Box) -> ClimbedBlock:
         summary, moves = summaries.of(block), method.climb.most_steps > 0
@@ -214,7 +239,8 @@ def path_to_mode(pixels: Pixels, x: int, y: int, plan: Plan) -> tuple[Floats, Fl
         y // cell * cell, y // cell * cell + cell, x // cell * cell, x // cell * cell + cell
     )
     around = plan.climbed_on(start)
-    density = _Summaries(pixels, around, plan, ThreadPool()).density(plan.layout.whole, around)
+    summaries = _Summaries(pixels, around, plan, ThreadPool(), Budget())
+    density = summaries.density(plan.layout.whole, around)
     own = summarise(pixels, Box(y, y + 1, x, x + 1), 1, np.empty((1, 1), np.int32)).points
     own.places[0, :2] = x, y
     return path_from(own, density, plan.method, len(pixels.scale.chosen))
