@@ -12,6 +12,7 @@ from PIL import Image, ImageSequence
 
 import segmenter
 from segmenter import SegmenterError
+from segmenter.batch.folders import pictures_in
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Calibration
 from segmenter.reading.files import open_picture, stack_of
@@ -235,3 +236,17 @@ def test_real_micrographs_have_the_values_that_tifffile_reads(shared, subtests):
             expected = np.moveaxis(values, 0, 2) if "C" in axes else np.atleast_3d(values)
             assert (picture.bands == expected).all() and picture.rgb.std() > 10
             assert bool(picture.calibration) == file.is_imagej
+
+
+def test_an_aperio_slide_is_one_calibrated_picture(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)
+    header, plain = "Aperio Image Library v11.2.1\r\n128x96", {"metadata": None}
+    with tifffile.TiffWriter(tmp_path / "slide.svs") as slide:
+        facts = f"{header}|AppMag = 20|MPP = 0.4990|Left = 25.7"
+        slide.write(pixels, tile=(32, 32), description=facts, **plain)
+        slide.write(pixels[::8, ::8], description=facts, **plain)
+        slide.write(pixels[::4, ::4], tile=(16, 16), description=header, **plain)
+    (path,) = pictures_in([tmp_path])
+    picture = segmenter.load(path)
+    assert np.array_equal(picture.rgb, pixels) and not picture.measured and not picture.notes
+    assert picture.calibration == Calibration(0.499, 0.499)

@@ -1,4 +1,4 @@
-"""What ImageJ and OME record of a micrograph: its channels' names and colours, its pixels' size."""
+"""What ImageJ, OME and Aperio record: channels' names and colours, and the size of pixels."""
 
 import math
 import re
@@ -26,6 +26,7 @@ _MICROMETRES = {
 }
 _FINEST_PRINT = 500  # pixels to a centimetre; editors write a printing resolution in the same tags
 _POSITION_LABEL = re.compile(r"[czt]:\d+")  # Bio-Formats labels planes so: "c:1/3 z:1/17"
+_APERIO_MICROMETRES = re.compile(r"\|\s*MPP\s*=([^|]*)")
 
 
 def describe(description: Description, page: TiffPage) -> None:
@@ -36,6 +37,8 @@ def describe(description: Description, page: TiffPage) -> None:
             _from_ome(description, ElementTree.fromstring(tiff.ome_metadata))
         elif tiff.imagej_metadata:
             _from_imagej(description, tiff.imagej_metadata, page)
+        elif page.is_svs and (found := _APERIO_MICROMETRES.search(page.description)):
+            _calibrate(description, *[(float(found[1]), "um")] * 2)
         elif description.is_measured and page.resolutionunit == RESUNIT.CENTIMETER:
             across, down = resolution(page) or (0, 0)
             if min(across, down) > _FINEST_PRINT:

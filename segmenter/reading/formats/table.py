@@ -30,7 +30,9 @@ _ALL = (
         "JPEG", rb"\xff\xd8\xff", ".jpg .jpeg .jpe .jfif .mpo", "jpeg:decode", may_be_mapped=True
     ),
     Format("PNG", rb"\x89PNG\r\n\x1a\n", ".png .apng", "png:decode", may_be_mapped=True),
-    Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff .btf", "tiff:open_reader", has_windows=True),
+    Format(
+        "TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff .btf .svs", "tiff:open_reader", has_windows=True
+    ),
     Format("WebP", rb"RIFF....WEBP", ".webp", "pillow:decode_webp"),
     Format("AVIF", rb"....ftyp(....){0,8}avi[fs]", ".avif", "heif:decode_avif"),
     Format(

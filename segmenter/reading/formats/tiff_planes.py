@@ -31,6 +31,8 @@ class Pages:
             self._all.extend(page.aspage() for page in tiff.pages[1:])
         _check_ending(tiff)
         full = [page for page in self._all if not (page.is_reduced or page.is_mask)]
+        if self._all[0].is_svs:  # Aperio doesn't mark its thumbnail and levels as reduced
+            full = [page for page in full if page.shape == self._all[0].shape]
         self._pages = full or self._all[:1]
         self.keyframe, self.count = self._pages[0], len(self._pages)
         self.is_one_page = self.count == 1
