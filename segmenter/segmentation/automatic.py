@@ -22,6 +22,7 @@ _STARK = 5  # bandwidths from its ground
 _SOFT_EDGE = 8  # a ground may vary by this part of a patch's contrast
 _GROUND_CANDIDATES = [0, 13, 27, 42, 55, 60]  # pixels spread over a patch
 _TEXTURE_RATIOS = 0.08, 0.3  # text and logos are below the first, 98% of photographs above the last
+_TELLING_PATCHES = 60  # fewer, as in a mosaic that is mostly no-data, may all be calm by chance
 
 
 def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
@@ -72,7 +73,8 @@ def _texture(patches: Doubles) -> float:
     alike = distances < np.maximum(1, farthest / _SOFT_EDGE**2)[:, None, None]
     has_ground = 2 * alike.sum(axis=2).max(axis=1) >= pixels.shape[2]
     stark = np.count_nonzero(has_ground & (farthest > _STARK**2))
-    return float(np.interp(np.count_nonzero(~has_ground) / (1 + stark), _TEXTURE_RATIOS, (0, 1)))
+    seen = np.interp(np.count_nonzero(~has_ground) / (1 + stark), _TEXTURE_RATIOS, (0, 1))
+    return max(float(seen), 1 - len(has_ground) / _TELLING_PATCHES)
 
 
 def _whole_patches(survey: Survey) -> Doubles:

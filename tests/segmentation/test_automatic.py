@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 import segmenter
+from segmenter.segmentation.automatic import automatic_settings
 
 
 def agreement(one, other):
@@ -42,3 +43,11 @@ def test_given_settings_are_kept_and_the_rest_reported(samples):
     result = segmenter.segment(picture, range_bandwidth=21.5)
     assert result.settings.range_bandwidth == 21.5
     assert np.array_equal(segmenter.segment(picture, **vars(result.settings)).labels, result.labels)
+
+
+def test_a_few_calm_patches_amid_no_data_do_not_call_for_specks():
+    """As when a mosaic's only patches fall on a lake."""
+    values = np.full((1600, 1600, 2), np.nan, np.float32)
+    values[:160, :160] = np.random.default_rng(0).normal(100, 1, (160, 160, 2))
+    usual = 1600 * 1600 / 8000
+    assert automatic_settings(segmenter.Picture.from_bands(values)).min_size > usual / 2
