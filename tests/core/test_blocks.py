@@ -6,6 +6,7 @@ import reference
 
 import segmenter
 from segmenter import Picture, SegmenterError
+from segmenter.core import engine
 from segmenter.core.engine import Plan
 
 
@@ -26,6 +27,14 @@ def test_a_blocks_modes_depend_only_on_the_pixels_round_it(wide, kernel):
     alone[near, near] = wide[near, near]
     modes = segmenter.find_modes(alone, 6, 12, kernel)[side : 2 * side, side : 2 * side]
     assert np.array_equal(modes, whole)
+
+
+def test_climbing_in_strips_changes_nothing(wide, monkeypatch):
+    monkeypatch.setattr(engine, "_STRIP_BLOCKS", 1000)
+    at_once = segmenter.segment(wide, 6, 12, 20)
+    monkeypatch.setattr(engine, "_STRIP_BLOCKS", 1)
+    monkeypatch.setattr(engine, "_STRIP_CELLS", 1)
+    assert np.array_equal(segmenter.segment(wide, 6, 12, 20, threads=2).labels, at_once.labels)
 
 
 def test_borders_do_not_follow_the_seams(wide):
