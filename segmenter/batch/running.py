@@ -171,8 +171,9 @@ class Batch:
 
         assert self.scenes
         targets, on_rows = Targets(**task.outputs.named()), collect and partial(collect, task)
-        reading = self.scenes.tiling, self.bands, task.plane
-        job = SceneJob(task.source, targets, *reading, on_rows, self.combined_table, show=self.show)
+        tiling = self.scenes.tiling
+        choices = tiling, self.bands, task.plane, on_rows, self.combined_table, self.show
+        job = SceneJob(task.source, targets, *choices, is_for_its_size=not tiling.is_asked_for)
         result = self.scenes.run(job, progress)
         return self._success(task, result.count, result.notes)
 

@@ -187,7 +187,9 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.outputs.worker.live_tasks:
             self._closing = True
-            self.status.tell("The window will close once its files are written.")
+            self.status.tell(
+                "The window will close once its files are written. Esc stops the writing."
+            )
             event.ignore()
         elif self.keeper.may_discard(lambda: QTimer.singleShot(0, self, self.close)):
             self._preferences.geometry = self.saveGeometry()

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Longs
+from segmenter.arrays import Bools, Doubles, Longs
 from segmenter.core.blocks import Box
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Picture, Plane
@@ -17,7 +17,7 @@ from segmenter.picture.sampling import PATCH_SIDE, PATCHES, sample_places
 from segmenter.reading.conversion import alpha_of, band_values, to_picture
 from segmenter.reading.files import open_picture
 from segmenter.reading.orientation import is_sideways, stored_window
-from segmenter.reading.raster import Description, Raster
+from segmenter.reading.raster import Description, Raster, size_of
 from segmenter.scenes.sources import FileSource, ranges_of_sample
 from segmenter.segmentation.survey import Survey, Units, segmented_values
 
@@ -25,16 +25,22 @@ _PIECES_AT_ONCE = 25  # GDAL keeps what it has decoded until the file is closed
 _OVERVIEW_SIDE = 1536  # px, at most
 _OVERVIEW_ROWS = 128  # that are read between two showings
 
+_Places = tuple[Longs, Longs]  # rows and columns
+
 
 @dataclass(frozen=True, eq=False)
 class BrowsedScene:
     source: FileSource
     survey: Survey
     ranges: Doubles | None  # of a measured scene's bands
+    middle: tuple[int, int]  # the x and y, near its middle, of a place that has data
 
     @classmethod
     def open(cls, path: Path, plane: Plane | None, pool: ThreadPool) -> Self:
-        """Only the survey's patches are read. They also settle what the header leaves open."""
+        """Only the survey's patches are read, unless none has data.
+
+        They also settle what the header leaves open.
+        """
         with open_picture(path, plane) as opened:
             raster = _patches(path, plane, opened.header, pool)
             described = opened.description = opened.settled(raster.samples)
@@ -42,30 +48,24 @@ class BrowsedScene:
         raster.description, ranges = replace(described, orientation=1), None
         alpha = alpha_of(raster, pool.part(1, 1))
         valid = None if alpha is None else alpha > 0
+        seen, has_data, places = raster, valid, sample_places(*source.shape)
+        if valid is not None and not valid.any():
+            seen, has_data, places = _searched(source, pool)
         if span := source.span:
-            values = band_values(raster, pool.part(1, 1))
+            values, others = (band_values(each, pool.part(1, 1)) for each in (raster, seen))
             ranges = ranges_of_sample(
-                source.shape, values, valid, lambda: extremes(values, valid), span
+                source.shape, values, valid, lambda: extremes(others, has_data), span
             )
         sample = to_picture(raster, path, pool.part(1, 1), None, ranges)
         shape = PATCHES, PATCH_SIDE, PATCH_SIDE
         patches = segmented_values(sample).reshape(*shape, -1)
         mask = None if valid is None else valid.reshape(shape)
-        return cls(source, Survey(*source.shape, Units.of(sample), patches, mask), ranges)
+        survey = Survey(*source.shape, Units.of(sample), patches, mask)
+        return cls(source, survey, ranges, _nearest_to_middle(source.shape, places, has_data))
 
     @property
     def whole(self) -> Box:
         return Box(0, self.survey.height, 0, self.survey.width)
-
-    @property
-    def middle(self) -> tuple[int, int]:
-        """The x and y, near its middle, of a place that has data."""
-        height, width = self.source.shape
-        rows, columns = (each[:, 0, 0] for each in sample_places(height, width))
-        distances = np.hypot(rows - height / 2, columns - width / 2)
-        if self.survey.valid is not None:
-            distances[~self.survey.valid.all(axis=(1, 2))] += height + width
-        return int(columns[distances.argmin()]), int(rows[distances.argmin()])
 
     def part(self, box: Box, pool: ThreadPool) -> Picture:
         """Shown as it would be in the whole scene."""
@@ -73,21 +73,48 @@ class BrowsedScene:
 
     @property
     def overview_step(self) -> int:
-        return math.ceil(max(self.source.shape) / _OVERVIEW_SIDE)
+        return _overview_step(self.source)
 
-    def overviews(self, pool: ThreadPool) -> Iterator[Picture]:
-        """A copy `overview_step` times smaller, as it fills in. The rest is transparent."""
-        source, step = self.source, self.overview_step
-        stored = source.description
-        size = math.ceil(stored.height / step), math.ceil(stored.width / step)
-        samples, valid = np.zeros((*size, stored.count), stored.dtype), np.zeros(size, np.bool_)
-        for top in range(0, size[0], _OVERVIEW_ROWS):
-            rows = slice(top, top + _OVERVIEW_ROWS)
-            window = slice(top * step, min(rows.stop * step, stored.height)), stored.whole[1]
-            with open_picture(source.path, source.plane, stored) as opened:
-                samples[rows], mask = opened.thinned(window, step, pool)
-            valid[rows] = True if mask is None else mask
-            yield to_picture(Raster(samples, stored, valid), source.path, pool, None, self.ranges)
+    def reduced(self, box: Box, step: int, pool: ThreadPool) -> Iterator[Picture]:
+        """A part, `step` times smaller, as it fills in. The rest is transparent."""
+        for raster in _thinned(self.source, box, step, pool):
+            yield to_picture(raster, self.source.path, pool, None, self.ranges)
+
+
+def _overview_step(source: FileSource) -> int:
+    return math.ceil(max(source.shape) / _OVERVIEW_SIDE)
+
+
+def _thinned(source: FileSource, box: Box, step: int, pool: ThreadPool) -> Iterator[Raster]:
+    """One raster, again and again as it fills in."""
+    stored, (down, across) = source.description, source.stored(box)
+    size = size_of((down, across), step)
+    samples, valid = np.zeros((*size, stored.count), stored.dtype), np.zeros(size, np.bool_)
+    for first in range(0, size[0], _OVERVIEW_ROWS):
+        rows, top = slice(first, first + _OVERVIEW_ROWS), down.start + first * step
+        window = slice(top, min(top + _OVERVIEW_ROWS * step, down.stop)), across
+        with open_picture(source.path, source.plane, stored) as opened:
+            samples[rows], mask = opened.thinned(window, step, pool)
+        valid[rows] = True if mask is None else mask
+        yield Raster(samples, stored, valid)
+
+
+def _searched(source: FileSource, pool: ThreadPool) -> tuple[Raster, Bools | None, _Places]:
+    """A small copy of it all, which of that has data, and where its pixels lie in the scene."""
+    (height, width), step = source.shape, _overview_step(source)
+    *_, small = _thinned(source, Box(0, height, 0, width), step, pool)
+    alpha, (rows, columns) = alpha_of(small, pool), np.ogrid[:height:step, :width:step]
+    return small, None if alpha is None else alpha > 0, (rows, columns)
+
+
+def _nearest_to_middle(
+    shape: tuple[int, int], places: _Places, has_data: Bools | None
+) -> tuple[int, int]:
+    rows, columns = (each.ravel() for each in np.broadcast_arrays(*places))
+    distances = np.hypot(rows - shape[0] / 2, columns - shape[1] / 2)
+    if has_data is not None:
+        distances[~has_data.ravel()] += sum(shape)
+    return int(columns[distances.argmin()]), int(rows[distances.argmin()])
 
 
 def _patches(path: Path, plane: Plane | None, stored: Description, pool: ThreadPool) -> Raster:

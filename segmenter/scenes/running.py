@@ -90,7 +90,7 @@ def segment_scene(
         What it leaves out is picked from the whole scene. It can't have a count, detail or models.
     picture, labels, table, polygons : path, optional
         The files to write, as by `save` (.tif or .png), `save_labels`, `save_table` and
-        `save_polygons`. ScratchFolder files lie beside the first of them for a while.
+        `save_polygons`. Scratch files lie beside the first of them for a while.
     bands, plane
         As in `load`.
     tile : int, optional
@@ -128,6 +128,7 @@ class SceneJob:
     on_rows: "OnRows | None" = None  # is given the table in parts,
     rows_file: Path | None = None  # which it writes here
     show: BandChoice | None = None
+    is_for_its_size: bool = False  # and not because tiles were asked for
 
     @property
     def path(self) -> Path | None:
@@ -138,7 +139,7 @@ class SceneJob:
         return str(self.path or "the array")
 
     def refusal(self, feature: str) -> SettingError:
-        why = "" if self.tiling.is_asked_for or not self.path else ", which its size calls for"
+        why = ", which its size calls for" if self.is_for_its_size else ""
         return SettingError(f"Can't segment {self.name}: {feature} is not offered in tiles{why}.")
 
     def segment(self, options: Options, progress: Progress) -> SceneResult:

@@ -109,14 +109,14 @@ class FileSource:
         if not self.description.is_measured:
             return Part.of(self.picture(request, pool))
         with open_picture(self.path, self.plane, self.description) as opened:
-            raster = opened.raster(self._stored(request), pool)
+            raster = opened.raster(self.stored(request), pool)
             return Part(band_values(raster, pool), alpha_of(raster, pool))
 
     def picture(self, box: Box, pool: ThreadPool, ranges: Doubles | None = None) -> Picture:
         with open_picture(self.path, self.plane, self.description) as opened:
-            return opened.window(self._stored(box), pool, self.bands, ranges)
+            return opened.window(self.stored(box), pool, self.bands, ranges)
 
-    def _stored(self, box: Box) -> Window:
+    def stored(self, box: Box) -> Window:
         stored = self.description
         return stored_window(box.slices(), stored.height, stored.width, stored.orientation)
 

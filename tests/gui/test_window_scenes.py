@@ -1,5 +1,6 @@
 """A scene in the window: tuned on the part in view, and exported whole."""
 
+import csv
 import shlex
 from dataclasses import asdict
 from threading import Event
@@ -10,7 +11,7 @@ import tifffile
 from click.testing import CliRunner
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication, QCheckBox, QPushButton
 
 pytest.importorskip("dask")
 pytest.importorskip("rasterio")
@@ -21,7 +22,9 @@ import segmenter
 from segmenter.cli import main
 from segmenter.gui.panes.locator import Locator
 from segmenter.reading.opened import OpenPicture
+from segmenter.scenes import browsing, tiling
 from segmenter.scenes.sources import FileSource
+from segmenter.settings import VIEWS
 from segmenter.workspace import excerpt
 
 HEIGHT, WIDTH = 700, 1300
@@ -100,6 +103,20 @@ def test_the_part_follows_the_view_and_keeps_the_settings(user, scene):
     assert user.workspace.frame.result.settings.min_size < 900
 
 
+def test_a_view_that_is_wider_than_the_part_is_sharp_all_over(user, scene, monkeypatch):
+    monkeypatch.setattr(browsing, "_OVERVIEW_SIDE", 100)
+    user.open(scene)
+    user.press("Ctrl+1")
+    rest(user)
+    QApplication.sendEvent(user.canvas, QEvent(QEvent.Type.Leave))
+    seen, whole = user.canvas.viewport.of_scene(), segmenter.load(scene)
+    columns, rows = seen.pixels(0), seen.pixels(1)
+    assert rows[0] >= 0 and rows[-1] < HEIGHT and len(rows) > box_of(user).height
+    there = np.ix_(rows, columns)
+    differs = user.screen()[:, : len(columns)] != whole.rgb[there]
+    assert not differs[whole.alpha[there] > 0].any()
+
+
 def test_exports_are_those_of_the_whole_picture(user, scene, tmp_path):
     user.open(scene)
     rest(user)
@@ -143,6 +160,55 @@ def test_an_export_shows_progress_and_stops_without_a_trace(user, scene, tmp_pat
         go_on.set()
     user.settle()
     assert not list(folder.iterdir())
+
+
+def test_closing_waits_for_an_export_unless_it_is_stopped(user, scene, tmp_path, monkeypatch):
+    user.open(scene)
+    rest(user)
+    go_on, read = Event(), FileSource.read
+    monkeypatch.setattr(FileSource, "read", lambda *given: go_on.wait() and read(*given))
+    (folder := tmp_path / "out").mkdir()
+    user.export(folder / "painted.tif", settle=False)
+    try:
+        user.wait(lambda: any(folder.iterdir()))
+        assert not user.window.close()
+        user.press("Esc")
+    finally:
+        go_on.set()
+    user.wait(lambda: user.workspace.idle and not user.window.isVisible())
+    assert not list(folder.iterdir())
+
+
+def test_a_batch_takes_in_tiles_what_is_too_large(user, scene, shapes, tmp_path, monkeypatch):
+    whole, small, load = segmenter.segment(scene), segmenter.segment(shapes), OpenPicture.load
+
+    def load_if_small(self, *given):
+        assert self.header.width < WIDTH
+        return load(self, *given)
+
+    monkeypatch.setattr(OpenPicture, "load", load_if_small)
+    monkeypatch.setattr(tiling, "_PROGRAM_BYTES", 0)
+    monkeypatch.setattr(tiling, "available_memory", lambda: 20_000_000)
+    dialog, folder = user.window.transfers.batch_dialog, tmp_path / "segmented"
+    dialog.offer([scene, shapes])
+    for tick in dialog.findChildren(QCheckBox):
+        tick.setChecked(True)
+    dialog.go.click()
+    user.settle()
+    assert "2 of 2 pictures" in dialog.log.toPlainText()
+    assert np.array_equal(pixels_in(folder / "scene.png"), whole.image())
+    assert np.array_equal(pixels_in(folder / "scene-labels.tif"), whole.labels)
+    rows = csv.DictReader((folder / "segments.csv").read_text().splitlines())
+    assert [int(row["area"]) for row in rows] == [*whole.sizes[1:], *small.sizes[1:]]
+
+    dialog.folder.setText(str(tmp_path / "boundaries"))
+    dialog.choices.fields["View"].setCurrentText(VIEWS["boundaries"])
+    dialog.go.click()
+    user.settle()
+    report = dialog.log.toPlainText()
+    assert "'boundaries' is not offered in tiles, which its size calls for" in report
+    assert "1 of 2 pictures" in report and not list(tmp_path.glob("boundaries/scene*"))
+    dialog.close()
 
 
 def test_a_project_keeps_its_settings_and_whether_it_was_opened_whole(user, scene, tmp_path):

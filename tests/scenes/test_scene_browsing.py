@@ -12,6 +12,7 @@ from scenes import fields, with_gaps, write_scene
 import segmenter
 from segmenter.core.blocks import Box
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.picture.sampling import sample_places
 from segmenter.scenes import browsing
 from segmenter.scenes.browsing import BrowsedScene
 from segmenter.segmentation.automatic import automatic_settings, settings_from
@@ -26,7 +27,8 @@ def small_overviews(monkeypatch):
 
 
 def overview_of(path, plane=None):
-    *_, last = BrowsedScene.open(path, plane, ThreadPool()).overviews(ThreadPool())
+    scene = BrowsedScene.open(path, plane, ThreadPool())
+    *_, last = scene.reduced(scene.whole, scene.overview_step, ThreadPool())
     return last
 
 
@@ -59,6 +61,16 @@ def test_without_overviews_it_is_thinned(tmp_path, layout):
     pixels = fields(503, 898, 3, dtype=np.uint8)
     tifffile.imwrite(tmp_path / "slide.tif", pixels, **layout)
     assert np.array_equal(overview_of(tmp_path / "slide.tif").pixels(), pixels[::STEP, ::STEP])
+
+
+def test_data_that_the_survey_misses_is_found_and_stretched(tmp_path):
+    values, there = np.zeros((500, 900, 2), np.uint16), np.s_[100:200, 600:700]
+    values[there] = np.random.default_rng(0).integers(1000, 3000, (100, 100, 2))
+    values[sample_places(500, 900)] = 0
+    path = write_scene(tmp_path / "scene.tif", values, nodata=0, tiled=True)
+    scene = BrowsedScene.open(path, None, ThreadPool())
+    assert np.allclose(scene.ranges, segmenter.load(path).measured.ranges, rtol=0.05)
+    assert 600 - STEP <= scene.middle[0] < 700 and 100 <= scene.middle[1] < 200
 
 
 def test_a_map_is_thinned_with_its_gaps(tmp_path):

@@ -24,7 +24,9 @@ class Scene(Job):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.roamer = roamer = scene.Roamer(shell.workspace)
-        roamer.overview_changed.connect(lambda: shell.canvas.show_surroundings(roamer.overview))
+        roamer.overview_changed.connect(
+            lambda: shell.canvas.show_surroundings(roamer.overview, roamer.closer)
+        )
         self.rest = QTimer(shell.window, interval=_REST_MILLISECONDS, singleShot=True)
         self.rest.timeout.connect(lambda: roamer.follow(shell.canvas.viewport))
         shell.canvas.viewport_changed.connect(self._wait_for_rest)

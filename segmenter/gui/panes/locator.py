@@ -36,10 +36,11 @@ class Locator(QWidget):
             painter.fillRect(self.rect(), self.palette().dark())
             painter.scale(1 / ratio, 1 / ratio)
             pane = Pane(painter, self.viewport, ratio, False, {})
+            whole = QRectF(pane.place(0, 0), pane.place(*seen.picture))
+            painter.fillRect(whole, self.palette().mid())  # its extent, where it has no data
             if overview := self._panes.surroundings:
                 draw_pyramid(painter, overview, pane.viewport, QBrush())
             corners = (pane.place(*seen.to_picture(*corner)) for corner in ((0, 0), seen.pane))
-            whole = QRectF(pane.place(0, 0), pane.place(*seen.picture))
             frame = (QRectF(*corners) & whole).adjusted(-1, -1, 1, 1)
             for _ in two_pens(pane):
                 painter.drawRect(frame)

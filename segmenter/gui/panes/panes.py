@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from segmenter.gui.panes.images import checks, draw_pyramid
 from segmenter.gui.panes.tools import HOVERED, Pane, Zones
-from segmenter.workspace.display.pyramid import Pyramid
+from segmenter.workspace.display.pyramid import Closer, Pyramid
 from segmenter.workspace.display.viewport import Viewport
 
 if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
 
 _GAP = 2
-_NOT_SEGMENTED = 0.3  # the opacity of a scene's other parts in the result pane
+_VEIL = 0.7  # the opacity of what covers a scene's other parts in the result pane
 
 
 class Panes(QWidget):
@@ -28,6 +28,7 @@ class Panes(QWidget):
         self.viewport = Viewport()
         self.original: Pyramid | None = None
         self.surroundings: Pyramid | None = None  # all of a scene, small
+        self._closer: Closer | None = None
         self._result: Pyramid | None = None
         self._message = ""
         self.overlays: list[Callable[[Pane], object]] = []
@@ -50,8 +51,8 @@ class Panes(QWidget):
             left = self.width() // 2 if same_left else 0
             self.update(left, 0, self.width() - left, self.height())
 
-    def show_surroundings(self, overview: Pyramid | None) -> None:
-        self.surroundings = overview
+    def show_surroundings(self, overview: Pyramid | None, closer: Closer | None) -> None:
+        self.surroundings, self._closer = overview, closer
         self.update()
 
     def show_hovered(self, segment: "Selection | None", *, in_both_panes: bool) -> None:
@@ -92,10 +93,8 @@ class Panes(QWidget):
                 painter.scale(1 / ratio, 1 / ratio)
                 painter.translate(self.pane_left(side), 0)
                 painter.setClipRect(QRect(0, 0, *self.viewport.pane))
-                if self.surroundings:
-                    painter.setOpacity(_NOT_SEGMENTED if side else 1)
-                    draw_pyramid(painter, self.surroundings, self.viewport.of_scene(), behind)
-                    painter.setOpacity(1)
+                if self.viewport.scene:
+                    self._draw_surroundings(painter, behind, veiled=side == 1)
                 if pyramid:
                     draw_pyramid(painter, pyramid, self.viewport, behind)
                     pane = Pane(painter, self.viewport, ratio, side == 1, self._zones)
@@ -112,6 +111,17 @@ class Panes(QWidget):
 
     def draw_tool(self, pane: Pane) -> None:
         """For subclasses."""
+
+    def _draw_surroundings(self, painter: QPainter, behind: QBrush, *, veiled: bool) -> None:
+        if self.surroundings:
+            draw_pyramid(painter, self.surroundings, self.viewport.of_scene(), behind)
+        if self._closer:
+            pyramid, size, corner = self._closer
+            draw_pyramid(painter, pyramid, self.viewport.of_part(size, corner), behind)
+        if veiled:
+            painter.setOpacity(_VEIL)
+            painter.fillRect(QRect(0, 0, *self.viewport.pane), self.palette().dark())
+            painter.setOpacity(1)
 
     def _draw_over(self, pane: Pane) -> None:
         pane.painter.setRenderHint(QPainter.RenderHint.Antialiasing)

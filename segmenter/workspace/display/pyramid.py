@@ -1,6 +1,7 @@
 """Reduced copies of an image, so that drawing it costs the same at any size and zoom."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -50,3 +51,11 @@ class Pyramid:
         while index + 1 < len(self.levels) and zoom * (self.step << (index + 1)) <= 1:
             index += 1
         return self.levels[index], self.step << index
+
+
+class Closer(NamedTuple):
+    """What is in view of a scene, as finely as the screen shows it."""
+
+    pyramid: Pyramid
+    size: tuple[int, int]  # in the scene's pixels
+    corner: tuple[int, int]

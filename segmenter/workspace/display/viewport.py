@@ -35,8 +35,8 @@ class Viewport:
         return self.chosen_zoom or self.fitted_zoom
 
     def origin(self, axis: int) -> int:
-        """Where the picture's corner is in the pane."""
-        return round(self.pane[axis] / 2 - self._middle(axis) * self.zoom)
+        """Where the picture's corner is in the pane. Halves round down, so that parts align."""
+        return math.ceil(self.pane[axis] / 2 - self._middle(axis) * self.zoom - 0.5)
 
     def _middle(self, axis: int) -> float:
         """The picture always covers the pane's middle, so that it can't be lost from sight."""

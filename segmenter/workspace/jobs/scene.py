@@ -1,6 +1,6 @@
 """A scene: the settings are tuned on the part in view, and exports run on all of it, in tiles."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from segmenter.scenes.tiling import Tiling
 from segmenter.segmentation.survey import Units
 from segmenter.settings import VIEWS as TITLES
 from segmenter.settings import Settings
-from segmenter.workspace.display.pyramid import Pyramid
+from segmenter.workspace.display.pyramid import Closer, Pyramid
 from segmenter.workspace.display.viewport import Viewport
 from segmenter.workspace.document import Document, Snapshot
 from segmenter.workspace.events import Event
@@ -104,12 +104,15 @@ VIEWS = _view("colors", PICTURE), _view("boundaries", POLYGONS), _view("distinct
 
 
 class Roamer:
-    """Keeps the part in hand under the view, and reads the overview that is drawn round it."""
+    """Keeps the part in hand under the view, and reads the overviews that are drawn round it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.overview: Pyramid | None = None
+        self.closer: Closer | None = None
         self.overview_changed: Event[[]] = Event()
         self._workspace, self._worker = workspace, workspace.worker(lambda: None)
+        self._looker = workspace.worker(lambda: None, lambda _: None)  # the overview reports faults
+        self._looked_at: object = None
         self._asked: Excerpt | None = None
         self._shown: tuple[object, tuple[int, ...]] = None, ()
         self._complete: Picture | None = None
@@ -126,6 +129,25 @@ class Roamer:
                     "Reading the part in view",
                     lambda _, progress: Document.of_excerpt(wanted, reading, progress),
                 )
+            self._look_closer(wanted, viewport.of_scene(), Reading.of(document.picture))
+
+    def _look_closer(self, excerpt: Excerpt, seen: Viewport, reading: Reading) -> None:
+        """A wide view of a large scene goes beyond the part, and the overview would be a blur."""
+        scene, step = excerpt.scene, math.ceil(1 / seen.zoom)
+        (left, right), (top, bottom) = (seen.visible(i, 1, seen.picture[i]) for i in (0, 1))
+        box = excerpt.box._replace(top=top, bottom=bottom, left=left, right=right)
+        is_needed = step < scene.overview_step and box.clipped(excerpt.box) != box
+        if not is_needed or self._looked_at == (box, step):
+            return
+        self._looked_at = box, step
+
+        def read(task: Task) -> Closer:
+            *_, picture = scene.reduced(box, step, pool_for(1, task.progress))
+            pyramid = Pyramid((reading.with_bands(picture).pixels(),), step)
+            return Closer(pyramid, (box.width, box.height), (left, top))
+
+        self._looker.abandon()
+        self._looker.add("Reading the view", read, self._show_closer)
 
     def _follow_picture(self) -> None:
         document = self._workspace.snapshot().document
@@ -135,6 +157,9 @@ class Roamer:
         if before == self._shown:
             return
         self._worker.abandon()
+        self._looker.abandon()
+        self._looked_at = None
+        self._show_closer(None)
         if scene is not before[0]:
             self._complete = None
             self._show(None)
@@ -144,14 +169,18 @@ class Roamer:
 
         def read(task: Task) -> Picture:
             pool = pool_for(1, task.progress)  # the sliders get the other cores
-            pictures: Iterator[Picture] = iter([complete]) if complete else scene.overviews(pool)
-            for picture in pictures:
+            growing = scene.reduced(scene.whole, scene.overview_step, pool)
+            for picture in [complete] if complete else growing:
                 levels = (reading.with_bands(picture).pixels(),)
                 pyramid = Pyramid(levels, scene.overview_step).completed(task.progress)
                 task.send(partial(self._show, pyramid))
             return picture
 
         self._worker.add("Reading the overview", read, partial(setattr, self, "_complete"))
+
+    def _show_closer(self, closer: Closer | None) -> None:
+        self.closer = closer
+        self.overview_changed.emit()
 
     def _show(self, overview: Pyramid | None) -> None:
         self.overview = overview
