@@ -10,6 +10,9 @@ import click
 from segmenter.cli.flags import Command, number_option, with_flags
 from segmenter.scenes.settings import TILE
 
+# How a job queue and a closed terminal end a command. Either would leave large scratch files.
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
 _FLAGS = [
     number_option(TILE, "PX", "tiles only where memory is short"),
     click.option(
@@ -35,11 +38,15 @@ def tiling_options(command: Command) -> Command:
         tiling = Tiling(tile, max_memory, scheduler)
         if threading.current_thread() is not threading.main_thread():
             return command(tiling=tiling, **arguments)
-        # A job queue ends a command with SIGTERM, which would leave large scratch files behind.
-        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        usual = {
+            number: signal.signal(number, signal.default_int_handler)
+            for number in _ENDINGS
+            if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
+        }
         try:
             return command(tiling=tiling, **arguments)
         finally:
-            signal.signal(signal.SIGTERM, usual)
+            for number, handler in usual.items():
+                signal.signal(number, handler)
 
     return with_flags(gathered, _FLAGS)

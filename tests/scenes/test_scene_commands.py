@@ -170,13 +170,13 @@ def test_progress_rises_and_cancelling_leaves_nothing(scene, after):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_command_leaves_nothing(number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupted_command_leaves_nothing(name):
     line = "-m segmenter segment scene.tif --labels out.tif --tile 1 --exact --kernel gaussian"
     command = subprocess.Popen([sys.executable, *line.split()], stderr=subprocess.PIPE, text=True)
     while not [*Path().glob(".segmenter-*/bands-*")] and command.poll() is None:
         time.sleep(0.01)
-    command.send_signal(number)
+    command.send_signal(signal.Signals[name])
     assert command.communicate(timeout=120)[1].strip() == "Aborted!"
     assert files() == ["scene.tif"]
 
