@@ -29,7 +29,7 @@ from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_r
 from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
 from segmenter.core.regions.smoothing import Smoothing, smoothed_block, smoothing_for
-from segmenter.core.runtime.memory import Budget
+from segmenter.core.runtime.memory import Budget, release_freed
 from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.settings import Settings, usual_smoothing
@@ -213,6 +213,8 @@ class Climbed(NamedTuple):
 
 def climb_picture(pixels: Pixels, plan: Plan, pool: ThreadPool) -> Climbed:
     blocks = climb_area(pixels, plan.layout.whole, plan, pool)
+    if len(_strips(plan.layout.whole, plan, pool.threads)) > 1:
+        release_freed()  # the last summaries
     joined = join_open_groups([block.groups.open for block in blocks], plan.layout)
     owners, modes, groups = zip(*blocks, strict=True)
     return Climbed(plan.layout, [*owners], [*modes], [*map(final_groups, groups, joined)])

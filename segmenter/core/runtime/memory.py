@@ -1,5 +1,9 @@
-"""Refuses work that won't fit in memory, before the system kills the process for it."""
+"""Refuses work that won't fit in memory, before the system kills the process for it.
 
+It also hands freed memory back.
+"""
+
+import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +20,14 @@ _GROUP_FILES = {
     "": ("memory.max", "memory.current", ""),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
+
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def release_freed() -> None:
+    """glibc keeps what each thread has freed, so the process would seem to grow and grow."""
+    if _trim:
+        _trim(0)
 
 
 def available_memory(*, swap: bool = False) -> int:

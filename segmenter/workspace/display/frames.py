@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from segmenter.core.runtime.memory import release_freed
 from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.settings import Level, Settings
 from segmenter.workspace.display.pyramid import Pyramid, reduced
 from segmenter.workspace.display.rendering import Drawing, Original, Rendering, Subject
 from segmenter.workspace.tasks import engine
-from segmenter.workspace.tasks.memory import release_freed
 from segmenter.workspace.tasks.results import Results
 from segmenter.workspace.tasks.worker import Task
 
