@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -37,7 +37,7 @@ def drop(user, *paths):
     data.setUrls([QUrl.fromEncoded(path.as_uri().encode()) for path in paths])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for kind in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(user.window, kind(QPointF(300, 300), *how))
+        QApplication.sendEvent(user.window, kind(QPoint(300, 300), *how))
     user.settle()
 
 
