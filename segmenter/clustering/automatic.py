@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles
+from segmenter.arrays import Doubles, Numbers
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.projection import (
     decorrelated,
@@ -51,7 +51,7 @@ class _View(NamedTuple):
 
 
 def choose(
-    points: Doubles, weights: Doubles | None, given: ClusterSettings, pool: ThreadPool
+    points: Numbers, weights: Doubles | None, given: ClusterSettings, pool: ThreadPool
 ) -> Choices:
     """Complete `given` with a bandwidth, and with components and a least size if it has none."""
     given = replace(given, rescale=True)
@@ -94,7 +94,7 @@ def choose(
 
 
 def _sweep_views(
-    points: Doubles, weights: Doubles | None, given: ClusterSettings, pool: ThreadPool
+    points: Numbers, weights: Doubles | None, given: ClusterSettings, pool: ThreadPool
 ) -> list[_View]:
     """Few components shed the noise of many columns, and more keep many clusters apart."""
     sample = sample_of(points, weights)

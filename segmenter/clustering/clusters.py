@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bools, Doubles, Ints, Longs
+from segmenter.arrays import Bools, Doubles, Ints, Longs, Numbers
 from segmenter.clustering.bandwidth import check_bandwidth, neighbour_radius
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.projection import Projection, projection_for
+from segmenter.clustering.repeats import repeats_in
 from segmenter.core.points.ascent import Ascent, Density
 from segmenter.core.points.basins import with_basins
 from segmenter.core.points.nearest import nearest
@@ -40,10 +41,10 @@ class Frame(NamedTuple):
             return self.bandwidth
         return scales * self.bandwidth
 
-    def inward(self, points: Doubles) -> Doubles:
+    def inward(self, points: Numbers) -> Doubles:
         with np.errstate(over="ignore"):
             projected = self.projection.apply(points)
-            spare = None if projected is points else projected
+            spare = None if np.may_share_memory(projected, points) else projected
             scaled: Doubles = np.subtract(projected, self.origin, out=spare, order="C")
             scaled /= self.bandwidth
         if not max(scaled.max(), -scaled.min()) <= _FARTHEST:
@@ -71,7 +72,7 @@ class Model:
         if self.settings.assign_labels == "mode":
             ascent = self.density.climb(starts, pool.part(0, 0.9))
             clusters = self.clusters_at(ascent.ends, pool.part(0.9, 1))[ascent.owners]
-        return self.label(starts, clusters, pool.part(1, 1))
+        return self.label(starts, clusters, pool.part(1, 1)).astype(np.int64)
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
         ascent = self.density.climb(self.frame.inward(points), pool)
@@ -84,15 +85,13 @@ class Model:
     def clusters_at(self, ends: Doubles, pool: ThreadPool) -> Ints:
         return self.clusters[nearest(build_tree(self.modes), ends, pool)[0]]
 
-    def label(self, starts: Doubles, climbed_to: Ints | None, pool: ThreadPool) -> Longs:
+    def label(self, starts: Doubles, climbed_to: Ints | None, pool: ThreadPool) -> Ints:
         """The clusters climbed to, or else the nearest; -1 for orphans if those are wanted."""
         if climbed_to is not None and self.settings.cluster_all:
-            return climbed_to.astype(np.int64)
+            return climbed_to
         closest, distances = nearest(build_tree(self.peaks), starts, pool)
-        labels = (closest if climbed_to is None else climbed_to).astype(np.int64)
-        if not self.settings.cluster_all:
-            labels[distances >= FLAT_REACH] = -1
-        return labels
+        labels = closest if climbed_to is None else climbed_to
+        return labels if self.settings.cluster_all else np.where(distances < FLAT_REACH, labels, -1)
 
 
 class Clustering(NamedTuple):
@@ -111,7 +110,7 @@ class Clustering(NamedTuple):
 
 
 def cluster(
-    points: Doubles,
+    points: Numbers,
     settings: ClusterSettings,
     pool: ThreadPool,
     *,
@@ -124,6 +123,8 @@ def cluster(
     """
     framing, scouting, climbing, grouping, rest = pool.stages(3, 17, 75, 5, 0)
     frame = _frame(points, weights, settings, framing)
+    if repeats := repeats_in(points) if weights is None else None:
+        points, weights = repeats.distinct, repeats.counts
     starts = frame.inward(points)
     density = build_density(
         starts,
@@ -146,7 +147,7 @@ def cluster(
     peaks, groups = _group(founders, density, settings, grouping)
     model = Model(settings, frame, density, peaks, founders.ends, groups)
 
-    def labels_by(model: Model) -> Longs:
+    def labels_by(model: Model) -> Ints:
         if settings.assign_labels == "nearest":
             return model.label(starts, None, rest)
         at_ends = model.clusters if founders is ascent else model.clusters_at(ascent.ends, rest)
@@ -157,13 +158,16 @@ def cluster(
         model = _without_small(model, labels, weights, rest)
         if len(model.peaks) < len(peaks):
             labels = labels_by(model)
-    model, labels = _largest_first(model, labels, weights)
+    if repeats:
+        labels, weights = labels[repeats.owners], None
+        ascent = ascent._replace(owners=ascent.owners[repeats.owners])
+    model, ranks = _largest_first(model, labels, weights)
     steps = min(ascent.steps, int(settings.max_iter))
-    return Clustering(labels, frame.outward(model.peaks), frame.bandwidth, steps, ascent, model)
+    return Clustering(ranks, frame.outward(model.peaks), frame.bandwidth, steps, ascent, model)
 
 
 def _frame(
-    points: Doubles, weights: Doubles | None, settings: ClusterSettings, pool: ThreadPool
+    points: Numbers, weights: Doubles | None, settings: ClusterSettings, pool: ThreadPool
 ) -> Frame:
     projection = projection_for(points, weights, settings)
     some = np.sort(projection.apply(points[:: len(points) // 100 + 1]), axis=0)
@@ -223,11 +227,11 @@ def _in_crowded_bins(bins: Doubles, weights: Doubles | None, least: int) -> Bool
     return np.bincount(owners, weights)[owners] >= least
 
 
-def _sizes(model: Model, labels: Longs, weights: Doubles | None) -> Longs:
-    return np.bincount(labels + 1, weights, minlength=len(model.peaks) + 1)[1:]
+def _sizes(model: Model, labels: Ints, weights: Doubles | None) -> Longs:
+    return np.bincount(np.add(labels, 1, dtype=np.intp), weights, len(model.peaks) + 1)[1:]
 
 
-def _without_small(model: Model, labels: Longs, weights: Doubles | None, pool: ThreadPool) -> Model:
+def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: ThreadPool) -> Model:
     """Give each small cluster to the large one that has the point nearest to its centre."""
     sizes = _sizes(model, labels, weights)
     is_large = sizes >= model.settings.min_cluster_size
@@ -244,12 +248,12 @@ def _without_small(model: Model, labels: Longs, weights: Doubles | None, pool: T
     return replace(model, peaks=model.peaks[is_large], clusters=numbers[joined[model.clusters]])
 
 
-def _largest_first(model: Model, labels: Longs, weights: Doubles | None) -> tuple[Model, Longs]:
+def _largest_first(model: Model, labels: Ints, weights: Doubles | None) -> tuple[Model, Longs]:
     """Renumber the clusters by size, and equal ones by their first point."""
     slots = len(model.peaks) + 1  # the last is for the label -1
     sizes = _sizes(model, labels, weights)
-    firsts = np.full(slots, len(labels))
-    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    firsts = np.full(slots, len(labels), np.int32)
+    np.minimum.at(firsts, labels, np.arange(len(labels), dtype=np.int32))
     ranking = np.lexsort((firsts[:-1], -sizes))
     numbers = np.full(slots, -1, np.int64)
     numbers[ranking] = np.arange(len(ranking))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Doubles
+from segmenter.arrays import Doubles, Numbers
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.sampling import sample_of
 from segmenter.errors import InputError, SettingError
@@ -32,9 +32,9 @@ class Projection(NamedTuple):
     shares: Doubles | None = None  # of the variance, for each component
     inverse: Doubles | None = None  # as `axes`, which it equals if they are orthonormal
 
-    def apply(self, points: Doubles) -> Doubles:
+    def apply(self, points: Numbers) -> Doubles:
         if self.origin is None:
-            return points
+            return np.asarray(points, np.float64)
         projected = np.empty((len(points), len(self.origin if self.axes is None else self.axes)))
         rows = _BLOCK_VALUES // len(self.origin) + 1
         with np.errstate(over="ignore", invalid="ignore"):
@@ -61,7 +61,7 @@ class Projection(NamedTuple):
 
 
 def projection_for(
-    points: Doubles, weights: Doubles | None, settings: ClusterSettings
+    points: Numbers, weights: Doubles | None, settings: ClusterSettings
 ) -> Projection:
     """What the settings `rescale`, `decorrelate` and `components` do to these points."""
     count = settings.components and int(settings.components)
@@ -82,7 +82,7 @@ def projection_for(
     return Projection()
 
 
-def principal_components(scaling: Projection, points: Doubles) -> Projection:
+def principal_components(scaling: Projection, points: Numbers) -> Projection:
     """A scaling, then all the components by variance. scikit-learn's is slow to import."""
     points = scaling.apply(points)
     mean = points.mean(axis=0)

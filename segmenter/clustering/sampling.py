@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from segmenter.arrays import Doubles
+from segmenter.arrays import Doubles, Numbers
 
 SAMPLE_SIZE = 2000
 
 
-def sample_of(points: Doubles, weights: Doubles | None, size: int = SAMPLE_SIZE) -> Doubles:
+def sample_of(points: Numbers, weights: Doubles | None, size: int = SAMPLE_SIZE) -> Doubles:
     """Up to `size` points, shuffled, each as often as its weight says. It is always the same.
 
     Where all the points fit, it doesn't depend on their order either.
@@ -20,4 +20,5 @@ def sample_of(points: Doubles, weights: Doubles | None, size: int = SAMPLE_SIZE)
         points = points[np.searchsorted(ends, marks)]
     if len(points) <= size:
         points = points[np.lexsort(points.T)]
-    return points[random.choice(len(points), min(size, len(points)), replace=False)]
+    chosen = random.choice(len(points), min(size, len(points)), replace=False)
+    return np.asarray(points[chosen], np.float64)

@@ -49,7 +49,7 @@ def reasons_to_leave(table: Table) -> dict[int, str]:
     """Why columns are not clustered on unless the user asks, as far as their cells' kinds say."""
     names, counts, reasons = table.names, table.counts, {}
     describes_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
-    filled, are_numbers = len(table.row_numbers) - counts[GAPS].sum(axis=0), hold_numbers(counts)
+    filled, are_numbers = table.height - counts[GAPS].sum(axis=0), hold_numbers(counts)
     for column, name in enumerate(names):
         codes, whole = counts[[Kind.CODE, Kind.WHOLE], column]
         if not are_numbers[column]:
@@ -88,8 +88,12 @@ def names_the_rows(table: Table, columns: Sequence[int], values: Doubles) -> dic
 def _count(values: Doubles) -> bool:
     """Whether they count up or down, or are dense without a tie, as no measurements would be."""
     values = values if values[0] <= values[-1] else values[::-1]
-    steps, gaps = np.diff(values), np.diff(np.sort(values)).astype(np.int64)
-    restarts = (steps < 0) & (values[1:] == values[0])  # as for each picture or subject
-    is_steady = (steps == 1).sum() >= max(min(len(steps) / 2, _SHORTEST_COUNT), 4 * restarts.sum())
-    is_dense = gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
-    return bool(is_dense or (is_steady and ((steps > 0) | restarts).all()))
+    before, after = values[:-1], values[1:]
+    restarts = (after < before) & (after == values[0])  # as for each picture or subject
+    least = max(min(len(after) / 2, _SHORTEST_COUNT), 4 * restarts.sum())
+    if ((after > before) | restarts).all() and (after - before == 1).sum() >= least:
+        return True
+    if np.ptp(values) < len(after):  # too few values to go round
+        return False
+    gaps = np.diff(np.sort(values)).astype(np.int64)
+    return bool(gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY)

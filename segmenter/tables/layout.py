@@ -72,7 +72,9 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     is_naming = (words > gaps) & (numbers == 0) & ~is_title
     is_like_data = (lengths >= width) & (numbers + gaps > 0)
     if naming := np.flatnonzero(is_naming[: np.argmax(2 * numbers > numbers.max())]).tolist():
-        row = max(naming, key=lambda row: (words[row], np.flatnonzero(is_filled[row])[-1]))
+        ends = (is_filled * np.arange(frame.width)).max(axis=1)
+        ends = ends.clip(max=np.median(ends[has_numbers]))  # a remark beside a row doesn't count
+        row = max(naming, key=lambda row: (words[row], ends[row]))
         # A title that looks like a row of the table must have an empty row below it.
         if not any(is_like_data[top] and filled[top:row].all() for top in range(row)):
             return row + 1, row + 1

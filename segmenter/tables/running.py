@@ -104,10 +104,10 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     if flags.plot:
         from segmenter.tables.plot import draw, saved
 
-        figure = draw(
-            points.values, found, choices, names, flags.table.name, drawing, with_paths=flags.paths
-        )
+        places, title = np.asarray(points.values, np.float64), flags.table.name
+        figure = draw(places, found, choices, names, title, drawing, with_paths=flags.paths)
         files[flags.plot] = [saved(figure, suffix_of(flags.plot, _PLOT_SUFFIXES))]
+    del found, points  # their memory is free for the writing
     with ExitStack() as drafts:
         for path, blocks in files.items():
             draft = drafts.enter_context(replacing(path))

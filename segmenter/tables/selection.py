@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Bools, Doubles, Longs
+from segmenter.arrays import Bools, Doubles, Longs, Numbers
 from segmenter.errors import InputError
 from segmenter.tables.cells import GAPS, Kind, kinds_of, numbers_in
 from segmenter.tables.columns import find_column, listed, names_the_rows, reasons_to_leave
@@ -18,7 +18,7 @@ _TOTAL = r"(?i)^\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|average|mean|mittelwe
 
 
 class Points(NamedTuple):
-    values: Doubles  # of the complete rows
+    values: Numbers  # of the complete rows
     is_complete: Bools  # of each of the table's rows
     columns: list[int]
     with_gaps: list[int]  # those of the columns that have any
@@ -61,8 +61,16 @@ def select_points(
     if not is_complete.any():
         gappy = listed([names[column] for column in with_gaps])
         raise InputError(f"{table.path}: no row has a number in all of {gappy}. Use --ignore.")
-    values = values[is_complete] if with_gaps else values
+    values = _narrowed(values, is_complete)
     return Points(values, is_complete, columns, with_gaps, left, common or ".")
+
+
+def _narrowed(values: Doubles, is_complete: Bools) -> Numbers:
+    """The complete rows. As doubles, short whole numbers would be far larger than their text."""
+    with np.errstate(invalid="ignore"):
+        short = values.astype(np.int16)
+    kept = short if (short == values).all(where=is_complete[:, None]) else values
+    return kept if is_complete.all() else kept.compress(is_complete, axis=0)
 
 
 def _mark_shown(counts: Longs) -> str | None:
@@ -72,7 +80,7 @@ def _mark_shown(counts: Longs) -> str | None:
 
 def _values(table: Table, marks: dict[int, str]) -> Doubles:
     """Of these columns, with these decimal marks. A cell that is no number is NaN."""
-    values, columns = np.empty((len(table.row_numbers), len(marks))), list(marks)
+    values, columns = np.empty((table.height, len(marks))), list(marks)
     for rows, frame in table.blocks():
         for mark in set(marks.values()):
             axes = [axis for axis, column in enumerate(columns) if marks[column] == mark]
@@ -93,7 +101,7 @@ def _check_cells(table: Table, values: Doubles, column: int, mark: str, *, is_su
         elif kinds[row] < Kind.BLANK:
             cause = f"is not a number with the decimal mark {mark!r}, as the others are."
         elif (row < 10 and np.isnan(values[row]).all()) or not (row or table.header):
-            cause += f" If the row has names or units, add --header-row {table.row_numbers[row]}."
+            cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
         raise table.error(row, column, f"{cells[row].strip()[:40]!r} {cause}")
 
 

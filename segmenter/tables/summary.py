@@ -28,9 +28,12 @@ def table_lines(table: Table, points: Points) -> Iterator[str]:
     names = table.names
     notes = ["no header"] * (table.header is None)
     notes += [f"{counted(table.skipped, 'row')} of title left out"] * (table.skipped > 0)
-    empty = int(np.ptp(table.row_numbers)) + 1 - len(table.row_numbers)
+    empty = len(table.is_filled) - table.height
     notes += [f"{counted(empty, 'empty row')} left out"] * (empty > 0)
-    yield ", ".join([f"Read {counted(len(table.row_numbers), 'row')}", *notes])
+    notes += [f"with {counted(table.wrapped, 'quoted cell')} of several lines"] * bool(
+        table.wrapped
+    )
+    yield ", ".join([f"Read {counted(table.height, 'row')}", *notes])
     yield f"Columns used: {listed([names[column] for column in points.columns])}"
     by_reason = defaultdict(list)
     for column, reason in points.left.items():
@@ -40,9 +43,9 @@ def table_lines(table: Table, points: Points) -> Iterator[str]:
 
 
 def gap_lines(table: Table, points: Points) -> Iterator[str]:
-    rows, names = table.row_numbers[~points.is_complete], table.names
+    rows, names = np.flatnonzero(~points.is_complete), table.names
     if len(rows):
-        which = ", ".join(map(str, rows[:_MOST_GAPS]))
+        which = ", ".join(map(str, table.row_number(rows[:_MOST_GAPS])))
         more = f" and {len(rows) - _MOST_GAPS:,} more" * (len(rows) > _MOST_GAPS)
         yield (
             f"Left without a cluster: {'row' if len(rows) == 1 else 'rows'} {which}{more}, "

@@ -11,15 +11,15 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Ints, Longs
+from segmenter.arrays import Bools, Longs
 from segmenter.errors import InputError
 from segmenter.progress import Progress
-from segmenter.tables.cells import Kind, frame_of, kinds_of, tally
+from segmenter.tables.cells import Kind, frame_of, is_number, kinds_of, tally
 from segmenter.tables.layout import Dialect, find_dialect, find_header
 from segmenter.tables.text import MOST_BYTES, open_text
 
 _HEAD_ROWS = 100
-_BLOCK = 1 << 20  # characters that are split at once, unless the table is wide
+_BLOCK = 1 << 18  # characters that are split at once, unless the table is wide
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,10 @@ class Table:
     header: list[str] | None
     packed: list[bytes]  # blocks of rows as compressed CSV, a fraction of the size of their frames
     counts: Longs  # of the cells, as (kinds, columns)
-    row_numbers: Ints  # as a spreadsheet shows them
+    above: int  # rows that come before the data
+    is_filled: Bools  # of each row from there on; the empty ones are left out
     skipped: int  # rows of title above the table
+    wrapped: int  # cells of several lines; between two ditto marks, they hide rows
     dialect: Dialect
     encoding: str
 
@@ -37,6 +39,14 @@ class Table:
     def names(self) -> list[str]:
         given = self.header or [""] * self.counts.shape[1]
         return [name.strip() or f"column_{number}" for number, name in enumerate(given, 1)]
+
+    @property
+    def height(self) -> int:
+        return int(np.count_nonzero(self.is_filled))
+
+    def row_number(self, rows: int | Longs) -> Longs:
+        """As a spreadsheet shows it."""
+        return np.flatnonzero(self.is_filled)[rows] + self.above + 1
 
     def blocks(self, first: int = 0) -> Iterator[tuple[slice, pl.DataFrame]]:
         """Each block's rows, and its cells as text."""
@@ -49,7 +59,7 @@ class Table:
         return pl.concat(frame.to_series(column) for _, frame in self.blocks()).fill_null("")
 
     def error(self, row: int, column: int, cause: str) -> InputError:
-        place = f"row {self.row_numbers[row]}, column {column + 1}"
+        place = f"row {self.row_number(row)}, column {column + 1}"
         return InputError(f"{self.path}, {place} ({self.names[column]}): {cause}")
 
 
@@ -61,29 +71,31 @@ def read_table(
     with open_text(path, encoding) as text:
         dialect = find_dialect(path, text, separator)
         head = _rows(path, text, dialect, 0, (header or 0) + _HEAD_ROWS)
-        header, done = find_header(path, head) if header is None else (header, header)
+        header, above = find_header(path, head) if header is None else (header, header)
         names = head[header - 1] if 0 < header <= len(head) else []
         names = names[1:] if dialect.separator == " " and names[:1] == ["#"] else names  # NumPy's
-        width = len(names) or max(map(len, head[done:]), default=1)
-        skipped = sum(bool("".join(row).strip()) for row in head[: done - bool(header)])
+        width = len(names) or max(map(len, head[above:]), default=1)
+        skipped = sum(bool("".join(row).strip()) for row in head[: above - bool(header)])
         text.seek(0)
-        _rows(path, text, dialect, 0, done)
-        packed, numbers, counts = [], [], np.zeros((len(Kind), width), np.int64)
-        for frame in _split(path, text, dialect, done, width):
+        _rows(path, text, dialect, 0, above)
+        packed, filled, wrapped, counts = [], [], 0, np.zeros((len(Kind), width), np.int64)
+        for frame in _split(path, text, dialect, above, width):
             progress.check()
             kinds, block = kinds_of(frame), io.BytesIO()
             if (is_filled := (kinds != Kind.BLANK).any(axis=1)).any():
                 frame.filter(is_filled).write_csv(block, compression="zstd", compression_level=1)
                 packed.append(block.getvalue())
-                numbers.append(np.flatnonzero(is_filled).astype(np.int32) + done + 1)
-            counts, done = counts + tally(kinds[is_filled]), done + len(frame)
+            filled.append(is_filled)
+            texts = pl.concat(frame.get_columns()).filter(~is_number(kinds).T.ravel())
+            wrapped += int(texts.str.contains("[\r\n]").sum())
+            counts += tally(kinds[is_filled])
     if not packed:
         raise InputError(f"{path} is empty, or has no rows below its header.")
-    rows = np.concatenate(numbers)
-    while counts[Kind.BLANK, width - 1] == len(rows) and not "".join(names[width - 1 :]).strip():
+    rows = np.concatenate(filled)
+    while counts[Kind.BLANK, width - 1] == rows.sum() and not "".join(names[width - 1 :]).strip():
         width -= 1
-    counts = counts[:, :width]
-    return Table(path, names[:width] or None, packed, counts, rows, skipped, dialect, text.encoding)
+    given, counts = names[:width] or None, counts[:, :width]
+    return Table(path, given, packed, counts, above, rows, skipped, wrapped, dialect, text.encoding)
 
 
 def _split(

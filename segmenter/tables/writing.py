@@ -30,7 +30,7 @@ def table_suffix(path: Path) -> str:
 
 def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
     """Every cell as it was written, and each row's cluster if it has one."""
-    labels = np.full(len(table.row_numbers), -1, np.int32)
+    labels = np.full(table.height, -1, np.int32)
     labels[points.is_complete] = found.labels
     frames = (
         _still_text(table, frame).with_columns(

@@ -18,6 +18,7 @@ from PIL import Image
 
 import segmenter
 from segmenter.cli import main
+from segmenter.clustering import repeats
 from segmenter.progress import Progress
 from segmenter.tables import ownership, table, text
 from segmenter.tables.selection import select_points
@@ -185,6 +186,29 @@ def test_empty_rows_amid_the_data_are_counted(run):
     assert "Read 5 rows, 2 empty rows left out" in run(CLEAN.replace("c,", ",,\n\nc,")).stdout
 
 
+def test_empty_rows_at_either_end_of_the_data_are_counted(run):
+    assert "Read 5 rows, 2 empty rows" in run(CLEAN.replace("y\n", "y\n,,\n") + ",,\n").stdout
+
+
+def test_rows_that_ditto_marks_join_are_reported(run):
+    content = CLEAN.replace("b,", '",').replace("c,", '",')
+    assert "Read 4 rows, with 1 quoted cell of several lines" in run(content).stdout
+
+
+@pytest.mark.parametrize("kernel", ["flat", "gaussian"])
+def test_repeated_whole_numbers_are_clustered_as_if_one_by_one(run, monkeypatch, kernel):
+    random = np.random.default_rng(0)
+    points = random.binomial(4, 0.5, (900, 2)) + random.choice([-9, 0], (900, 2), p=[0.3, 0.7])
+    content = "x,y\n5,\n" + "".join(f"{x},{y}\n" for x, y in points)
+    monkeypatch.setattr(repeats, "_FEWEST_ROWS", 1)
+    assert repeats.repeats_in(points)
+    run(content, "--kernel", kernel, "--shifted", "shifted.csv")
+    expected = segmenter.MeanShift(2, kernel=kernel).fit(points.astype(float))
+    shifted = np.array(rows("shifted.csv")[2:], float)
+    assert [int(row[-1]) for row in rows()[2:]] == expected.labels_.tolist()
+    assert np.allclose(shifted[:, :2], expected.shifted_points_, atol=1e-3)
+
+
 def test_blocks_leave_no_seam(run, monkeypatch):
     monkeypatch.setattr(table, "_BLOCK", 1)
     notes = ["plain"] * 700 + ["two\nlines"] * 700 + ["x^"] * 700
@@ -305,6 +329,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN.replace("1.25", "1_25"), "row 3, column 2 (x)"),
         (CLEAN.replace("1.25", "inf"), "row 3, column 2 (x)"),
         ("site,x,y\nA,,\nB,low,high\nC,1,2\nD,3,4\n", "row 3, column 2 (x): 'low'"),
+        ("site,x,y,\nA,low,high,redo\nB,1,2,\nC,3,4,\n", "row 2, column 2 (x): 'low'"),
         ("a,1.5,\nb,low,high\nc,1,2\nd,3,4\n", "--header-row 2"),
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),

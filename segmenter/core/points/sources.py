@@ -27,8 +27,9 @@ def build_density(
 ) -> Density:
     """The density of points that are given in bandwidths. Weights are above 0 and average 1."""
     exact = exact or len(points) <= _EXACT_UP_TO
+    binned = _binned(points, weights) if is_gaussian and not exact else None
     whole = build_tree(points, weights)
-    sources, scales = [_binned(points, weights, whole) if is_gaussian and not exact else whole], [1]
+    sources, scales = [binned or whole], [1]
     random = np.random.default_rng(0)
     sample, tree, scale = points, whole, 1
     is_sampled = not exact and weights is None  # a sample could miss the few heavy points
@@ -58,13 +59,14 @@ def build_density(
     )
 
 
-def _binned(points: Doubles, weights: Doubles | None, whole: Tree) -> Tree:
+def _binned(points: Doubles, weights: Doubles | None) -> Tree | None:
     """The weighted mean of each bin, which a smooth kernel can't tell from its points."""
     centres, bins = pool_points(points, np.full(len(points), _BIN))
     if len(centres) > 0.8 * len(points):
-        return whole
+        return None
     masses = np.bincount(bins, weights).astype(np.float64)
     for centre, values in zip(centres.T, points.T, strict=True):
         offsets = values - centre[bins]
         centre += np.bincount(bins, offsets if weights is None else offsets * weights) / masses
+        del offsets  # before the next are made
     return build_tree(centres, masses)
