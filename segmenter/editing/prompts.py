@@ -27,6 +27,7 @@ _MOST_CUES = 24  # the latest; the selection itself stands for the earlier ones
 _SPACING, _MOST_A_STROKE = 0.04, 6  # of a stroke's points, in sides of the picture
 _SURE = 4  # the logit with which the selection so far is given. Any surer, and SAM hardly moves.
 _STABLE = 0.65  # of an answer's area, that must stay when its threshold goes from -1 to 1
+_EVERYTHING = 0.95  # of the picture. SAM offers it all where it sees no thing, as from the air.
 _LARGEST_FOLD = 0.05  # of the object's area
 _RIM = 4  # cells
 _FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
@@ -67,7 +68,8 @@ def _object_logits(
     if isinstance(mark, Box):  # always an object of its own
         return _heeding(models.masks(cues, None, progress).logits[0], cues)
     if not selection:
-        return _heeding(_whole_thing(models.masks(cues, None, progress, several=True)), cues)
+        thing = _whole_thing(models.masks(cues, None, progress, several=True))
+        return None if thing is None else _heeding(thing, cues)
     if mark.view and Window(*map(round, mark.view)).side < _FINE_VIEW * whole.side:
         return None
     earlier = [cue for each in marks[-_MOST_CUES:-1] for cue in _upheld(each, selection)]
@@ -107,11 +109,12 @@ def _upheld(mark: Mark, selection: Selection) -> list[Cue]:
     return [c for c in cues if ((c.x * width, c.y * height) in selection) != mark.background]
 
 
-def _whole_thing(masks: Masks) -> Floats:
+def _whole_thing(masks: Masks) -> Floats | None:
     """The largest answer with a clear outline. SAM's own scores favour a shirt over its wearer."""
     sure, areas, possible = (np.count_nonzero(masks.logits > at, axis=(1, 2)) for at in (1, 0, -1))
-    whole: Floats = masks.logits[np.where(sure > _STABLE * possible, areas, masks.scores).argmax()]
-    return whole
+    merits = np.where(sure > _STABLE * possible, areas, masks.scores)
+    things = np.flatnonzero(areas < _EVERYTHING * masks.logits[0].size)
+    return masks.logits[things[merits[things].argmax()]] if len(things) else None
 
 
 def _overreaches(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:

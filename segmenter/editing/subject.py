@@ -11,6 +11,7 @@ from segmenter.editing.selection import Selection
 from segmenter.errors import InputError
 from segmenter.progress import Progress
 from segmenter.segmentation.meaning import subject_odds
+from segmenter.segmentation.presence import has_subject, peak_of
 from segmenter.segmentation.pretrained import (
     BOTTOM_RIGHT,
     MASK_SIDE,
@@ -23,7 +24,8 @@ from segmenter.segmentation.result import Result
 
 _MOST_PARTS = 4
 _LESSER = 0.4  # of the main part's attention, which another must draw to belong to the subject
-_CLEAR = 0.7  # the chance that the middle of a subject must reach
+_PEAK = 1.5  # odds to which a subject is raised: a close-up has little to stand out from
+_CLEAR = 0.7  # the chance that the middle of each part must reach
 _EXTENT = 0.38  # the chance up to which it extends: clothes score lower than a face
 _AGREEMENT = 0.4  # the overlap at which the two models mean the same thing
 
@@ -54,12 +56,16 @@ def find_subject(result: Result, *, progress: Progress | None = None) -> Selecti
         (progress or Progress()).stages(2, 10, 1),
     )
     patches = models.patches(looking)
-    chances = chances_of(subject_odds(patches))
+    odds = subject_odds(patches)
+    nothing = Selection.empty((result.picture.height, result.picture.width))
+    if not has_subject(patches, odds):
+        return nothing
+    chances = chances_of(odds + max(_PEAK - peak_of(odds), 0))
     found: list[Floats] = []
     for part in _prominent_parts(chances, patches.attention.mean(axis=2)):
         found += _outlined(models, part, chances, outlining.part(bool(found), 1))
     if not found:
-        return Selection.empty((result.picture.height, result.picture.width))
+        return nothing
     return selection_of_guess(result, outline_chances(np.max(found, axis=0)), progress=fitting)
 
 

@@ -45,11 +45,11 @@ class ModelsSwitch:
     def offer_again(self, problem: str) -> None:
         """Say why the models can't be had, and offer the ways to get them."""
         if not self._is_asking:  # several tasks may fail for the one reason
-            self._offer(problem, lambda: None)
+            self._offer(_lacking(), lambda: None, problem)
 
     def _look(self, call: Call) -> None:
         title = "Looking for the models"
-        self._in_background(title, _lacking, lambda lack: self._offer(lack, call))
+        self._in_background(title, lambda _: _lacking(), lambda lack: self._offer(lack, call))
 
     def _toggle(self, on: bool) -> None:
         self._show()  # until they are really there
@@ -70,22 +70,23 @@ class ModelsSwitch:
             self._workspace.tune("Pretrained Models", document.state.settings.changed(models=on))
         self._show()
 
-    def _offer(self, lack: list[catalogue.Model] | str, call: Call) -> None:
+    def _offer(self, lack: list[catalogue.Model] | str, call: Call, problem: str = "") -> None:
         def ready(_: object = None) -> None:
             self._set(on=True)
             self._workspace.retry()  # they may have been on, and missing
             call()
 
-        if not lack:
+        if isinstance(lack, str):
+            lack, problem = [], lack
+        if not lack and not problem:
             ready()
             return
-        missing = list(catalogue.MODELS) if isinstance(lack, str) else lack
-        size = size_text(sum(model.size for model in missing))
+        size = size_text(sum(model.size for model in lack or catalogue.MODELS))
         text = (
             f"Download the pretrained models ({size}) from the Hugging Face Hub? It is done once. "
             f"They run on this computer, and your pictures never leave it. {catalogue.CREDIT}"
         )
-        text = f"{lack}\n\n{text}" if isinstance(lack, str) else text
+        text = f"{problem}\n\n{text}" if problem else text
         box = message_box(self._shell.window, QMessageBox.Icon.Question, text)
         download = box.addButton(f"Download {size}", _Role.AcceptRole)
         download.clicked.connect(lambda: self._download(size, ready))
@@ -117,7 +118,7 @@ class ModelsSwitch:
             self._workspace.downloader.add(title, work, done)
 
 
-def _lacking(_: Task) -> list[catalogue.Model] | str:
+def _lacking() -> list[catalogue.Model] | str:
     """The models that are missing, or what is wrong with the chosen folder."""
     try:
         return store.missing()

@@ -38,6 +38,12 @@ def test_a_first_click_takes_the_largest_clear_answer():
     assert np.array_equal(found, whole > 0)
 
 
+def test_a_first_click_never_takes_the_whole_picture():
+    everything, part, click = square(1, 255), square(90, 110), Stroke([(100, 100)])
+    assert np.array_equal(taken(Answering([everything, part], (0.9, 0.2)), click), part > 0)
+    assert taken(Answering([everything]), click) is None
+
+
 def test_only_sure_holes_stay_and_the_object_reaches_the_frame():
     logits, expected = square(50, 255), square(50, 256) > 0
     logits[70:80, 70:80], logits[150:160, 150:160], expected[150:160, 150:160] = -1, -9, False

@@ -110,6 +110,22 @@ def test_models_that_are_on_but_missing_are_offered_once(user, shapes, networks,
     assert user.workspace.up_to_date and user.workspace.frame.result.models
 
 
+def test_a_failed_download_is_offered_again_with_what_is_left(user, shapes, networks, monkeypatch):
+    def download(progress):
+        monkeypatch.setattr(store, "missing", lambda: [catalogue.SAM])
+        raise ModelError("Can't download SAM 2.1.")
+
+    monkeypatch.setattr(store, "download_models", download)
+    user.open(shapes)
+    switch(user).click()
+    user.settle()
+    (box,) = (box for box in user.window.findChildren(QMessageBox) if box.isVisible())
+    next(button for button in box.buttons() if "Download" in button.text()).click()
+    user.settle()
+    (message,) = user.messages()
+    assert "Can't download SAM" in message and "155.9 MB" in message and not is_on(user)
+
+
 def test_sliders_do_not_wait_for_the_models_which_read_once(user, large, networks):
     networks.downloads = 1
     networks.may_finish.clear()

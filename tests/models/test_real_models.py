@@ -95,6 +95,18 @@ def test_a_picture_of_nothing_has_no_subject(kind):
     assert not segmenter.find_subject(segmenter.segment(pixels, models=True))
 
 
+def test_a_face_that_fills_the_frame_is_a_subject(samples):
+    cat = segmenter.find_subject(segmenter.segment(samples / "chelsea.png", models=True))
+    assert all(eye_or_nose in cat for eye_or_nose in [(170, 115), (315, 135), (265, 240)])
+    assert (430, 150) not in cat
+
+
+@pytest.mark.parametrize("name", ["city_singapore", "landscape_pier", "texture_spices"])
+def test_scenery_has_no_subject(shared, name):
+    pixels = np.asarray(Image.open(shared / "pictures" / "large" / f"{name}.jpg").reduce(6))
+    assert not segmenter.find_subject(segmenter.segment(pixels, models=True))
+
+
 def test_hidden_colours_have_no_part(astronaut):
     rgba = np.dstack([astronaut.picture.rgb, np.full((512, 512), 255, np.uint8)])[::4, ::4]
     rgba[:, 100:, 3] = 0
