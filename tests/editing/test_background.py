@@ -275,3 +275,10 @@ def test_grit_near_the_object_is_not_taken_for_hair():
     grit = (np.abs(RADIUS - 52) < 2) & (X % 9 < 3) & (Y % 9 < 3)
     picture[grit] = 240, 220, 210
     assert not remove_background(picture, RADIUS < 40)[RADIUS > 46].any()
+
+
+def test_a_spot_of_the_backgrounds_colour_well_inside_the_object_stays_solid():
+    y, x = np.mgrid[:200, :200]
+    face, eye = np.hypot(x - 100, y - 100) < 70, np.hypot((x - 50) / 4, (y - 100) / 2) < 1
+    picture = np.where((face & ~eye)[:, :, None], (200, 140, 110), (235, 235, 230)).astype(np.uint8)
+    assert (remove_background(picture, face)[eye, 3] == 255).all()

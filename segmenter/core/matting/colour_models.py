@@ -28,6 +28,7 @@ OBJECT_MEAN, BACKGROUND_MEAN, OBJECT_PRECISION, BACKGROUND_PRECISION = 0, 3, 6, 
 DISCRIMINANT, FAINT_DISCRIMINANT, SEPARATION, OPACITY, MOTTLE, MODEL = 18, 22, 26, 27, 28, 32
 
 _NOISE = 0.004  # the least variance: of two levels
+_HUE_NOISE = 0.1  # the variance of a strand's hue: of ten levels
 Number = Any  # a float of either width, in compiled code
 Triple = tuple[Number, Number, Number]
 Symmetric = tuple[float, float, float, float, float, float]  # rr, gg, bb, rg, rb, gb
@@ -196,12 +197,26 @@ def _back_up(wide: Floats, corners: Ints, wanted: Bools, close: Floats) -> None:
                 wanted[row, column] = True
 
 
+def _doubt_hue(moments: Floats, shares: Floats) -> None:
+    """Add variance at right angles to the greys."""
+    variance = _HUE_NOISE * np.array([2, 2, 2, -1, -1, -1], np.float32) / 3
+    for side in OBJECT_MOMENTS, BACKGROUND_MOMENTS:
+        moments[..., side + 4 : side + 10] += (shares * moments[..., side])[..., None] * variance
+
+
 def models_of(
-    rgb: Bytes, opacity: Floats, trust: Floats, corners: Ints, *, strict: bool = False
+    rgb: Bytes,
+    opacity: Floats,
+    trust: Floats,
+    corners: Ints,
+    *,
+    strict: bool = False,
+    strands: Floats | None = None,
 ) -> Models:
     """From a block's pixels, a guess at their opacity, and how far each is to be learned from.
 
-    With `strict`, pixels that are only nearly pure count for much less.
+    With `strict`, pixels that are only nearly pure count for much less. Where `strands` is 1, hue
+    does: JPEG and cameras keep it too coarsely to show a single hair, and it would smear them.
     """
     nodes, tiles = ([side // size for side in opacity.shape] for size in (CELL, TILE))
     moments, wide = (np.zeros((*shape, _MOMENTS), np.float32) for shape in (nodes, tiles))
@@ -214,6 +229,9 @@ def models_of(
     wide = gaussian_blur(wide, 1.1, reach=2) + np.float32(1e-3) * overall
     close, wanted = gaussian_blur(moments, 1.1, reach=2), np.zeros(nodes, np.bool_)
     _back_up(wide, corners, wanted, close)
+    if strands is not None:
+        _doubt_hue(close, strands[::CELL, ::CELL])
+        _doubt_hue(wide, strands[TILE // 2 :: TILE, TILE // 2 :: TILE])
     near, far = (np.empty((*shape, MODEL), np.float32) for shape in (nodes, tiles))
     _fit_all(close, wanted, near)
     _fit_all(wide, np.ones(tiles, np.bool_), far)

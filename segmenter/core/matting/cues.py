@@ -169,5 +169,7 @@ def cues_of(crop: Crop, corners: Ints) -> Floats:
     planes[_DOWN], planes[_ACROSS] = np.indices((CELL, CELL)).reshape(2, -1) + 0.5
     planes[_SLACK], planes[_FIRST] = 2 * crop.slack, crop.is_first
     cues = np.empty((len(corners), TILE, TILE, CUES), np.float32)
-    _describe(crop, cm.models_of(crop.rgb, crop.guess, trust, corners), corners, planes, cues)
+    strands = crop.widened if not crop.is_first and crop.widened.any() else None
+    models = cm.models_of(crop.rgb, crop.guess, trust, corners, strands=strands)
+    _describe(crop, models, corners, planes, cues)
     return cues

@@ -65,7 +65,9 @@ def _impose(inside: Ints, exact: Ints, opacity: Bytes) -> None:
     span, x = spans.ranges(lefts, rights - lefts)
     y, taps = rows[span], np.array([-1, 0, 1])[:, None]
     around = opacity[(y + taps).clip(0, height - 1)[:, None], (x + taps).clip(0, width - 1)]
-    opacity[y, x] = (np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], around) + 8) // 16
+    blurred = np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], around)  # times 16
+    # The exact pixels stay as they are, so these move twice as far as a blur would take them.
+    opacity[y, x] = ((blurred + 4) // 8 - opacity[y, x]).clip(0, 255)
 
 
 def _blurred(opacity: Bytes, alpha: Bytes | None, sigma: float, curve: Doubles) -> Bytes:

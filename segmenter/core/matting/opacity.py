@@ -30,6 +30,7 @@ _FADE = ((5, 255), (1, 170), (1, 85))  # steps out from the outline, in pairs of
 _DOUBT = 0.025  # an opacity this far from the selection's is looked at more closely
 _FAINT = 0.01  # and one this near to clear or solid is rounded off
 _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
+_GAP_DEPTH = 3  # px of the first resolution, within which a gap needn't be open to the background
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -72,21 +73,36 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
         refine = partial(_refine, subject._replace(slack=slack), coarser, level, blocks)
         pool.part(0.5 / step if number else 0, 1 / step).map(refine, len(blocks))
         if number == 0 and step > 1 and not subject.slack:  # a selection drops its own strays
-            _drop_strays(level, spans.union(inside, spans.resized(subject.widened, shape, size)))
+            _drop_strays(level, inside, spans.resized(subject.widened, shape, size))
+        if step > 1:  # a whisker may be too thin to show at this resolution
+            _open_band(level.band, subject, step)
         coarser = level
     return coarser.opacity
 
 
-def _drop_strays(level: _Level, roots: Ints) -> None:
-    """Hair grows from the object. What floats apart from it is the background's grain or grit."""
+def _drop_strays(level: _Level, inside: Ints, widened: Ints) -> None:
+    """Hair grows from the object, and the gaps in it lie near the outline.
+
+    What floats apart from the object is the background's grain or grit. A gap that lies apart from
+    the background is the object's own, such as the white of an eye before a white wall.
+    """
+    size = level.opacity.shape[0], level.opacity.shape[1]
+    rim = spans.grown(spans.difference(spans.everything(size), inside), _GAP_DEPTH, size)
+    _clear_apart(level, spans.union(inside, widened), 0)
+    _clear_apart(level, spans.union(rim, widened), 255)
+
+
+def _clear_apart(level: _Level, roots: Ints, ground: int) -> None:
+    """Give the opacity `ground` to the patches that differ from it and don't reach the roots."""
     size = height, width = level.opacity.shape[0], level.opacity.shape[1]
-    faint, distinct = (spans.of_mask(level.opacity > least) for least in (0, _ATTACHED))
+    contrast = level.opacity ^ np.uint8(ground)
+    faint, distinct = (spans.of_mask(contrast > least) for least in (0, _ATTACHED))
     attached = spans.joined_to(distinct, roots, width)
     ghosts = spans.difference(faint, spans.joined_to(faint, roots, width))
     specks = spans.difference(distinct, attached)
     strays = spans.grown(spans.union(ghosts, specks), 2 * _SPREAD, size)
     strays = spans.difference(strays, spans.grown(spans.union(attached, roots), _SPREAD, size))
-    spans.fill(strays, 0, level.opacity)
+    spans.fill(strays, ground, level.opacity)
     rows, lefts, rights = spans.rows_of(strays, width)
     band_size = height, level.band.shape[1]
     spans.fill(spans.in_rows(rows, lefts, rights, band_size), 0, level.band)
@@ -108,8 +124,14 @@ def _start(subject: Subject, step: int) -> _Level:
         rings.append(spans.grown(rings[-1], reach, size))
     for ring, (_, weight) in zip(rings[:0:-1], _FADE[::-1], strict=True):
         spans.fill(ring, weight, band)
-    spans.fill(spans.reduced(subject.widened, shape[1], step, size), 255, band)
+    _open_band(band, subject, step)
     return _Level(step, np.empty((0, 0), np.uint8), band)
+
+
+def _open_band(band: Bytes, subject: Subject, step: int) -> None:
+    if len(subject.widened):
+        size = band.shape[0], band.shape[1]
+        spans.fill(spans.reduced(subject.widened, subject.rgb.shape[1], step, size), 255, band)
 
 
 def _refine(
