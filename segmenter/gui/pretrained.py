@@ -76,12 +76,11 @@ class ModelsSwitch:
             self._workspace.retry()  # they may have been on, and missing
             call()
 
-        if isinstance(lack, str):
-            lack, problem = [], lack
-        if not lack and not problem:
+        missing, problem = ([], lack) if isinstance(lack, str) else (lack, problem)
+        if not missing and not problem:
             ready()
             return
-        size = size_text(sum(model.size for model in lack or catalogue.MODELS))
+        size = size_text(sum(model.size for model in missing or catalogue.MODELS))
         text = (
             f"Download the pretrained models ({size}) from the Hugging Face Hub? It is done once. "
             f"They run on this computer, and your pictures never leave it. {catalogue.CREDIT}"
