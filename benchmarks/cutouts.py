@@ -79,12 +79,12 @@ def compare_mattes(path: Path) -> list[float]:
     depth = ndimage.distance_transform_edt(mask) + ndimage.distance_transform_edt(~mask)
     image, trimap = picture.rgb / 255, np.where(depth > _BAND, mask, 0.5)
     figures = []
-    for matte in (
-        lambda: segmenter.remove_background(picture, mask)[:, :, 3] / 255,
-        lambda: estimate_alpha_cf(image, trimap),
+    for matte, solid in (
+        (lambda: segmenter.remove_background(picture, mask)[:, :, 3], 255),
+        (lambda: estimate_alpha_cf(image, trimap), 1),
     ):
         time.sleep(_REST)
-        figures += [np.abs(matte() - truth).sum(), seconds(matte)]
+        figures += [np.abs(matte() / solid - truth).sum(), seconds(matte)]
     return figures
 
 
