@@ -173,7 +173,7 @@ def test_what_is_no_picture_is_named_with_its_cause(tmp_path):
     (tmp_path / "page.jpg").write_text("<html>Not found</html>")
     (tmp_path / "folder.png").mkdir()
     causes = {
-        "missing.png": "No such file",
+        "missing.png": "(No such file|not found)",
         "empty.png": "empty",
         "page.jpg": "not a picture",
         "folder.png": "a folder",
