@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from segmenter import __version__
 from segmenter.atomic import FilePath, check_outputs, replacing
@@ -100,9 +100,15 @@ def read_project(path: FilePath) -> Project:
     with understanding(path), ZipFile(path) as archive:
 
         def member(name: str | None) -> bytes | None:
-            if name and archive.getinfo(name).file_size > _LARGEST_MEMBER:
+            if not name:
+                return None
+            facts = archive.getinfo(name)
+            if facts.file_size > _LARGEST_MEMBER:
                 raise ValueError(f"its {name} is over 1 GB")
-            return archive.read(name) if name else None
+            # Each other method has errors of its own, and newer Pythons know more of them.
+            if facts.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                raise ValueError(f"its {name} is neither stored nor deflated")
+            return archive.read(name)
 
         index, home = json.loads(member(_INDEX) or ""), _home_of(path)
         if index["format"] != _FORMAT:

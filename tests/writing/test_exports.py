@@ -120,7 +120,8 @@ def test_a_png_records_its_settings_and_no_path(photograph, tmp_path):
         }
 
 
-def test_the_command_line_makes_the_same_file(tmp_path):
+def test_the_command_line_makes_the_same_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(recipe, "_IS_WINDOWS", False)  # shlex reads only a POSIX shell's quotes
     source = tmp_path / "-it's $HOME; [é].png"
     Image.fromarray(scene()).save(source)
     result = segmenter.segment(source, 10 / 3, 1.5, 2, "gaussian", True).merged(count=3)
