@@ -14,7 +14,7 @@ import numpy as np
 from segmenter.arrays import Bytes, Floats, Ints, Real
 from segmenter.core.meanshift.batches import Batches, new_batches, sort_by_place
 from segmenter.core.meanshift.density import Density
-from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, X, Y, on_plateau
+from segmenter.core.meanshift.points import MASS, PLACE_SIZE, WEIGHT, Points, X, Y, on_plateau
 from segmenter.core.meanshift.trails import Trails, follow_trails, new_trails
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, bits, lane_stack, load, splat, store, where
@@ -37,6 +37,7 @@ class Climb(NamedTuple):
     most_steps: int
     stride: float = 1.0  # each step but the last is lengthened by this factor
     trail_width: float = 0.0  # in bandwidths; 0 makes each point climb by itself
+    least_weight: float = 0.0  # a lighter point stays where it is
 
 
 class _Extent(NamedTuple):
@@ -166,7 +167,10 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
         features = len(batch) - _FEATURES if fixed_features == _ANY else fixed_features
         place, feature, lane = flat(points.places), flat(points.features), flat(batch)
         widest = np.float32(4 * bandwidths * climb.spatial + 2 * density.cell)
-        queue, count = flat(moving), len(moving)
+        queue, count = flat(moving), 0
+        for point in range(len(moving)):
+            queue[count] = point
+            count += place[point * PLACE_SIZE + WEIGHT] >= climb.least_weight
         # Points step together, so that they can share vectors and trails.
         for steps in range(climb.most_steps):
             if climb.trail_width:
@@ -207,6 +211,6 @@ def climb_to_modes(
     trails = new_trails(count, climb.spatial, climb.range, climb.trail_width)
     climb_points = _climber(is_gaussian, features if features <= 4 else _ANY)
     batch = np.zeros((_FEATURES + features, WIDTH), np.float32)
-    moving, goes_on = trails.leaders.copy(), np.empty(count, np.uint8)
+    moving, goes_on = np.empty(count, np.int32), np.empty(count, np.uint8)
     climb_points(density, climb, points, trails, moving, goes_on, new_batches(count), batch)
     return trails.leaders

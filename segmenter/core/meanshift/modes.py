@@ -24,6 +24,7 @@ _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
 # The last step for two Gaussian bandwidths: a narrow one would creep on by hundredths of a pixel.
 _GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.15, 0.02)
+_LEAST_SHARE = 1e-4  # of its cell, for a point to climb; noise fills a huge cell with lighter ones
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
 _TRAVEL, _EXACT_TRAVEL = 2, 10  # how far beyond its block a point can climb, in flat bandwidths
 _SPAN_VISITS = 1 << 26  # pairs of points; some milliseconds' work, so that cancelling is quick
@@ -71,6 +72,7 @@ def method_for(settings: Settings) -> Method:
         climb = Climb(spatial, range_, stop, most_steps=40, stride=1.9, trail_width=0.5)
     else:
         climb = Climb(spatial, range_, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
+    climb = climb._replace(least_weight=cell * cell * _LEAST_SHARE)
     reach = spatial * (GAUSSIAN_REACH if is_gaussian else 1)
     travel = spatial * widening * (_EXACT_TRAVEL if settings.exact else _TRAVEL)
     margin = cell * math.ceil((reach + travel) / cell) if climb.most_steps else 0
@@ -124,7 +126,7 @@ def path_from(
     point: Points, density: Density, method: Method, features: int
 ) -> tuple[Floats, Floats]:
     """One point's (x, y) and features at each plain step that it takes. The point is moved."""
-    climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0)
+    climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0, least_weight=0.0)
     places, rows = [point.places[0, :2].copy()], [point.features[0].copy()]
     for _ in range(method.climb.most_steps):
         climb_to_modes(density, climb, point, features=features, is_gaussian=method.is_gaussian)
