@@ -71,7 +71,7 @@ def make(window: Window) -> None:
     commands["job:cutout"].trigger()
     use("object", (210, 70), (290, 150), (300, 250), (150, 270), (250, 350), (360, 290), (440, 200))
     use("background", (40, 370), (40, 60), (140, 40))
-    use("background", (460, 30), (550, 120), (520, 370), (470, 330))
+    use("background", (460, 30), (550, 120), (520, 370), (458, 317))
     shoot("window-cutout")
     commands["theme:Light"].trigger()
     commands["job:segment"].trigger()
