@@ -15,6 +15,8 @@ _SMALLEST_SHARE = 1 / 8000  # of the pixels, for a segment
 # Pixels. A larger scene, slide or panorama has more things in it, not larger ones.
 _LARGEST_MEASURED, _LARGEST_COLOUR = 1600**2, 8000**2
 _PER_CONTRAST, _PER_NOISE = 0.2, 1.8
+# Noise counts in full where it is most of the variance. Under half, noisy regions would break up.
+_NOISE_SHARES, _NOISE_WEIGHTS = (0.4, 0.8), (0.5, 1)
 _MOST_CONTRAST = 70  # levels: a stark picture has faint details too
 _LEAST_RANGE = 3  # steps of the picture's type; any less, and those steps become edges
 SMALLEST_THING, _NOISE_SPECK = 3, 10  # pixels
@@ -108,6 +110,16 @@ def _colour_bandwidth(yuv: Doubles, survey: Survey) -> float:
     return max(least, math.hypot(_PER_CONTRAST * contrast, _PER_NOISE * noise))
 
 
+def _noise_weights(patches: Doubles, energies: Doubles) -> Doubles:
+    """How much each band's noise counts, by its share of a usual patch's variance.
+
+    Blending all the noise would also blend fine things that are hardly stronger, such as membranes.
+    """
+    noise, variance = np.median(energies, axis=1), np.median(patches.var(axis=(2, 3)), axis=1)
+    shares = np.divide(noise, variance, out=np.ones_like(noise), where=variance > noise)
+    return np.asarray(np.interp(shares, _NOISE_SHARES, _NOISE_WEIGHTS))
+
+
 def _band_bandwidths(patches: Doubles, survey: Survey) -> Doubles:
     """As for colour, with each band's own spread and noise, and √B because B distances add up."""
     low, _, high = survey.quantiles[:, :, None]
@@ -116,7 +128,8 @@ def _band_bandwidths(patches: Doubles, survey: Survey) -> Doubles:
     if values.size:
         spreads = np.where(high > low, values.clip(low, high), values).std(axis=1)
     if patches.size:
-        noises = _calm(_twist_energies(patches))
+        energies = _twist_energies(patches)
+        noises = _calm(energies) * _noise_weights(patches, energies)
     # Distances scatter more in few dimensions, so noise needs more room there.
     widths = np.hypot(_PER_CONTRAST * spreads, (_PER_NOISE + 1 / count) * noises) * math.sqrt(count)
     return np.where(widths > 0, widths, np.multiply(survey.units.levels, 13))

@@ -51,3 +51,16 @@ def test_a_few_calm_patches_amid_no_data_do_not_call_for_specks():
     values[:160, :160] = np.random.default_rng(0).normal(100, 1, (160, 160, 2))
     usual = 1600 * 1600 / 8000
     assert automatic_settings(segmenter.Picture.from_bands(values)).min_size > usual / 2
+
+
+def test_faint_membranes_keep_their_cells_apart(shared):
+    result = segmenter.segment(shared / "microscopy" / "xyc_8bit__membranes_nuclei_big.tif")
+    assert result.sizes.max() < result.sizes.sum() / 5  # the picture has about 80 cells
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_small_noisy_squares_stay_whole(bands):
+    random = np.random.default_rng(0)
+    means = random.uniform(0, 50, (8, 8, bands)) + np.indices((8, 8)).sum(0)[..., None] % 2 * 150
+    values = means.repeat(16, 0).repeat(16, 1) + random.normal(0, 15, (128, 128, bands))
+    assert 64 <= segmenter.segment(segmenter.Picture.from_bands(values)).count <= 75
