@@ -68,7 +68,6 @@ class OpenGroups(NamedTuple):
     links: Ints  # those that wait
     edges: Ints  # of `members`
     members: _Members  # the points at the seams
-    closed: int  # how many other groups the block has
 
 
 class BlockGroups(NamedTuple):
@@ -210,7 +209,7 @@ def _list_members(
 
 
 @kernel
-def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> tuple[int, int]:
+def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> int:
     """Replace each parent by its group's number, and list the open groups, which come first."""
     parent, opened, closed = flat(parents), 0, 0
     for i in range(len(parents)):
@@ -223,7 +222,7 @@ def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> tuple[int, int
         parent[i] = fresh if is_root else parent[parent[i]]
         numbered += is_root & own_is_open
         closed += is_root & (not own_is_open)
-    return opened, closed
+    return opened
 
 
 @routine
@@ -248,7 +247,7 @@ def group_block(
         groups.is_open[mode] = 1
     numbers, waiting = _join(groups, links)
     roots = np.empty(len(points) + 1, np.int32)
-    opened, closed = _number_groups(numbers, groups.is_open, roots)
+    opened = _number_groups(numbers, groups.is_open, roots)
     for i in range(len(waiting)):
         waiting[i, _ONE], waiting[i, _OTHER] = (
             numbers[waiting[i, _ONE]],
@@ -257,7 +256,7 @@ def group_block(
     features = rows_taken(modes.features, at_seams)
     members = _Members(taken(keys, points), points, features, taken(numbers, at_seams))
     means, weights = rows_taken(groups.means, roots[:opened]), taken(groups.weights, roots[:opened])
-    undecided = OpenGroups(means, weights, waiting.copy(), edges, members, closed)
+    undecided = OpenGroups(means, weights, waiting.copy(), edges, members)
     return BlockGroups(taken(numbers, modes.of_point), undecided)
 
 
@@ -284,16 +283,11 @@ def _join_across(joined: OpenGroups, bases: Ints, layout: Layout) -> Ints:
 
 def join_open_groups(blocks: list[OpenGroups], layout: Layout) -> list[Ints]:
     """For each block of the picture, its open groups' numbers among all open groups."""
-    means, weights, links, edges, members, _ = zip(*blocks, strict=True)
+    means, weights, links, edges, members = zip(*blocks, strict=True)
     columns = [*zip(*members, strict=True)]
     bases = np.array([bases_of([*map(len, each)]) for each in (weights, columns[0], links)])
-    joined = OpenGroups._make(
-        [
-            *map(np.concatenate, (means, weights, links, edges)),
-            _Members(*map(np.concatenate, columns)),
-            0,
-        ]
-    )
+    all_members = _Members(*map(np.concatenate, columns))
+    joined = OpenGroups._make([*map(np.concatenate, (means, weights, links, edges)), all_members])
     numbers = _join_across(joined, bases, layout)
     return [numbers[start:stop] for start, stop in pairwise(bases[0].tolist())]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from segmenter.arrays import Floats, Ints, Longs
 from segmenter.core.features import mix_row, set_row, squared_distance
+from segmenter.core.runtime.copies import counting_up
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.scratch import Scratch, empty, new_scratch
 from segmenter.core.union_find import join, number_sets
@@ -118,8 +119,6 @@ def _absorb(
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
     count = len(numbers)
-    for i in range(count):
-        flat(numbers)[i] = i
     contacts = _keep_contacts(
         regions, len(regions.contacts), contact_regions, min_size, scratch.seen
     )
@@ -172,7 +171,7 @@ def absorb_small(
 
     The contacts are between parts of regions, and `contact_regions` has the region of each part.
     """
-    numbers = np.empty(len(regions.open_groups), np.int32)
+    numbers = counting_up(len(regions.open_groups))
     scratch = _rounds_for(regions, room)
     count, contacts = _absorb(regions, contact_regions, min_size, scratch, numbers)
     return _first(regions, count, contacts), numbers
