@@ -9,7 +9,7 @@ from segmenter.arrays import Bools, Bytes, Ints
 from segmenter.colouring.adjacency import joined_alike
 from segmenter.colouring.perceptual import distinct_rows
 from segmenter.colouring.poster import Poster
-from segmenter.colouring.sampling import alpha_of
+from segmenter.colouring.sampling import alpha_of, opaque
 from segmenter.colouring.style import Style
 from segmenter.core.regions.runs import Runs, paint
 from segmenter.core.runtime.jit import frozen
@@ -97,7 +97,7 @@ def styled_image(poster: Poster, style: Style, pool: ThreadPool) -> Bytes:
         if found.is_soft:
             image[:, :, 3] = np.minimum(image[:, :, 3], alpha_of(picture))
         return image[:, :, :3].copy() if picture.alpha is None and style.background else image
-    table = np.column_stack([poster.colors, np.full(len(poster.colors), 255, np.uint8)])
+    table = opaque(poster.colors)
     table[is_background(poster)] = 0
     image = poster.paint(table)
     if picture.alpha is not None:

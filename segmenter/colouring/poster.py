@@ -13,6 +13,7 @@ from segmenter.colouring.coloring import RGB, Coloring, Lock
 from segmenter.colouring.inks import Artwork, find_artwork
 from segmenter.colouring.palette import MAX_COLORS
 from segmenter.colouring.perceptual import distinct_rows, perceived, reduced
+from segmenter.colouring.sampling import opaque
 from segmenter.colouring.shapes import Shapes, find_shapes
 from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
@@ -117,7 +118,7 @@ def paint(
     whole = joined(checked_result(result), coloring)
     if distinct:
         result, coloring = whole, Coloring(coloring.count)
-    runs, sources, is_clear = result.runs, _opaque(result.colors[1:]), None
+    runs, sources, is_clear = result.runs, opaque(result.colors[1:]), None
     artwork = None if distinct or coloring.count is None else artwork_of(result.picture, pool)
     is_redrawn = artwork is not None and result.count == result.base.count
     if artwork and is_redrawn:
@@ -178,10 +179,6 @@ def _speck_size(result: Result) -> int:
 
 def _sizes(runs: regions.Runs) -> Doubles:
     return np.bincount(runs.indices + 1, regions.run_lengths(runs))[1:].astype(np.float64)
-
-
-def _opaque(colours: Bytes) -> Bytes:
-    return np.pad(colours, ((0, 0), (0, 1)), constant_values=255)
 
 
 def _main_inks(result: Result, artwork: Artwork) -> Longs:

@@ -28,6 +28,11 @@ def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
     return rgba
 
 
+def opaque(colours: Bytes) -> Bytes:
+    """A list of RGB colours as RGBA."""
+    return np.pad(colours, ((0, 0), (0, 1)), constant_values=255)
+
+
 def premultiplied(rgba: Bytes) -> Doubles:
     colours = rgba.astype(np.float64)
     if rgba[..., 3].min(initial=255) < 255:

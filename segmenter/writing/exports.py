@@ -15,6 +15,7 @@ from segmenter.atomic import FilePath
 from segmenter.colouring import palette
 from segmenter.colouring.coloring import Coloring
 from segmenter.colouring.poster import Poster, joined, paint
+from segmenter.colouring.sampling import opaque
 from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.errors import InputError, OutputError
@@ -79,7 +80,11 @@ def save(
             result, view=view, colors=colors, style=style, threads=threads, progress=progress
         )
         return write(path, [data], result.picture, progress)
-    pixels = rendered(result, view, colors, style, pool.part(0, 0.5))
+    if kind is JPEG and _is_plain(result, view, style):
+        poster = _poster(result, view, colors, pool.part(0, 0.2))
+        pixels = poster.paint(opaque(poster.colors))  # which Pillow takes without a copy
+    else:
+        pixels = rendered(result, view, colors, style, pool.part(0, 0.5))
     return save_picture(pixels, path, source=result.picture, threads=threads, progress=progress)
 
 
@@ -103,7 +108,7 @@ def png_bytes(
     pool, style = pool_for(threads, progress), style or Style()
     text = {"Software": MARK, "Segmenter settings": json.dumps(recipe(result, view, colors, style))}
     dpi = result.picture.dpi
-    if view in FLAT_VIEWS and result.picture.alpha is None and style.keeps_pixels:
+    if _is_plain(result, view, style):
         poster = _poster(result, view, colors, pool.part(0, 0))
         table = np.vstack([poster.colors[1:2], poster.colors[1:]])  # no pixel has label 0
         if (few := palette.indexed(table[None], pool.part(0, 0))) is None:
@@ -152,10 +157,8 @@ def save_picture(
         raise OutputError(
             f"Can't write {path}: {kind.name} holds {kind.longest_side} px a side. Use .png."
         )
-    if not kind.transparent and pixels.shape[2:] == (4,):
-        if pixels[..., 3].min() < 255:
-            raise OutputError(f"Can't write {path}: {kind.name} has no transparency. Use .png.")
-        pixels = pixels[..., :3]
+    if not kind.transparent and _has_transparency(pixels):
+        raise OutputError(f"Can't write {path}: {kind.name} has no transparency. Use .png.")
     with exporting(path, source, progress) as file:
         if kind is PNG:
             file.write(_smallest_png(pixels, pool, {"Software": MARK}, dpi))
@@ -168,6 +171,10 @@ def save_picture(
         else:
             file.write(_by_pillow(pixels, kind, dpi))
     return size_of(path)
+
+
+def _has_transparency(pixels: Bytes) -> bool:
+    return pixels.shape[2:] == (4,) and np.ascontiguousarray(pixels).view("<u4").min() >> 24 < 255
 
 
 def _by_pillow(pixels: Bytes, kind: Format, dpi: tuple[float, float] | None) -> memoryview:
@@ -183,8 +190,11 @@ def _by_pillow(pixels: Bytes, kind: Format, dpi: tuple[float, float] | None) -> 
         options = {"lossless": True, "exact": True, "method": 0, "quality": 0, "exif": tags}
     if pixels.ndim == 3:  # an RGB profile doesn't fit grey
         options["icc_profile"] = srgb_profile()
-    encoded = BytesIO()
-    Image.fromarray(pixels).save(encoded, kind.name, **options)
+    if kind is JPEG and pixels.shape[2:] == (4,):
+        image = Image.frombuffer("RGBX", pixels.shape[1::-1], np.ascontiguousarray(pixels))
+    else:
+        image = Image.fromarray(pixels)
+    image.save(encoded := BytesIO(), kind.name, **options)
     return encoded.getbuffer()
 
 
@@ -229,6 +239,11 @@ def rendered(
     coloring = Coloring.of(colors)
     pixels = render(joined(result, coloring), view)
     return pixels if coloring.count is None else palette.limited(pixels, coloring.count, pool)
+
+
+def _is_plain(result: Result, view: str, style: Style) -> bool:
+    """Whether an export is just a poster's opaque regions, pixel for pixel."""
+    return view in FLAT_VIEWS and result.picture.alpha is None and style.keeps_pixels
 
 
 def _poster(result: Result, view: str, colors: int | Coloring | None, pool: ThreadPool) -> Poster:

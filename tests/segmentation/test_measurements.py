@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from label_maps import blotches, result_of
 
-from segmenter import Picture, measure
+from segmenter import Picture, Result, Settings, measure
 from segmenter.core.regions.moments import MARGIN, combined, sums_of
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Calibration, Georeference
@@ -69,6 +69,19 @@ def test_a_small_spread_survives_any_type_and_offset(dtype, offset, step):
     assert columns["std_1"] == pytest.approx(exact.std(), rel=1e-10, abs=0)
     assert columns["mean_1"] == pytest.approx(offset + exact.mean(), rel=1e-12, abs=0)
     assert (columns["min_1"], columns["max_1"]) == (values.min(), values.max())
+
+
+@given(seed=st.integers(0, 999), width=st.integers(1, 700), lowest=st.sampled_from([0, 250]))
+def test_colours_are_measured_exactly_however_long_their_runs(seed, width, lowest):
+    rgb = np.random.default_rng(seed).integers(lowest, 256, (6, width, 3), np.uint8)
+    labels = blotches(6, 3, seed).repeat(300, axis=1)[:, :width]
+    result = Result.from_labels(Picture(rgb), labels, Settings(1, 1, 1))
+    columns = measure(result)
+    for name in ("mean", "std", "min", "max"):
+        found = np.column_stack([columns[f"{name}_{band}"] for band in "rgb"])
+        for label, row in enumerate(found, 1):
+            expected = getattr(np, name)(rgb[result.labels == label], axis=0)
+            assert row == pytest.approx(expected, rel=1e-12, abs=1e-12), name
 
 
 @given(seed=st.integers(0, 999), side=st.integers(1, 20))

@@ -154,6 +154,15 @@ def test_other_formats_are_lossless_too(result, name, tmp_path):
     assert np.array_equal(pixels_of(tmp_path / name, result.image()), result.image())
 
 
+def test_a_jpeg_is_the_same_from_a_result_and_from_its_pixels_with_or_without_alpha(tmp_path):
+    result = segmenter.segment(scene())
+    segmenter.save(result, tmp_path / "result.jpg")
+    opaque = np.dstack([result.image(), np.full(result.labels.shape, 255, np.uint8)])
+    for pixels in (result.image(), opaque, np.asfortranarray(opaque)):
+        segmenter.save_picture(pixels, tmp_path / "pixels.jpg")
+        assert (tmp_path / "pixels.jpg").read_bytes() == (tmp_path / "result.jpg").read_bytes()
+
+
 def test_what_a_format_cannot_hold_is_refused(tmp_path):
     holed = segmenter.segment(np.dstack([scene(), np.tri(64, 96, dtype=np.uint8) * 255]))
     for write, cause in [

@@ -4,6 +4,7 @@ The sums of a region's parts can be combined, so a picture may be summed tile by
 whole numbers wherever the values are, and then don't depend on the order in which they are added.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmenter.arrays import Doubles, Ints
+from segmenter.core.regions.colour_sums import excess_sums, strip_sums
 from segmenter.core.regions.perimeters import add_half_steps
 from segmenter.core.regions.runs import Runs
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
@@ -27,7 +29,8 @@ LEFT, TOP, RIGHT, BOTTOM = range(4)
 LEAST, GREATEST, EXCESS, EXCESS_SQUARED = range(4)
 
 _STRIP_PIXELS = 1 << 16  # whose values stay in the cache as doubles
-_SHAPE_ROWS = 256
+_COLOUR_PIXELS = 1 << 21
+_SHAPE_ROWS = 1024
 _BANDS_AT_ONCE = 4
 
 
@@ -68,14 +71,17 @@ def sums_of(
     sums = _nothing(count, depth)
 
     def add_shapes() -> None:
-        straight, diagonal = np.zeros((2, count))
         for top in range(0, height, _SHAPE_ROWS):
             pool.progress.check()
             areas = frozen(row_areas[top : top + _SHAPE_ROWS])
             _add_shapes(runs, margin, top, *origin, areas, sums)
-            add_half_steps(
-                runs, margin, margin + top, margin + top + len(areas), straight, diagonal
-            )
+
+    def add_perimeters() -> None:
+        straight, diagonal = np.zeros((2, count))
+        for top in range(margin, margin + height, _SHAPE_ROWS):
+            pool.progress.check()
+            bottom = min(top + _SHAPE_ROWS, margin + height)
+            add_half_steps(runs, margin, top, bottom, straight, diagonal)
         sums.shape[:, STRAIGHT], sums.shape[:, DIAGONAL] = straight, diagonal
 
     def add_values(first: int) -> None:
@@ -87,11 +93,24 @@ def sums_of(
             some = some if is_8_bit else some.astype(np.float64, order="C")
             _add_values(runs, margin, top, frozen(some), first, pixels, sums)
 
+    if values.dtype == np.uint8 and depth == 3:
+        # Each strip has a table of its own, so many regions get few strips.
+        rows, strips = max(_COLOUR_PIXELS, 512 * count) // width + 1, []
+
+        def add_colours(top: int) -> None:
+            strips.append(strip_sums(runs, margin, top, values[top : top + rows], count))
+
+        colours = [partial(add_colours, top) for top in range(0, height, rows)]
+        _run([add_perimeters, add_shapes, *colours], pool)
+        return sums._replace(bands=excess_sums(strips, sums.shape[:, PIXELS]))
     # Regions reach across strips, so threads share out the fields instead of the rows.
     firsts = range(0, depth, _BANDS_AT_ONCE)
-    tasks = [*(partial(add_values, first) for first in firsts), partial(add_shapes)]
-    pool.map(lambda task: tasks[task](), len(tasks))
+    _run([*(partial(add_values, first) for first in firsts), add_perimeters, add_shapes], pool)
     return sums
+
+
+def _run(tasks: list[Callable[[], None]], pool: ThreadPool) -> None:
+    pool.map(lambda task: tasks[task](), len(tasks))
 
 
 def _runs_of(labels: Ints, count: int) -> Runs:
@@ -185,10 +204,7 @@ def _add_values(
             for band in range(depth):
                 field = flat(sums.bands[own, first_band + band])
                 begin = ((row - first_row) * width + start) * depth + band
-                if depth == 3:  # a constant stride lets the compiler use vectors for colour
-                    _add_run(value, begin, length, 3, earlier, field)
-                else:
-                    _add_run(value, begin, length, depth, earlier, field)
+                _add_run(value, begin, length, depth, earlier, field)
 
 
 @inline

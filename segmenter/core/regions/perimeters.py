@@ -9,7 +9,21 @@ import numpy as np
 
 from segmenter.arrays import Doubles, Ints
 from segmenter.core.regions.runs import Runs
+from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, inline, kernel
+
+
+def _half_steps() -> Doubles:
+    """A rim pixel's straight and diagonal ones, by a bit for each of 3 × 3 pixels on that rim."""
+    is_rim = np.arange(512)[:, None] >> np.arange(9) & 1
+    sides, corners = is_rim[:, [1, 3, 5, 7]].sum(axis=1), is_rim[:, [0, 2, 6, 8]].sum(axis=1)
+    is_straight = (sides >= 2) & (sides <= 3) & (corners <= 2)
+    is_diagonal = (sides == 0) & (corners == 2) | (sides == 1) & (corners == 3)
+    is_bent = (sides == 1) & (corners >= 1) & (corners <= 2)
+    return np.column_stack([2.0 * is_straight + is_bent, 2.0 * is_diagonal + is_bent])
+
+
+_HALF_STEPS = _half_steps()
 
 
 def add_half_steps(
@@ -17,7 +31,8 @@ def add_half_steps(
 ) -> None:
     """Add each region's half steps in these rows, but for `margin` columns at either side."""
     width = int(runs.ends[-1])
-    rims, columns = np.full((3, width + 2), -1, np.int32), np.zeros((3, width + 1), np.int32)
+    rims = np.full((3, width + lanes.WIDTH), -1, np.int32)
+    columns = np.zeros((3, width + 2), np.int32)
     _add_half_steps(runs, margin, top, bottom, rims, columns, straight, diagonal)
 
 
@@ -33,30 +48,28 @@ def _add_half_steps(
     diagonal: Doubles,
 ) -> None:
     """Three rows are kept in turn: the regions at their rims' pixels, and a list of those."""
-    width = rims.shape[1] - 2
+    width = rims.shape[1] - lanes.WIDTH
     for y in range(top - 1, bottom + 1):
         _find_rim(runs, y, flat(rims[y % 3]), flat(columns[y % 3]))
         if y <= top:
             continue
-        above, here, below = flat(rims[(y - 2) % 3]), flat(rims[(y - 1) % 3]), flat(rims[y % 3])
+        above, here, below = rims[(y - 2) % 3], rims[(y - 1) % 3], rims[y % 3]
         listed = flat(columns[(y - 1) % 3])
         for place in range(1, listed[0] + 1):
             x = listed[place]
-            if not margin < x <= width - margin:
+            own = flat(here)[x]
+            if own < 0 or not margin < x <= width - margin:
                 continue
-            own = here[x]
-            sides = _beside(here, x, own) + int(above[x] == own) + int(below[x] == own)
-            corners = _beside(above, x, own) + _beside(below, x, own)
-            is_straight = (sides >= 2) & (sides <= 3) & (corners <= 2)
-            is_diagonal = (sides == 0) & (corners == 2) | (sides == 1) & (corners == 3)
-            is_bent = (sides == 1) & (corners >= 1) & (corners <= 2)
-            straight[own] += 2 * is_straight + is_bent
-            diagonal[own] += 2 * is_diagonal + is_bent
+            pattern = _three(above, x, own) + 8 * _three(here, x, own) + 64 * _three(below, x, own)
+            flat(straight)[own] += flat(_HALF_STEPS)[2 * pattern]
+            flat(diagonal)[own] += flat(_HALF_STEPS)[2 * pattern + 1]
 
 
 @inline
-def _beside(rim: Any, x: int, own: int) -> int:
-    return int(rim[x - 1] == own) + int(rim[x + 1] == own)
+def _three(rim: Ints, x: int, own: int) -> int:
+    """A bit for each of the three pixels round `x` that is on this region's rim."""
+    found: int = lanes.bits(lanes.equal_to(rim, x - 1, own)) & 7
+    return found
 
 
 @inline
@@ -73,22 +86,23 @@ def _find_rim(runs: Runs, y: int, rim: Any, listed: Any) -> None:
             np.int64(row_start[min(y + 1, height - 1)]),
         )
         run, start, x = np.int64(row_start[y]), np.int64(0), np.int64(0)
-        while run < row_start[y + 1]:  # over the stretches in which no row of the three changes
+        last = row_start[y + 1] - 1
+        while run <= last:  # over the stretches in which no row of the three changes
             own, stop = index[run], np.int64(end[run])
             reached = min(stop, end[above], end[below])
-            if own >= 0:
-                is_bare = is_outermost | (index[above] != own) | (index[below] != own)
-                begins = x == start and (start == 0 or index[run - 1] != own)
-                finishes = reached == stop and (
-                    run + 1 == row_start[y + 1] or index[run + 1] != own
-                )
-                until = reached if is_bare else x + begins
-                for column in range(x + 1, until + 1):
-                    count += 1
-                    rim[column], listed[count] = own, column
-                if finishes and until < stop:
-                    count += 1
-                    rim[stop], listed[count] = own, stop
+            is_bare = is_outermost | (index[above] != own) | (index[below] != own)
+            begins = (x == start) & ((start == 0) | (index[max(run - 1, 0)] != own))
+            finishes = (reached == stop) & ((run == last) | (index[min(run + 1, last)] != own))
+            until = reached if is_bare else x + begins
+            # Ends are always written and only sometimes counted, since no branch could guess them.
+            rim[x + 1], listed[count + 1] = own if until > x else -1, x + 1
+            count += until > x
+            for column in range(x + 2, until + 1):
+                count += 1
+                rim[column], listed[count] = own, column
+            is_left = finishes & (until < stop)
+            rim[reached], listed[count + 1] = own if is_left else rim[reached], reached
+            count += is_left
             above += end[above] == reached
             below += end[below] == reached
             run += stop == reached
