@@ -8,11 +8,12 @@ import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Ints, Longs
 from segmenter.core.regions.runs import Runs
-from segmenter.core.runtime.jit import frozen, kernel
+from segmenter.core.runtime.jit import flat, frozen, kernel
 from segmenter.core.union_find import join_pairs, number_sets
 
 Shape = tuple[int, int]  # height, width
 _FAR = np.iinfo(np.int32).max
+_FIRST_ONLY, _SECOND_ONLY, _BOTH = 2, 4, 8  # the bits of a rule for merging two sets
 
 
 def joined(starts: Ints | Longs, stops: Ints | Longs) -> Ints:
@@ -40,39 +41,67 @@ def rows_of(spans: Ints, width: int) -> tuple[Longs, Longs, Longs]:
 
 
 def everything(shape: Shape) -> Ints:
-    return in_rows(np.arange(shape[0]), np.array(0), np.array(shape[1]), shape)
+    starts = np.arange(shape[0] if shape[1] else 0, dtype=np.int32) * np.int32(shape[1] + 1)
+    return frozen(starts[:, None] + np.array([0, shape[1]], np.int32))
 
 
 def area(spans: Ints) -> int:
     return int((spans[:, 1] - spans[:, 0]).sum())
 
 
-def union(*sets: Ints) -> Ints:
-    return joined(*np.concatenate(sets).T)
+@kernel
+def _merge(first: Ints, second: Ints, rule: int, ends: Ints) -> int:
+    """Walk along both sets' ends. After an odd number of a set's, the place is inside it."""
+    i = j = count = 0
+    while i < first.size or j < second.size:
+        one = flat(first)[i] if i < first.size else _FAR
+        other = flat(second)[j] if j < second.size else _FAR
+        flat(ends)[count] = min(one, other)
+        i, j = i + (one <= other), j + (other <= one)
+        count += (rule >> (i % 2 + 2 * (j % 2))) % 2 != count % 2
+    return count // 2
 
 
-def _gaps(spans: Ints) -> Ints:
-    return np.concatenate([[-1], spans.ravel(), [_FAR]], dtype=np.int32).reshape(-1, 2)
+def _merged(first: Ints, second: Ints, rule: int) -> Ints:
+    room = np.empty((len(first) + len(second), 2), np.int32)
+    return frozen(room[: _merge(frozen(first), frozen(second), rule, room)].copy())
+
+
+def union(spans: Ints, others: Ints) -> Ints:
+    return _merged(spans, others, _FIRST_ONLY | _SECOND_ONLY | _BOTH)
 
 
 def difference(spans: Ints, others: Ints) -> Ints:
-    return union(_gaps(spans), others).ravel()[1:-1].reshape(-1, 2)
+    return _merged(spans, others, _FIRST_ONLY)
 
 
 def intersection(spans: Ints, others: Ints) -> Ints:
-    return difference(spans, _gaps(others))
+    return _merged(spans, others, _BOTH)
+
+
+@kernel
+def _widen(spans: Ints, reach: int, width: int, wide: Ints) -> int:
+    count = 0
+    for i in range(len(spans)):
+        origin = spans[i, 0] - spans[i, 0] % (width + 1)
+        start = max(spans[i, 0] - reach, origin)
+        if count == 0 or start > wide[count - 1, 1]:
+            wide[count, 0] = start
+            count += 1
+        wide[count - 1, 1] = min(spans[i, 1] + reach, origin + width)
+    return count
 
 
 def grown(spans: Ints, reach: int, shape: Shape) -> Ints:
     """The pixels at most `reach` rows and columns away from the set."""
-    rows, lefts, rights = rows_of(spans, shape[1])
-    spans = in_rows(rows, lefts - reach, rights + reach, shape)
+    room = np.empty((len(spans), 2), np.int32)
+    spans = frozen(room[: _widen(frozen(spans), int(reach), int(shape[1]), room)])
     reached, (height, width) = 0, shape
     while reached < reach:
         step = min(reach - reached, reached + 1)
         shift, end = int(min(step, height) * (width + 1)), height * (width + 1)
         first, last = np.searchsorted(spans[:, 0], np.array([shift, end - shift], np.int32))
-        spans = union(spans[first:] - shift, spans, spans[:last] + shift)
+        spans = union(union(spans[first:] - shift, spans[:last] + shift), spans)
         reached += step
     return spans
 
@@ -132,7 +161,9 @@ def parts(spans: Ints, width: int) -> Ints:
 def joined_to(spans: Ints, seeds: Ints, width: int) -> Ints:
     """The connected parts of a set that hold a pixel of `seeds`."""
     numbers = parts(spans, width)
-    return spans[np.isin(numbers, numbers[overlaps(seeds, spans)[0]])]
+    is_seeded = np.zeros(len(spans), np.bool_)
+    is_seeded[numbers[overlaps(seeds, spans)[0]]] = True
+    return frozen(spans[is_seeded[numbers]])
 
 
 def of_runs(runs: Runs) -> Ints:
@@ -147,8 +178,10 @@ def of_runs(runs: Runs) -> Ints:
 
 
 def of_mask(mask: Bools) -> Ints:
-    padded = np.pad(mask, ((0, 0), (1, 1)))
-    changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
+    height, width = mask.shape
+    line = np.zeros(height * (width + 1) + 1, np.bool_)
+    line[1:].reshape(height, width + 1)[:, :width] = mask
+    changes = np.flatnonzero(line[1:] != line[:-1])
     return frozen(changes.astype(np.int32).reshape(-1, 2))
 
 
