@@ -16,13 +16,12 @@ from PIL import Image
 from torch import Tensor
 
 from segmenter.arrays import Bytes, Floats
-from segmenter.core import unet
 from segmenter.core.filters import doubled
 from segmenter.core.matting.blocks import TILE
 from segmenter.core.matting.cues import CUES, Crop, cues_of
 from segmenter.core.matting.opacity import WEIGHTS_FILE
 from training.composites import SIDE, Figure, blurred, composite, figure, waves
-from training.unet import Example, UNet, fit
+from training.unet import Example, Network, UNet, fit
 
 WIDTHS = (16, 16, 24)
 STEPS = 2800
@@ -53,7 +52,7 @@ def _example(crop: Crop, opacity: Floats, start: int) -> Example:
 
 
 def _both_levels(
-    shape: Figure, photographs: list[Bytes], network: unet.UNet, random: Generator
+    shape: Figure, photographs: list[Bytes], network: Network, random: Generator
 ) -> list[Example]:
     """The picture at half size, then its middle at full size with the network's first answer."""
     rgb, opacity = composite(shape, photographs, random)
@@ -98,7 +97,7 @@ def train(shared: Path, network: UNet, steps: int = STEPS, rate: float = 0.02) -
     photographs = [np.asarray(Image.open(path).convert("RGB")) for path in paths]
     figures: list[Figure] = []
 
-    def examples_from(current: unet.UNet) -> Iterator[Example]:
+    def examples_from(current: Network) -> Iterator[Example]:
         while True:
             if len(figures) < 100 or random.random() < 0.2:
                 figures.append(figure(random))

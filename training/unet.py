@@ -13,9 +13,11 @@ from segmenter.arrays import Floats
 from segmenter.core import unet
 
 Example = tuple[Floats, Floats]  # (side, side, channels) of inputs, and of what the loss needs
+Network = Callable[[Floats], Floats]  # from tiles of inputs to tiles of answers
 
 _BATCH = 16
-_REMEMBERED = 1500  # examples
+_REMEMBERED = 0.3  # of the examples so far
+_FIRST_EXAMPLES = 300
 _STEPS_PER_ROUND = 10  # after which the examples are made with the newest weights
 
 
@@ -57,27 +59,28 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def _batch(examples: list[Example], random: np.random.Generator) -> list[Tensor]:
-    """Some of the examples, half of them mirrored."""
+def _batch(examples: list[list[Tensor]], random: np.random.Generator) -> list[Tensor]:
+    """Some of the examples: half of them mirrored, and a few on their side or upside down."""
     drawn = [examples[i] for i in random.integers(len(examples), size=_BATCH)]
-    drawn[::2] = [(inputs[:, ::-1], wanted[:, ::-1]) for inputs, wanted in drawn[::2]]
-    stacks = (np.stack(arrays) for arrays in zip(*drawn, strict=True))
-    return [torch.from_numpy(stack).permute(0, 3, 1, 2) for stack in stacks]
+    drawn[::2] = [[planes.flip(1) for planes in each] for each in drawn[::2]]
+    drawn[:6] = [[planes.rot90(1 + i // 2) for planes in each] for i, each in enumerate(drawn[:6])]
+    return [torch.stack(planes).permute(0, 3, 1, 2) for planes in zip(*drawn, strict=True)]
 
 
 def fit(
     network: UNet,
-    examples_from: Callable[[unet.UNet], Iterator[Example]],
+    examples_from: Callable[[Network], Iterator[Example]],
     loss_of: Callable[[Tensor, Tensor], Tensor],
     path: Path,
     *,
     steps: int,
     uses: float,
     rate: float = 0.02,
+    precision: torch.dtype = torch.float32,
 ) -> None:
     """Fit on examples that the network's own answers lead to, each seen about `uses` times.
 
-    PyTorch's Muon takes no filters and needs bfloat16, which is slow on most processors.
+    The optimiser is Muon, written out because PyTorch's takes no filters.
     """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -86,13 +89,19 @@ def fit(
     filters = [p for p in network.parameters() if p.ndim == 4 and len(p) > 1]
     others = torch.optim.Adam([p for p in network.parameters() if p.ndim == 1 or len(p) == 1])
     momenta = [torch.zeros_like(weights) for weights in filters]
+    # One stream, so that a simulated session is played out however few examples a round takes.
+    source = examples_from(lambda tiles: newest(tiles))
     for step in range(steps):
         if step % _STEPS_PER_ROUND == 0:
-            count = round(_STEPS_PER_ROUND * _BATCH / uses) if step else _REMEMBERED // 5
-            examples += islice(examples_from(unet.UNet(network.arrays())), count)
-            del examples[:-_REMEMBERED]
+            newest = unet.UNet(network.arrays())
+            count = round(_STEPS_PER_ROUND * _BATCH / uses) if step else _FIRST_EXAMPLES
+            for inputs, wanted in islice(source, count):
+                examples.append([torch.tensor(inputs, dtype=precision), torch.tensor(wanted)])
+            del examples[: -round(_REMEMBERED * step * _BATCH / uses) - _FIRST_EXAMPLES]
         inputs, wanted = _batch(examples, random)
-        loss = loss_of(network(inputs), wanted)
+        with torch.autocast("cpu", enabled=precision == torch.bfloat16):
+            answers = network(inputs)
+        loss = loss_of(answers.float(), wanted)
         network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)
