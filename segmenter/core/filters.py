@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats
-from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.runtime.jit import flat, frozen, kernel, routine
 
 
 @kernel
@@ -29,6 +29,20 @@ def _blur(planes: Floats, weights: Floats, extend: bool, line: Floats, out: Floa
                 total[y * size + i] += weight * padded[tap * channels + i]
 
 
+@routine
+def blurred_by(planes: Floats, weights: Floats, extend: bool) -> Floats:
+    """(H, W, C) values, filtered down and across by an odd number of weights."""
+    line = np.zeros((planes.shape[1] + len(weights) - 1) * planes.shape[2], np.float32)
+    out = np.zeros(planes.shape, np.float32)
+    _blur(planes, weights, extend, line, out)
+    return out
+
+
+def gaussian_weights(sigma: float, reach: int) -> Floats:
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 1e-3)) ** 2)
+    return np.divide(weights, weights.sum()).astype(np.float32)
+
+
 def gaussian_blur(
     planes: Floats, sigma: float, *, reach: int | None = None, extend: bool = True
 ) -> Floats:
@@ -37,12 +51,8 @@ def gaussian_blur(
     It is several times as quick as SciPy's, which works a line at a time in double precision.
     """
     reach = int(3 * sigma + 0.5) if reach is None else reach
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 1e-3)) ** 2)
-    source = frozen(np.atleast_3d(planes))
-    line = np.zeros((source.shape[1] + 2 * reach) * source.shape[2], np.float32)
-    out = np.zeros(source.shape, np.float32)
-    _blur(source, (weights / weights.sum()).astype(np.float32), extend, line, out)
-    return out.reshape(planes.shape)
+    weights = gaussian_weights(sigma, reach)
+    return blurred_by(frozen(np.atleast_3d(planes)), weights, extend).reshape(planes.shape)
 
 
 @kernel

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.arrays import Floats, Ints, Longs
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
+from segmenter.core.runtime.scratch import Scratch, empty, new_scratch
 
 _ALONE = np.array([[[-1, -1, -1], [-1, 0, -1], [-1, -1, -1]]], np.int32)
 
@@ -24,6 +25,13 @@ class Layer(NamedTuple):
 
     weights: Floats  # (size, size, inputs, outputs)
     biases: Floats
+
+
+class _Layers(NamedTuple):
+    """In the order of their use, and in one array, so that one compile serves every depth."""
+
+    numbers: Floats
+    table: Longs  # for each layer: where its numbers start, its size, its inputs and its outputs
 
 
 @inline
@@ -65,8 +73,11 @@ def _convolve(
     """
     size, _, inputs, outputs = layer.weights.shape
     side, margin, stride = out.shape[1], (size - 1) // 2, source.shape[1] // out.shape[1]
-    pitch = (source.shape[1] + 2 * margin) * inputs
-    value, right, down = flat(patch), stride * inputs, stride * pitch
+    channels = source.shape[3]  # the inputs, and their padding
+    pitch = (source.shape[1] + 2 * margin) * channels
+    value, right, down = flat(patch), stride * channels, stride * pitch
+    # Without padding, the inputs under a row of the filter are one stretch of memory.
+    stretches, length = (1, size * inputs) if inputs == channels else (size, inputs)
     for tile in range(len(source)):
         if margin:
             _gather(source, neighbours, tile, patch)
@@ -77,18 +88,19 @@ def _convolve(
                     a = b = c = d = e = f = g = h = load(layer.biases, output)
                     tap = output
                     for row in range(size):
-                        start = origin + y * down + x * right + row * pitch
-                        for i in range(start, start + size * inputs):
-                            weight = load(layer.weights, tap)
-                            a += weight * splat(value[i])
-                            b += weight * splat(value[i + right])
-                            c += weight * splat(value[i + 2 * right])
-                            d += weight * splat(value[i + 3 * right])
-                            e += weight * splat(value[i + down])
-                            f += weight * splat(value[i + down + right])
-                            g += weight * splat(value[i + down + 2 * right])
-                            h += weight * splat(value[i + down + 3 * right])
-                            tap += outputs
+                        for column in range(stretches):
+                            start = origin + y * down + x * right + row * pitch + column * channels
+                            for i in range(start, start + length):
+                                weight = load(layer.weights, tap)
+                                a += weight * splat(value[i])
+                                b += weight * splat(value[i + right])
+                                c += weight * splat(value[i + 2 * right])
+                                d += weight * splat(value[i + 3 * right])
+                                e += weight * splat(value[i + down])
+                                f += weight * splat(value[i + down + right])
+                                g += weight * splat(value[i + down + 2 * right])
+                                h += weight * splat(value[i + down + 3 * right])
+                                tap += outputs
                     at = ((tile * side + y) * side + x) * outputs + output
                     _store_row(out, at, outputs, (a, b, c, d), floor)
                     _store_row(out, at + side * outputs, outputs, (e, f, g, h), floor)
@@ -150,58 +162,73 @@ def _read_out(
                 store(out, (tile * side + y) * side + x, total)
 
 
+@routine
+def _layer_at(layers: _Layers, number: int) -> Layer:
+    start, size, inputs, outputs = layers.table[number]
+    end = start + size * size * inputs * outputs
+    weights = layers.numbers[start:end].reshape(size, size, inputs, outputs)
+    return Layer(weights, layers.numbers[end : end + outputs])
+
+
+@routine
+def _apply(layer: Layer, source: Floats, neighbours: Ints, floor: float, room: Scratch) -> Floats:
+    (count, side, _, channels), size = source.shape, len(layer.weights)
+    patch = empty(room, (1, side + 2, side + 2, channels), np.float32) if size == 3 else source
+    side //= 2 if size == 2 else 1
+    out = empty(room, (count, side, side, len(layer.biases)), np.float32)
+    _convolve(source, neighbours, layer, floor, patch, out)
+    return out
+
+
+@routine
+def _run(layers: _Layers, tiles: Floats, neighbours: Ints, room: Scratch, out: Floats) -> None:
+    """After the first layer come two for each level on the way down, then two on the way up."""
+    depth, levels, planes = (len(layers.table) - 3) // 4, [tiles], tiles
+    for number in range(1 + 4 * depth):
+        is_pair_done, is_rising = number % 2 == 0, number > 2 * depth
+        floor = -np.inf if is_pair_done and is_rising else 0.0
+        planes = _apply(_layer_at(layers, number), planes, neighbours, floor, room)
+        if is_pair_done and is_rising:
+            fine = levels[2 * depth + 1 - number // 2]
+            _add_enlarged(planes, fine)
+            planes = fine
+        elif is_pair_done:
+            levels.append(planes)
+    _, side, _, channels = planes.shape
+    patch = empty(room, (1, side + 2, side + 2, channels), np.float32)
+    by_channel = empty(room, (channels, side + 2, side + 2), np.float32)
+    head, last = _layer_at(layers, -2), _layer_at(layers, -1)
+    _read_out(planes, neighbours, head, last, patch, by_channel, out)
+
+
 class UNet:
     """The twin of `training.unet.UNet`, whose layers it takes by name."""
 
     def __init__(self, arrays: Mapping[str, Floats]) -> None:
-        names = [name.removesuffix(".bias") for name in arrays if name.endswith(".bias")]
-        self._layers = {name: _layer(arrays, name) for name in names}
-        self._depth = sum(name.startswith("down") for name in names)
+        levels = range(sum(name.startswith("down") for name in arrays) // 2)
+        down = [f"{kind}.{level}" for level in levels for kind in ("down", "encode")]
+        up = [f"{kind}.{level}" for level in reversed(levels) for kind in ("decode", "up")]
+        layers = [_padded(arrays, name) for name in ("first", *down, *up, "head", "last")]
+        sizes = np.array([weights.size + biases.size for weights, biases in layers])
+        numbers = aligned(int(sizes.sum()))
+        np.concatenate([part.ravel() for layer in layers for part in layer], out=numbers)
+        shapes = [weights.shape[1:] for weights, _ in layers]
+        self._layers = _Layers(numbers, np.column_stack([sizes.cumsum() - sizes, shapes]))
 
     def __call__(self, tiles: Floats, neighbours: Ints = _ALONE) -> Floats:
         """(tiles, side, side) outputs. `neighbours` is (tiles, 3, 3), with -1 for none.
 
-        The side is a multiple of 16.
+        The side is a multiple of 16, and at least 4 on the coarsest level.
         """
-
-        def apply(name: str, source: Floats, floor: float = 0.0) -> Floats:
-            layer, (count, side, _, channels) = self._layers[name], source.shape
-            has_margin = len(layer.weights) == 3
-            patch = (
-                np.empty((1, side + 2, side + 2, channels), np.float32) if has_margin else source
-            )
-            side //= 2 if len(layer.weights) == 2 else 1
-            out = np.empty((count, side, side, len(layer.biases)), np.float32)
-            _convolve(source, neighbours, layer, floor, patch, out)
-            return out
-
-        levels = [apply("first", tiles)]
-        for level in range(self._depth):
-            levels.append(apply(f"encode.{level}", apply(f"down.{level}", levels[-1])))
-        for level in reversed(range(self._depth)):
-            coarse = apply(f"up.{level}", apply(f"decode.{level}", levels.pop()), -np.inf)
-            _add_enlarged(coarse, levels[-1])
-        count, side, _, channels = levels[0].shape
-        patch, planes = (
-            aligned(1, side + 2, side + 2, channels),
-            aligned(channels, side + 2, side + 2),
-        )
-        head, last = self._layers["head"], self._layers["last"]
-        out = np.empty((count, side, side), np.float32)
-        _read_out(levels[0], neighbours, head, last, patch, planes, out)
+        out = np.empty(tiles.shape[:3], np.float32)
+        _run(self._layers, np.require(tiles, np.float32, "CW"), neighbours, new_scratch(), out)
         return out
 
 
-def _layer(arrays: Mapping[str, Floats], name: str) -> Layer:
-    given = arrays[f"{name}.weight"].transpose(2, 3, 1, 0)
-    size, _, inputs, outputs = given.shape
-    padded_inputs, padded_outputs = (-(-count // WIDTH) * WIDTH for count in (inputs, outputs))
-    weights = aligned(
-        size, size, inputs if name in ("first", "head") else padded_inputs, padded_outputs
-    )
-    biases = aligned(padded_outputs)
-    weights[:, :, :inputs, :outputs], biases[:outputs] = given, arrays[f"{name}.bias"]
-    return Layer(weights, biases)
+def _padded(arrays: Mapping[str, Floats], name: str) -> Layer:
+    weights, biases = arrays[f"{name}.weight"].transpose(2, 3, 1, 0), arrays[f"{name}.bias"]
+    padding = 0, -len(biases) % WIDTH
+    return Layer(np.pad(weights, [(0, 0)] * 3 + [padding]), np.pad(biases, padding))
 
 
 @cache

@@ -10,7 +10,8 @@ from segmenter.core.regions.windows import Window
 from segmenter.core.runtime.jit import Scalar, kernel
 
 TILE = 16  # px
-_MOST_TILES, _LARGEST_AREA = 128, 500  # of a block, and of the box round it
+_MOST_TILES, _LARGEST_AREA = 176, 1100  # of a block, and of the box round it
+_FEW_TILES = 40  # which aren't worth a second thread
 _CONTEXT = 2  # tiles round a block's, from which colours are learned
 
 
@@ -24,14 +25,14 @@ class Block(NamedTuple):
 def blocks_of(active: Bools) -> list[Block]:
     """`active` has a truth value for each tile of the picture."""
     whole, blocks = Window.whole(active.shape), []
-    for core in _shares(active, whole):
+    for core in _shares(active, whole, _FEW_TILES):
         window, read = (core.widened(margin).within(whole) for margin in (_CONTEXT, 1))
         count = np.count_nonzero(active[read.slices])
         corners, neighbours = np.empty((count, 2), np.int32), np.empty((count, 3, 3), np.int32)
         block = Block(window.scaled(TILE), corners, neighbours, np.empty(count, np.bool_))
         _list_tiles(active, core, read, np.full(np.add(read.shape, 2), -1, np.int32), block)
         blocks.append(block)
-    return blocks
+    return sorted(blocks, key=lambda block: -len(block.corners))  # so that threads end together
 
 
 @kernel
@@ -56,7 +57,7 @@ def _list_tiles(active: Bools, core: Window, read: Window, numbers: Ints, block:
                 block.neighbours[tile, down, across] = numbers[row + down, column + across]
 
 
-def _shares(active: Bools, part: Window) -> list[Window]:
+def _shares(active: Bools, part: Window, most: int = _MOST_TILES) -> list[Window]:
     """Halve the part's tiles across their longer side, until each share is small and compact."""
     rows, columns = active[part.slices].nonzero()
     if not len(rows):
@@ -64,7 +65,7 @@ def _shares(active: Bools, part: Window) -> list[Window]:
     rows, columns = rows + part.top, np.sort(columns) + part.left
     box = Window(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
     height, width = box.shape
-    if len(rows) <= _MOST_TILES and height * width <= _LARGEST_AREA:
+    if len(rows) <= most and height * width <= _LARGEST_AREA:
         return [box]
     if height >= width:
         middle = max(int(rows[len(rows) // 2]), box.top + 1)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bools, Bytes, Floats, Ints
-from segmenter.core.filters import gaussian_blur
+from segmenter.arrays import Bytes, Floats, Ints
+from segmenter.core.filters import blurred_by, gaussian_weights
 from segmenter.core.matting.blocks import TILE
-from segmenter.core.runtime.jit import flat, frozen, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, load, store
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
+from segmenter.core.runtime.lanes import WIDTH, Lanes, load, splat, store
 
 # Models stand at nodes CELL px apart, on the corners of cells. Wide ones are a tile apart.
 CELL = 4
@@ -22,11 +22,16 @@ WIDE_OFFSET = (TILE - CELL) / 2  # px from a tile's corner to its wide node
 LEVEL = np.float32(1 / 32)  # colours are in units of 32 levels, counted from mid-grey
 
 # A node's moments. For each side: the weight, three sums of colours, and six of their products.
-OBJECT_MOMENTS, BACKGROUND_MOMENTS, _OPACITY, _MOMENTS = 0, 10, 20, 24
+OBJECT_MOMENTS, BACKGROUND_MOMENTS, _OPACITY, _MOMENTS = 0, 10, 20, 32
+# Then 4 numbers a side, whose dot product with (colour, 1) is DISTANT + |colour|², less the squared
+# distance to the side's mean. So zeros stand for a side that is absent.
+LIKENESS, DISTANT = 24, np.float32(32)
 # A node's model. Means take 3 numbers, precisions 6, and discriminants 3 weights and an offset.
 OBJECT_MEAN, BACKGROUND_MEAN, OBJECT_PRECISION, BACKGROUND_PRECISION = 0, 3, 6, 12
 DISCRIMINANT, FAINT_DISCRIMINANT, SEPARATION, OPACITY, MOTTLE, MODEL = 18, 22, 26, 27, 28, 32
 
+_REACH = 2  # nodes, of the blur that pools moments
+_TAPS, _AROUND_TAPS = gaussian_weights(1.1, _REACH), gaussian_weights(2, 2)
 _NOISE = 0.004  # the least variance: of two levels
 _HUE_NOISE = 0.1  # the variance of a strand's hue: of ten levels
 Number = Any  # a float of either width, in compiled code
@@ -83,6 +88,10 @@ def _sum_node(pixels: _Pixels, top: int, left: int, step: int, moments: Floats, 
         total[at + 3], total[at + 4], total[at + 5] = share * b, share * rr, share * gg
         total[at + 6], total[at + 7], total[at + 8] = share * bb, share * rg, share * rb
         total[at + 9] = share * gb
+        if share * n > 0.03:
+            at, r, g, b = node + LIKENESS + 4 * side, r / n, g / n, b / n
+            total[at], total[at + 1], total[at + 2] = 2 * r, 2 * g, 2 * b
+            total[at + 3] = DISTANT - r * r - g * g - b * b
 
 
 @kernel
@@ -158,83 +167,122 @@ def _discriminate(
 
 
 @inline
-def _fit(moments: Floats, node: int, models: Floats) -> None:
-    front, f = _gaussian(moments, node * _MOMENTS + OBJECT_MOMENTS)
-    back, b = _gaussian(moments, node * _MOMENTS + BACKGROUND_MOMENTS)
-    model, at, precisions = flat(models), node * MODEL, (_inverse(f), _inverse(b))
+def _fit(moments: Floats, fitted: Floats) -> None:
+    front, f = _gaussian(moments, OBJECT_MOMENTS)
+    back, b = _gaussian(moments, BACKGROUND_MOMENTS)
+    model, precisions = flat(fitted), (_inverse(f), _inverse(b))
     for i in range(3):
-        model[at + OBJECT_MEAN + i], model[at + BACKGROUND_MEAN + i] = front[i], back[i]
+        model[OBJECT_MEAN + i], model[BACKGROUND_MEAN + i] = front[i], back[i]
     for i in range(6):
-        model[at + OBJECT_PRECISION + i] = precisions[0][i]
-        model[at + BACKGROUND_PRECISION + i] = precisions[1][i]
-    separation = math.sqrt(_discriminate(front, back, f, b, 1.0, models, at + DISCRIMINANT))
-    _discriminate(front, back, f, b, 0.05, models, at + FAINT_DISCRIMINANT)
-    model[at + SEPARATION] = separation / (separation + 4)
-    model[at + OPACITY] = flat(moments)[node * _MOMENTS + _OPACITY]
-    model[at + MOTTLE] = (b[0] + b[1] + b[2]) / (b[0] + b[1] + b[2] + f[0] + f[1] + f[2])
+        model[OBJECT_PRECISION + i] = precisions[0][i]
+        model[BACKGROUND_PRECISION + i] = precisions[1][i]
+    separation = math.sqrt(_discriminate(front, back, f, b, 1.0, fitted, DISCRIMINANT))
+    _discriminate(front, back, f, b, 0.05, fitted, FAINT_DISCRIMINANT)
+    model[SEPARATION] = separation / (separation + 4)
+    model[OPACITY] = flat(moments)[_OPACITY]
+    model[MOTTLE] = (b[0] + b[1] + b[2]) / (b[0] + b[1] + b[2] + f[0] + f[1] + f[2])
     for i in range(MOTTLE + 1, MODEL):
-        model[at + i] = 0
+        model[i] = 0
 
 
-@kernel
-def _fit_all(moments: Floats, wanted: Bools, models: Floats) -> None:
-    for node in range(wanted.size):
-        if wanted[divmod(node, wanted.shape[1])]:
-            _fit(moments, node, models)
+@inline
+def _blurred_at(moments: Floats, row: int, column: int, first: int) -> Lanes:
+    """A vector of moments, averaged round a node. Those at the edge stand for those beyond."""
+    (rows, columns, _), total = moments.shape, splat(0)
+    for down in range(-_REACH, _REACH + 1):
+        y, line = min(max(row + down, 0), rows - 1), splat(0)
+        for across in range(-_REACH, _REACH + 1):
+            x = min(max(column + across, 0), columns - 1)
+            line += _TAPS[across + _REACH] * load(moments, (y * columns + x) * _MOMENTS + first)
+        total += _TAPS[down + _REACH] * line
+    return total
 
 
-@kernel
-def _back_up(wide: Floats, corners: Ints, wanted: Bools, close: Floats) -> None:
-    """Mark the nodes in and round the tiles, and add a little of the wide moments to them."""
-    rows, columns = wanted.shape
+@inline
+def _doubt_hue(moments: Floats, share: float) -> None:
+    """Add variance at right angles to the greys."""
+    for side in OBJECT_MOMENTS, BACKGROUND_MOMENTS:
+        variance = share * moments[side] * _HUE_NOISE / 3
+        for i in range(side + 4, side + 7):
+            moments[i] += 2 * variance
+            moments[i + 3] -= variance
+
+
+@inline
+def _fit_pooled(
+    moments: Floats, row: int, column: int, pooled: Floats, strands: float, models: Floats
+) -> None:
+    """Add the moments round a node to `pooled`, and fit the node to them, in its second row."""
+    for i in range(0, _OPACITY + 1, WIDTH):
+        total = load(pooled, i) + _blurred_at(moments, row, column, i)
+        store(pooled, i, total)
+        store(pooled, _MOMENTS + i, total)
+    _doubt_hue(pooled[1], strands)
+    _fit(pooled[1], models[row, column])
+
+
+@routine
+def _fit_far(wide: Floats, strands: Floats, far: Floats) -> Floats:
+    """Returns the pooled moments of each node.
+
+    Where a side has no pixels near, it takes those further off, and at last the other side's.
+    """
+    rows, columns, _ = wide.shape
+    overall = np.zeros(_MOMENTS, np.float32)
+    for node in range(rows * columns):
+        for i in range(_MOMENTS):
+            flat(overall)[i] += flat(wide)[node * _MOMENTS + i] * (1e-3 / (rows * columns))
+    for i in range(BACKGROUND_MOMENTS):
+        front, back = overall[OBJECT_MOMENTS + i], overall[BACKGROUND_MOMENTS + i]
+        overall[OBJECT_MOMENTS + i] = front + 1e-5 * back + 1e-15 * (i == 0)
+        overall[BACKGROUND_MOMENTS + i] = back + 1e-5 * front + 1e-15 * (i == 0)
+    pooled = np.empty((rows, columns, 2, _MOMENTS), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            for i in range(0, _MOMENTS, WIDTH):
+                store(pooled[row, column], i, load(overall, i))
+            middle = strands[row * TILE + TILE // 2, column * TILE + TILE // 2]
+            _fit_pooled(wide, row, column, pooled[row, column], middle, far)
+    return pooled
+
+
+@routine
+def _fit_near(moments: Floats, wide: Floats, corners: Ints, strands: Floats, near: Floats) -> None:
+    """Fit the nodes in and round the tiles, with a little of the `wide` pooled moments."""
+    rows, columns, _ = moments.shape
+    done, pooled = np.zeros((rows, columns), np.bool_), np.empty((2, _MOMENTS), np.float32)
     for tile in range(len(corners)):
         top, left = corners[tile, 0] // CELL, corners[tile, 1] // CELL
         for row in range(top, min(top + _CELLS + 1, rows)):
             for column in range(left, min(left + _CELLS + 1, columns)):
-                near, far = flat(close[row, column]), flat(wide[row // _CELLS, column // _CELLS])
-                for i in range(0 if wanted[row, column] else _MOMENTS):
-                    near[i] += np.float32(0.02) * far[i]
-                wanted[row, column] = True
+                if not done[row, column]:
+                    for i in range(0, _OPACITY + 1, WIDTH):
+                        store(pooled, i, load(wide[row // _CELLS, column // _CELLS], i) * 0.02)
+                    _fit_pooled(
+                        moments, row, column, pooled, strands[row * CELL, column * CELL], near
+                    )
+                    done[row, column] = True
 
 
-def _doubt_hue(moments: Floats, shares: Floats) -> None:
-    """Add variance at right angles to the greys."""
-    variance = _HUE_NOISE * np.array([2, 2, 2, -1, -1, -1], np.float32) / 3
-    for side in OBJECT_MOMENTS, BACKGROUND_MOMENTS:
-        moments[..., side + 4 : side + 10] += (shares * moments[..., side])[..., None] * variance
-
-
+@routine
 def models_of(
-    rgb: Bytes,
-    opacity: Floats,
-    trust: Floats,
-    corners: Ints,
-    *,
-    strict: bool = False,
-    strands: Floats | None = None,
+    rgb: Bytes, opacity: Floats, trust: Floats, strands: Floats, corners: Ints, strict: bool
 ) -> Models:
     """From a block's pixels, a guess at their opacity, and how far each is to be learned from.
 
-    With `strict`, pixels that are only nearly pure count for much less. Where `strands` is 1, hue
+    If `strict`, pixels that are only nearly pure count for much less. Where `strands` is 1, hue
     does: JPEG and cameras keep it too coarsely to show a single hair, and it would smear them.
     """
-    nodes, tiles = ([side // size for side in opacity.shape] for size in (CELL, TILE))
-    moments, wide = (np.zeros((*shape, _MOMENTS), np.float32) for shape in (nodes, tiles))
-    pixels = _Pixels(frozen(rgb), opacity, gaussian_blur(opacity, 2, reach=2), trust, strict)
-    _sum_moments(pixels, corners, np.zeros(tiles, np.uint8), moments, wide)
-    # Where a side has no pixels near, it takes those further off, and at last the other side's.
-    overall = wide.mean(axis=(0, 1))
-    overall[:_OPACITY] += 1e-5 * overall[:_OPACITY].reshape(2, -1)[::-1].ravel()
-    overall[[OBJECT_MOMENTS, BACKGROUND_MOMENTS]] += 1e-12
-    wide = gaussian_blur(wide, 1.1, reach=2) + np.float32(1e-3) * overall
-    close, wanted = gaussian_blur(moments, 1.1, reach=2), np.zeros(nodes, np.bool_)
-    _back_up(wide, corners, wanted, close)
-    if strands is not None:
-        _doubt_hue(close, strands[::CELL, ::CELL])
-        _doubt_hue(wide, strands[TILE // 2 :: TILE, TILE // 2 :: TILE])
-    near, far = (np.empty((*shape, MODEL), np.float32) for shape in (nodes, tiles))
-    _fit_all(close, wanted, near)
-    _fit_all(wide, np.ones(tiles, np.bool_), far)
+    height, width = opacity.shape
+    rows, columns = height // TILE, width // TILE
+    moments = np.zeros((rows * _CELLS, columns * _CELLS, _MOMENTS), np.float32)
+    wide = np.zeros((rows, columns, _MOMENTS), np.float32)
+    around = blurred_by(opacity.reshape(height, width, 1), _AROUND_TAPS, True)
+    pixels = _Pixels(rgb, opacity, around, trust, strict)
+    _sum_moments(pixels, corners, np.zeros((rows, columns), np.uint8), moments, wide)
+    near = np.empty((rows * _CELLS, columns * _CELLS, MODEL), np.float32)
+    far = np.empty((rows, columns, MODEL), np.float32)
+    _fit_near(moments, _fit_far(wide, strands, far), corners, strands, near)
     return Models(moments, near, far)
 
 

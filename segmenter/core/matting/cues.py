@@ -12,7 +12,7 @@ from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.matting import colour_models as cm
 from segmenter.core.matting.blocks import TILE
 from segmenter.core.matting.colour_models import CELL, MODEL, Models, colour_at
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
 
 # A pixel's cues. Those from _NEAR and _FAR on are four each, and from _CLOSEST on two.
@@ -104,17 +104,14 @@ def _closest(moments: Floats, row: int, column: int, side: int, cell: _Cell) -> 
     """The distance to the most alike of a side's colours at the nodes round the cell, squashed."""
     rows, columns, size = moments.shape
     red, green, blue = _get(cell, _RED), _get(cell, _RED + 1), _get(cell, _RED + 2)
-    m, least = flat(moments), splat(30)
+    m, most = flat(moments), splat(0)
     for y in range(max(row + 1 - _SEARCH, 0), min(row + _SEARCH + 1, rows)):
         for x in range(max(column + 1 - _SEARCH, 0), min(column + _SEARCH + 1, columns)):
-            at = (y * columns + x) * size + side
-            if m[at] > 0.03:
-                share = np.float32(1) / m[at]
-                r, g = red - m[at + 1] * share, green - m[at + 2] * share
-                b = blue - m[at + 3] * share
-                distance = r * r + g * g + b * b
-                least = where(distance < least, distance, least)
-    return _squashed(least, 0.7)
+            at = (y * columns + x) * size + cm.LIKENESS + 4 * side
+            likeness = red * m[at] + m[at + 3] + green * m[at + 1] + blue * m[at + 2]
+            most = where(most < likeness, likeness, most)
+    square = red * red + green * green + blue * blue + cm.DISTANT - most
+    return _squashed(_clipped(square, 0, 30), 0.7)
 
 
 @inline
@@ -132,10 +129,7 @@ def _compare(models: Models, top: int, left: int, cell: _Cell) -> None:
     greens = _get(cell, _MODEL + cm.OBJECT_MEAN + 1) + _get(cell, _MODEL + cm.BACKGROUND_MEAN + 1)
     _put(cell, _LIGHT, _get(cell, _RED + 1) * 0.5 - greens * 0.25)
     for side in range(2):
-        start = side * cm.BACKGROUND_MOMENTS
-        _put(
-            cell, _CLOSEST + side, _closest(models.moments, top // CELL, left // CELL, start, cell)
-        )
+        _put(cell, _CLOSEST + side, _closest(models.moments, top // CELL, left // CELL, side, cell))
 
 
 @kernel
@@ -169,7 +163,7 @@ def cues_of(crop: Crop, corners: Ints) -> Floats:
     planes[_DOWN], planes[_ACROSS] = np.indices((CELL, CELL)).reshape(2, -1) + 0.5
     planes[_SLACK], planes[_FIRST] = 2 * crop.slack, crop.is_first
     cues = np.empty((len(corners), TILE, TILE, CUES), np.float32)
-    strands = crop.widened if not crop.is_first and crop.widened.any() else None
-    models = cm.models_of(crop.rgb, crop.guess, trust, corners, strands=strands)
+    strands = np.zeros_like(crop.widened) if crop.is_first else crop.widened
+    models = cm.models_of(frozen(crop.rgb), crop.guess, trust, strands, corners, strict=False)
     _describe(crop, models, corners, planes, cues)
     return cues

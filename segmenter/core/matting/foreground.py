@@ -6,7 +6,7 @@ them, as in Forte and Pitié's "Approximate fast foreground colour estimation" (
 
 import numpy as np
 
-from segmenter.arrays import Bools, Bytes, Floats, Longs
+from segmenter.arrays import Bytes, Floats, Longs
 from segmenter.core.matting import colour_models as cm
 from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
 from segmenter.core.regions.windows import Window
@@ -18,16 +18,13 @@ _ALIKE = 0.3  # the squared distance under which the sides' means give no direct
 
 
 @kernel
-def _find_mixed_tiles(opacity: Bytes, shown: Bytes, tiles: Bools) -> None:
+def _find_mixed(opacity: Bytes, shown: Bytes, columns: Bytes) -> None:
+    """In each row of tiles, mark the columns with a pixel that is shown but not solid."""
     height, width = opacity.shape
     for y in range(height):
-        level, kept, stride = flat(opacity[y]), flat(shown[y]), 8 * TILE
-        for start in range(0, width, stride):
-            mixed = False
-            for x in range(min(stride, width - start)):
-                mixed |= (level[start + x] < 255) & (kept[start + x] > 0)
-            for x in range(start, min(start + stride, width) if mixed else 0):
-                tiles[y // TILE, x // TILE] |= (level[x] < 255) & (kept[x] > 0)
+        level, kept, mixed = flat(opacity[y]), flat(shown[y]), flat(columns[y // TILE])
+        for x in range(width):
+            mixed[x] |= (level[x] < 255) & (kept[x] > 0)
 
 
 @kernel
@@ -82,9 +79,9 @@ def own_colours(
     """The flat indices of the pixels that are `shown` but not solid, and their (n, 3) colours."""
     rgb, opacity, shown = frozen(rgb), frozen(opacity), frozen(shown)
     height, width = opacity.shape
-    tiles = np.zeros((-(-height // TILE), -(-width // TILE)), np.bool_)
-    _find_mixed_tiles(opacity, shown, tiles)
-    blocks = blocks_of(tiles)
+    mixed = np.zeros((-(-height // TILE), -(-width // TILE), TILE), np.uint8)
+    _find_mixed(opacity, shown, mixed)
+    blocks = blocks_of(mixed.any(axis=2))
 
     def unmix(number: int) -> tuple[Longs, Bytes]:
         block = blocks[number]
@@ -93,9 +90,8 @@ def own_colours(
         trust = np.ones_like(shares)
         if alpha is not None:
             trust *= padded(alpha[part], block.window) > 0
-        models = cm.models_of(
-            padded(rgb[part], block.window), shares, trust, block.corners, strict=True
-        )
+        pixels, strands = frozen(padded(rgb[part], block.window)), np.zeros(trust.shape, np.float32)
+        models = cm.models_of(pixels, shares, trust, strands, block.corners, strict=True)
         most, model = TILE * TILE * len(block.corners), np.empty(cm.MODEL, np.float32)
         places, colours = np.empty(most, np.int64), np.empty((most, 3), np.uint8)
         count = _unmix(rgb, opacity, shown, block, models.near, model, places, colours)
