@@ -63,6 +63,29 @@ def test_painted_and_erased_pixels_stand_in_the_cut_out(cutter):
     assert np.array_equal(cutter.shown[changed, 3], 255 * cutter.mask[changed])
 
 
+@pytest.mark.parametrize("key", ["G", "O"])
+def test_a_stroke_overrules_the_matte_where_the_selection_is_right(user, tmp_path, key):
+    """Two spikes reach across the selection's outline, and the matte follows them."""
+    half, spikes = np.zeros((2, 200, 300), bool)
+    half[100:] = spikes[88:100, 59:62] = spikes[88:100, 229:232] = True
+    on_object, selected = (half | spikes, half) if key == "G" else (~half & ~spikes, ~half)
+    picture = np.where(on_object[:, :, None], (240, 220, 210), (20, 160, 40))
+    Image.fromarray(picture.astype(np.uint8)).save(tmp_path / "spikes.png")
+    Image.fromarray(selected).save(tmp_path / "mask.png")
+    user.open(tmp_path / "spikes.png")
+    user.take_up("cutout")
+    user.choose("getOpenFileName", tmp_path / "mask.png")
+    user.press("Ctrl+Shift+M")
+    user.settle()
+    before = user.shown[:, :, 3].copy()
+    assert (before[92:98, 60] > 128).tolist() == on_object[92:98, 60].tolist()
+    user.press(key)
+    user.click(60, 95)
+    assert np.array_equal(user.mask, selected)
+    assert np.array_equal(user.shown[85:99, 55:66, 3], 255 * selected[85:99, 55:66])
+    assert np.array_equal(user.shown[:, 100:, 3], before[:, 100:])
+
+
 def test_grow_shrink_and_smooth_show_in_the_cut_out(cutter):
     cutter.press("Ctrl+[")
     cutter.settle()

@@ -81,6 +81,13 @@ class Edge:
     feather: float | None
     smooth: float
 
+    @classmethod
+    def of(cls, state: State) -> Self:
+        """Something must be selected."""
+        marks, finish = state[Marks], state[Finish]
+        assert marks.selection
+        return cls(marks.selection, marks.wide, marks.exact, finish.feather, finish.smooth)
+
     def cutout(self, picture: Picture, step: int, pool: ThreadPool) -> "Cutout":
         """`picture` may be a copy that is `step` times smaller."""
         from segmenter.editing.background import Cutout
@@ -121,8 +128,8 @@ class Effect(Rendering):
         marks, finish = state[Marks], state[Finish]
         if not marks.selection:
             return None
-        edge = Edge(marks.selection, marks.wide, marks.exact, finish.feather, finish.smooth)
-        return cls(edge, finish.framing if view == "cutout" else finish.blur, marks.close_up)
+        look = finish.framing if view == "cutout" else finish.blur
+        return cls(Edge.of(state), look, marks.close_up)
 
     def wants_preview(self, *, segmented: bool) -> bool:
         return not self.close_up

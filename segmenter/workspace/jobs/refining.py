@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 from segmenter.progress import Progress
+from segmenter.workspace.jobs.cutout import Edge
 from segmenter.workspace.jobs.selection import Marks, selected
 from segmenter.workspace.state.edits import Edit, Gesture
 from segmenter.workspace.state.state import State
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from segmenter.segmentation.result import Result
 
 _LASSO_LEEWAY = 3  # px of the screen inside a lasso, where the matte may still find the edge
+_PATCH = 24  # px of the screen round a stroke, in which it can overrule the matte
 
 
 def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool) -> Edit:
@@ -45,12 +48,18 @@ def box(gesture: Gesture) -> Edit:
 def _marking(name: str, mark: "Callable[[], Mark]", gesture: Gesture) -> Edit:
     def apply(state: State, result: "Result", progress: Progress) -> Marks:
         from segmenter.editing.corrections import corrected
+        from segmenter.editing.marks import Stroke
+        from segmenter.editing.overruling import overruled
 
-        strokes = (*state[Marks].strokes, mark())
-        changed = corrected(result, selected(state, result), strokes, progress=progress)
-        return replace(
-            state[Marks].selecting(changed), strokes=strokes, close_up=_is_close(gesture)
-        )
+        strokes, present = (*state[Marks].strokes, mark()), selected(state, result)
+        changed = corrected(result, present, strokes, progress=progress)
+        marks = state[Marks].selecting(changed)
+        if present and changed == present and isinstance(last := strokes[-1], Stroke):
+            # The user sees the matte, so that is what the stroke must be aimed at.
+            pool = ThreadPool(progress=progress.part(1, 1))
+            opacity = Edge.of(state).cutout(result.picture, 1, pool).matte.opacity
+            marks = marks.insisting(overruled(opacity, present, last, _PATCH * gesture.scale))
+        return replace(marks, strokes=strokes, close_up=_is_close(gesture))
 
     return Edit(name, apply)
 
