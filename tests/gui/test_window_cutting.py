@@ -54,6 +54,19 @@ def test_a_box_adds_its_object_and_a_lasso_its_pixels(cutter):
     assert cutter.mask[10:31, 60:81].all() and cutter.mask.sum() == BAR.sum() + 21**2
 
 
+def test_a_box_that_just_misses_the_pictures_edge_leaves_no_strip(user, tmp_path):
+    block = np.zeros((400, 600), bool)
+    block[150:, 200:400] = True
+    Image.fromarray(np.uint8(np.where(block[:, :, None], (220, 30, 30), 128))).save(
+        tmp_path / "a.png"
+    )
+    user.open(tmp_path / "a.png")
+    user.take_up("cutout")
+    user.press("X")
+    user.drag(user.canvas, (180, 130), (420, 397))
+    assert user.mask[-1, 205:395].all()
+
+
 def test_painted_and_erased_pixels_stand_in_the_cut_out(cutter):
     for key, place in (("E", (80, 60)), ("P", (110, 82))):
         cutter.press(key)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
+from segmenter.picture import Picture
 from segmenter.progress import Progress
 from segmenter.workspace.jobs.cutout import Edge
 from segmenter.workspace.jobs.selection import Marks, selected
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
     from segmenter.segmentation.result import Result
 
 _LASSO_LEEWAY = 3  # px of the screen inside a lasso, where the matte may still find the edge
+_SNAP = 4  # px of the screen
 _PATCH = 24  # px of the screen round a stroke, in which it can overrule the matte
 
 
 def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool) -> Edit:
     """Add or remove the area that a line points at. `view` is the part in sight, if not all is."""
 
-    def mark() -> "Mark":
+    def mark(_: Picture) -> "Mark":
         from segmenter.editing.marks import Stroke
 
         # All that is under a stroke follows it, so a broad one would spill over a thin part.
@@ -35,23 +37,30 @@ def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool)
 
 
 def box(gesture: Gesture) -> Edit:
-    """Add the object in a box."""
+    """Add the object in a box. A side near the picture's goes onto it, and so leaves no strip."""
 
-    def mark() -> "Mark":
-        from segmenter.editing.marks import Box
+    def mark(picture: Picture) -> "Mark":
+        from segmenter.editing.marks import Box, as_corners
 
-        return Box(*gesture.points[0], *gesture.points[-1])
+        left, top, right, bottom = as_corners((*gesture.points[0], *gesture.points[-1]))
+        near = _SNAP * gesture.scale
+        return Box(
+            0 if 0 < left < near else left,
+            0 if 0 < top < near else top,
+            picture.width if 0 < picture.width - right < near else right,
+            picture.height if 0 < picture.height - bottom < near else bottom,
+        )
 
     return _marking("Box", mark, gesture)
 
 
-def _marking(name: str, mark: "Callable[[], Mark]", gesture: Gesture) -> Edit:
+def _marking(name: str, mark: "Callable[[Picture], Mark]", gesture: Gesture) -> Edit:
     def apply(state: State, result: "Result", progress: Progress) -> Marks:
         from segmenter.editing.corrections import corrected
         from segmenter.editing.marks import Stroke
         from segmenter.editing.overruling import overruled
 
-        strokes, present = (*state[Marks].strokes, mark()), selected(state, result)
+        strokes, present = (*state[Marks].strokes, mark(result.picture)), selected(state, result)
         changed = corrected(result, present, strokes, progress=progress)
         marks = state[Marks].selecting(changed)
         if present and changed == present and isinstance(last := strokes[-1], Stroke):
