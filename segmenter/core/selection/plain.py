@@ -13,6 +13,7 @@ _SIDE = 96  # cells, at most
 _TOLERANCES = (5, 12, 28)  # RGB distances within which an area may vary
 _CONTRAST = 3  # an edge is clear if it is this many times the tolerance
 _EDGE = 2  # cells in which the edge may be blurred
+_SEAM = 4  # px
 
 
 @kernel
@@ -66,15 +67,22 @@ def plain_area(scene: Scene, request: Request) -> Ints | None:
             if contrast > (_CONTRAST * tolerance) ** 2 and not leaks:
                 found = _pixels_within(scene, colour, halfway, window.part_with(near))
                 found = spans.joined_to(found, claimed, width)
-                return found if _is_meant(found, request) else None
+                return found if _is_meant(found, request, scene.shape) else None
         margin *= 4
     return None
 
 
-def _is_meant(area: Ints, request: Request) -> bool:
-    """A mark at the rim of what its side has already is after more than that rim."""
-    is_new = 2 * spans.area(spans.intersection(area, request.own)) < spans.area(area)
-    return is_new and not len(spans.intersection(area, request.other_marks))
+def _is_meant(area: Ints, request: Request, shape: spans.Shape) -> bool:
+    """A mark at the rim of what its side has already is after more than that rim.
+
+    So is one on an area that stops just short of its side, as a nostril does: it leaves a seam.
+    """
+    shared, touching, near = (
+        spans.area(spans.intersection(spans.grown(area, reach, shape), request.own))
+        for reach in (0, 1, _SEAM)
+    )
+    is_new, leaves_seam = 2 * shared < spans.area(area), 2 * _SEAM * touching < near
+    return is_new and not leaves_seam and not len(spans.intersection(area, request.other_marks))
 
 
 def _pixels_within(scene: Scene, colour: Doubles, squared_distance: float, window: Window) -> Ints:
