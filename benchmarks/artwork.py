@@ -72,6 +72,52 @@ def random_logo(seed: int) -> tuple[bytes, int]:
     return f"{head}{body}</svg>".encode(), len(inks)
 
 
+def random_label(seed: int) -> tuple[bytes, int]:
+    """An SVG of a panel, outlined shapes, lettering from 11 px and thin lines, in 3 to 8 colours.
+
+    Lettering and lines lie on the ground and on the panel, and some colours are only in them.
+    """
+    random = np.random.default_rng(seed)
+    inks, count = ["#ffffff"] * (seed % 2), random.integers(3, 9)
+    while len(inks) < count:
+        ink = f"#{random.choice(_INKS.split())}"
+        if all(np.linalg.norm(_rgb(ink) - _rgb(other)) > 60 for other in inks):
+            inks.append(ink)
+
+    def legible_on(ground: str) -> str:
+        steps = np.abs([(_rgb(ink) - _rgb(ground)) @ [0.3, 0.59, 0.11] for ink in inks])
+        return inks[random.choice(np.flatnonzero(steps >= min(70, steps.max())))]
+
+    ground, panel = inks[:2]
+    body = (
+        _page(ground)
+        + f'<rect x="250.3" y="20.6" width="210" height="180" rx="18" fill="{panel}"/>'
+    )
+    for i, ink in enumerate(inks[2:]):
+        x, y, radius = random.uniform([40, 45, 14], [50, 60, 36])
+        x, y = x + 76 * (i % 3), y + 90 * (i // 3)
+        corners = _star(x, y, radius, random.integers(2, 7), 0.55)
+        shapes = f'circle cx="{x}" cy="{y}" r="{radius}"', f'polygon points="{corners}"'
+        outline = f'stroke="{legible_on(ground)}" stroke-width="{random.choice([0, 0, 1.5, 3])}"'
+        body += f'<{random.choice(shapes)} fill="{ink}" {outline}/>'
+    for x, y, sizes, under, words in (
+        (265, 70, (24, 40), panel, "No. 47"),
+        (265, 110, (12, 18), panel, "Keep cool and dry"),
+        (20, 245, (22, 40), ground, "Juniper &amp; Quince"),
+        (20, 275, (11, 17), ground, "Bottled by hand at 38 Wharf Lane, 750 ml"),
+    ):
+        font = random.choice(["serif", "sans-serif", "monospace"])
+        body += _text(x, y, random.integers(*sizes), legible_on(under), words, font)
+    for under, line in (
+        (panel, "M265 170l45-35 40 40 45-30 50 25"),
+        (ground, "M20 300q220-25 440 5"),
+    ):
+        stroke = f'stroke="{legible_on(under)}" stroke-width="{random.choice([1, 1.5, 2])}"'
+        body += f'<path d="{line}" fill="none" {stroke}/>'
+    head = '<svg xmlns="http://www.w3.org/2000/svg" width="480" height="320">'
+    return f"{head}{body}</svg>".encode(), len(inks)
+
+
 def _rgb(ink: str) -> np.ndarray:
     return np.array(list(bytes.fromhex(ink[1:])))
 

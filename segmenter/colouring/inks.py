@@ -4,15 +4,21 @@ A picture counts as artwork if a few inks explain it: its calm areas are those i
 are steep edges that mix them. Photographs and gradients fail that test.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
-from segmenter.colouring.sampling import alpha_of, norms, premultiplied, rgba_at
+from segmenter.colouring.perceptual import thinned
+from segmenter.colouring.sampling import alpha_of, distances, norms, premultiplied, rgba_at
+from segmenter.colouring.smears import as_seen
 from segmenter.colouring.thin_inks import thin_inks
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.local_inks import Inks
 from segmenter.core.tracing.mixing import Sheet, mixable
 from segmenter.core.tracing.neighbourhood import local_ranges, widened
 from segmenter.core.tracing.unmixing import Mixes, closest_inks, ink_map, unmix
@@ -21,10 +27,15 @@ from segmenter.picture import Picture
 MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
 _LEAST_CALM = 0.15  # of the picture
-_MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background
-_JUDGED = 16_000  # pixels
+_MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background, either alone
+_JUDGED = 8_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 48
+_MOST_RIPPLING = 0.75  # of the pixels beside edges; anti-aliasing alone touches a fifth
+_MOST_RIPPLED = 12
+_KEPT_HUE = 0.5  # the share of its hue that a JPEG leaves on a thin stroke
+# A small shape of a JPEG: its ripples and its distance from other inks, and its calm pixels.
+_RIPPLE, _RIPPLED_APART, _RIPPLED_PIXELS = 30, 55, 8
 
 
 @dataclass(frozen=True)
@@ -38,19 +49,29 @@ class _Medium:
     off_peak: float  # the share of flat pixels that may be impure
     noise: float
     chroma: float
+    smear: float  # the share of an edge's step by which the pixels near it may be off
 
 
-_LOSSLESS = _Medium(flat=0, margin=0, pure=0, apart=3, off_peak=0.15, noise=4, chroma=1.0)
-_LOSSY = _Medium(flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12)
+_LOSSLESS = _Medium(flat=0, margin=0, pure=0, apart=3, off_peak=0.15, noise=4, chroma=1.0, smear=0)
+_LOSSY = _Medium(
+    flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12, smear=0.06
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Artwork:
+    sheet: Sheet
     inks: Bytes  # (n, 4) RGBA
     indices: Bytes  # (H, W): each pixel's ink
     fringe: Bytes  # (H, W): the other ink in each pixel
-    chroma: float  # the weight of colour beside lightness, in reading its edges
+    solid: int  # the number of inks, from the first, that aren't thin
     is_lossy: bool
+    without: "dict[tuple[int, ...], Artwork]" = field(default_factory=dict)  # some of its inks
+
+    @cached_property
+    def areas(self) -> Doubles:
+        """Each ink's pixels."""
+        return np.bincount(self.indices.ravel(), minlength=len(self.inks)).astype(np.float64)
 
 
 def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
@@ -74,16 +95,48 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
     ranges = local_ranges(rgb, alpha, pool.part(0, 0.1))
     medium = _LOSSY if is_jpeg else _medium(ranges)
     sheet = Sheet(rgb, alpha, ranges, medium.chroma, float(medium.noise))
-    if (inks := _solid_inks(sheet, medium)) is None:
+    wide_ranges = widened(ranges, medium.margin)
+    if (inks := _solid_inks(sheet, wide_ranges, medium)) is None:
         return None
-    closest = closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
+    if medium is _LOSSY:
+        inks = np.vstack([inks, _rippled_inks(sheet, wide_ranges, inks)])
+    solid, closest = len(inks), closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
     if len(thin := thin_inks(sheet, inks, closest, is_lossy=medium is _LOSSY)):
         inks = np.vstack([inks, thin])
         closest = closest_inks(sheet, mixable(inks), pool.part(0.2, 0.3))
-    mixes = unmix(sheet, mixable(inks), closest, pool.part(0.3, 1))
-    if not _is_explained(sheet, medium, inks, mixes):
+    mixes = unmix(sheet, _looks(inks, is_lossy=medium is _LOSSY), closest, pool.part(0.3, 1))
+    if not _is_explained(sheet, wide_ranges, medium, inks, mixes):
         return None
-    return Artwork(inks, ink_map(mixes), mixes.minor, medium.chroma, medium is _LOSSY)
+    return Artwork(sheet, inks, ink_map(mixes), mixes.minor, solid, medium is _LOSSY)
+
+
+def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
+    """Without the thin inks of a JPEG, if they alone find no room in a palette of `count`.
+
+    They are then likely to be smears of several others, so their pixels are sorted afresh.
+    """
+    shown = np.flatnonzero(artwork.inks[:, 3])
+    if not artwork.is_lossy or len(artwork.inks) == artwork.solid or count >= len(shown):
+        return artwork
+    colours = artwork.inks[shown, :3]
+    is_chosen = (colours[:, None] == thinned(colours, artwork.areas[shown], count)[0]).all(axis=2)
+    dropped = tuple(shown[~is_chosen.any(axis=1)].tolist())
+    if min(dropped, default=0) >= artwork.solid and dropped not in artwork.without:
+        sheet, inks = artwork.sheet, np.delete(artwork.inks, dropped, axis=0)
+        closest = closest_inks(sheet, mixable(inks), pool.part(0, 0))
+        mixes = unmix(sheet, _looks(inks, is_lossy=True), closest, pool.part(1, 1))
+        fewer = Artwork(sheet, inks, ink_map(mixes), mixes.minor, artwork.solid, is_lossy=True)
+        artwork.without[dropped] = fewer
+    return artwork.without.get(dropped, artwork)
+
+
+def _looks(inks: Bytes, *, is_lossy: bool) -> Inks:
+    strokes = np.tile(inks, (len(inks), 1, 1))
+    if is_lossy:
+        seen = as_seen(inks.astype(float), inks[:, None].astype(float), _KEPT_HUE)
+        is_opaque = np.minimum.outer(inks[:, 3], inks[:, 3]) == 255
+        strokes[is_opaque] = seen[is_opaque].clip(0, 255).round()
+    return Inks(mixable(inks), mixable(strokes.reshape(-1, 4)).reshape(strokes.shape))
 
 
 def _strips(rgb: Bytes, alpha: Bytes, count: int, rows: int) -> tuple[Bytes, Bytes]:
@@ -105,8 +158,10 @@ def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
 
 def _medium(ranges: Bytes) -> _Medium:
     """Pixels that have been through a lossy format ripple beside their edges."""
-    counts = np.bincount(ranges[:: 1 + ranges.size // 150_000].ravel(), minlength=256)
-    return _LOSSY if counts[1 : 2 * _CALM].sum() > 0.25 * counts[2 * _CALM :].sum() else _LOSSLESS
+    step = 1 + ranges.size // _LARGE
+    rows = ranges[np.arange(len(ranges)) // _STRIP_ROWS % step == 0] if step > 1 else ranges
+    beside = rows[(rows < _STEEP) & (widened(rows, 2) >= _STEEP)] if rows.max() >= _STEEP else rows
+    return _LOSSY if np.count_nonzero(beside) > _MOST_RIPPLING * beside.size else _LOSSLESS
 
 
 def _tally(sheet: Sheet, places: Longs) -> tuple[Bytes, Longs]:
@@ -115,32 +170,59 @@ def _tally(sheet: Sheet, places: Longs) -> tuple[Bytes, Longs]:
     return words.view(np.uint8).reshape(-1, 4), counts
 
 
-def _solid_inks(sheet: Sheet, medium: _Medium) -> Bytes | None:
+def _solid_inks(sheet: Sheet, ranges: Bytes, medium: _Medium) -> Bytes | None:
     """The peaks among the colours of flat areas; None if those colours don't gather in peaks."""
-    is_flat = widened(sheet.ranges, medium.margin) <= medium.flat
+    is_flat = ranges <= medium.flat
     # One pixel in eight stands for the rest, but none of the small areas is skipped.
     is_first = is_flat.copy()
     is_first[:, 1:] &= ~is_flat[:, :-1]
     is_first[:, ::8] = is_flat[:, ::8]
     colours, counts = _tally(sheet, np.flatnonzero(is_first))
-    inks: list[Doubles] = []
-    shown, impure, members = premultiplied(colours), [], []
-    while counts.any():
-        near = (norms(shown - shown[counts.argmax()]) <= medium.apart) & (counts > 0)
-        if counts[near].sum() < (6 if medium.margin else 1):
-            break
-        if len(inks) == MOST_INKS:
-            return None
-        ink = np.quantile(colours[near], 0.5, 0, method="inverted_cdf", weights=counts[near])
+    inks, impure, members = [], [], []
+    for ink, near in islice(
+        _peaks(colours, counts, medium.apart, 6 if medium.margin else 1), MOST_INKS + 1
+    ):
         inks.append(ink)
-        impure.append(counts[near & (norms(colours - ink.astype(float)) > medium.pure)].sum())
+        impure.append(counts[near] @ (norms(colours[near] - ink.astype(float)) > medium.pure))
         members.append(counts[near].sum())
-        counts[near] = 0
     # The first ink is the background, which a photograph can have too.
     slack = np.count_nonzero(sheet.ranges > _STEEP) / 100
     if not inks or sum(impure[1:]) > medium.off_peak * (sum(members[1:]) + slack):
         return None
-    return np.array(inks, np.uint8)
+    return np.array(inks) if len(inks) <= MOST_INKS else None
+
+
+def _rippled_inks(sheet: Sheet, ranges: Bytes, known: Bytes) -> Bytes:
+    """Those of shapes so small that ringing leaves nothing of them flat."""
+    colours, counts = _tally(sheet, np.flatnonzero((ranges > _LOSSY.flat) & (ranges <= _RIPPLE)))
+    gaps = distances(premultiplied(known), premultiplied(colours)).min(axis=0)
+    peaks = _peaks(colours, counts * (gaps > _RIPPLED_APART), _RIPPLE, _RIPPLED_PIXELS)
+    inks = np.array([ink for ink, _ in islice(peaks, _MOST_RIPPLED)], np.uint8).reshape(-1, 4)
+    # A soft edge is as calm, but it mixes two other inks.
+    ends = premultiplied(known)
+    steps, offsets = ends[:, None] - ends, premultiplied(inks)[:, None, None] - ends
+    shares = ((offsets * steps).sum(axis=3) / (norms(steps) ** 2 + 1)).clip(0, 1)
+    return inks[norms(offsets - shares[..., None] * steps).min(axis=(1, 2)) > _LOSSY.apart]
+
+
+def _peaks(
+    colours: Bytes, counts: Longs, apart: float, fewest: int
+) -> Iterator[tuple[Bytes, Longs]]:
+    """The commonest colours in turn, each as the median of those near it, and which those are."""
+    shown, counts = premultiplied(colours), counts.copy()
+    while counts.any():
+        near = np.flatnonzero((norms(shown - shown[counts.argmax()]) <= apart) & (counts > 0))
+        if counts[near].sum() < fewest:
+            return
+        yield _median(colours[near], counts[near]), near
+        counts[near] = 0
+
+
+def _median(colours: Bytes, counts: Longs) -> Bytes:
+    """Of each channel. `np.quantile` with weights takes ten times as long."""
+    below = np.cumsum([np.bincount(channel, counts, 256) for channel in colours.T], axis=1)
+    median: Bytes = (below < below[:, -1:] / 2).sum(axis=1).astype(np.uint8)
+    return median
 
 
 def _mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
@@ -151,7 +233,9 @@ def _mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
     return mixed
 
 
-def _is_explained(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> bool:
+def _is_explained(
+    sheet: Sheet, wide_ranges: Bytes, medium: _Medium, inks: Bytes, mixes: Mixes
+) -> bool:
     """Whether, the background apart, nearly all pixels are an ink or lie on a steep edge."""
     height, width = sheet.ranges.shape
     step = 1 + height * width // _JUDGED
@@ -160,10 +244,9 @@ def _is_explained(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> b
     major, ranges = mixes.major.ravel()[places], sheet.ranges.ravel()[places]
     from_ink = norms(pixels - colours.take(major, axis=0))
     from_mix = norms(pixels - _mixed(inks, mixes, places))
-    allowed = 3 + medium.noise / 2.5
+    allowed = 3 + medium.noise / 2.5 + medium.smear * wide_ranges.ravel()[places]
     is_stray = (from_ink > allowed + 2.0 * ranges) | (from_mix > allowed + 0.6 * ranges)
-    if is_stray.sum() > _MOST_STRAY * (is_stray | (major != 0) | (ranges > _STEEP)).sum():
-        return False
+    stray = is_stray.sum() / max(1, (is_stray | (major != 0) | (ranges > _STEEP)).sum())
     # Inks can be laid close along any gradient, but then its pixels are spread between them.
     is_inner = ranges < _STEEP
     for offset in (-width, -1, 1, width):
@@ -171,4 +254,4 @@ def _is_explained(sheet: Sheet, medium: _Medium, inks: Bytes, mixes: Mixes) -> b
     gaps = (norms(colours[:, None] - colours) + 255 * np.eye(len(inks))).min(axis=1)
     is_between = is_inner & (from_ink > 0.2 * gaps[major])
     judged = (is_between | (is_inner & (major != 0))).sum() + 0.2 * (~is_inner).sum()
-    return bool(is_between.sum() <= _MOST_BETWEEN * judged)
+    return bool(stray / _MOST_STRAY + is_between.sum() / max(1, judged) / _MOST_BETWEEN <= 1)

@@ -21,7 +21,7 @@ from segmenter.core.tracing.raster import rasterise
 from segmenter.core.tracing.subpixel import Evidence
 
 # Tolerances in px. A photograph's grows with its size, since it is seen as a whole.
-_LOSSLESS, _LOSSY, _PHOTOGRAPH, _PER_SIDE = 0.2, 0.26, 0.7, 1 / 2500
+_ARTWORK, _PHOTOGRAPH, _PER_SIDE = 0.22, 0.7, 1 / 2500
 _RINGING = 40.0  # levels, at worst, on a JPEG's edges
 
 
@@ -59,7 +59,7 @@ def outlines_of(poster: Poster, style: Style, pool: ThreadPool, *, joining: bool
     )
     if is_clear is not None:
         fine[1:-1, 1:-1][is_clear] = framed[1:-1, 1:-1][is_clear] = 0
-    chroma, noise = (artwork.chroma, _RINGING * artwork.is_lossy) if artwork else (0.5, 0.0)
+    chroma, noise = (artwork.sheet.chroma, _RINGING * artwork.is_lossy) if artwork else (0.5, 0.0)
     rgb, sources = frozen(picture.rgb), mixable(poster.sources)
     evidence = Evidence(rgb, alpha_of(picture), fine, sources, chroma, noise, bool(artwork))
     tolerance = style.tolerance or default_tolerance(poster)
@@ -69,7 +69,7 @@ def outlines_of(poster: Poster, style: Style, pool: ThreadPool, *, joining: bool
 
 def default_tolerance(poster: Poster) -> float:
     if poster.artwork:
-        return _LOSSY if poster.artwork.is_lossy else _LOSSLESS
+        return _ARTWORK
     return max(_PHOTOGRAPH, _PER_SIDE * max(poster.result.picture.rgb.shape[:2]))
 
 

@@ -66,6 +66,16 @@ def reduced(colours: Bytes, areas: Doubles, count: int) -> tuple[Bytes, Longs]:
     return palette.round().astype(np.uint8), groups[which]
 
 
+def thinned(colours: Bytes, areas: Doubles, count: int) -> tuple[Bytes, Longs]:
+    """As `reduced`, but from among these few colours: the least missed go first."""
+    points, kept = perceived(colours), np.arange(len(colours))
+    costs = areas[:, None] * ((points[:, None] - points) ** 2).sum(axis=2)
+    while len(kept) > count:
+        own, (least, second) = costs[:, kept].argmin(axis=1), np.sort(costs[:, kept]).T[:2]
+        kept = np.delete(kept, np.bincount(own, second - least, len(kept)).argmin())
+    return colours[kept], costs[:, kept].argmin(axis=1)
+
+
 def _coded(points: Doubles) -> Bytes:
     codes: Bytes = (200 * points + [0.5, 128.5, 128.5]).clip(0, 255).astype(np.uint8)
     return codes

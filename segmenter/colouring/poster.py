@@ -10,9 +10,9 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Ints, Longs
 from segmenter.colouring.adjacency import joined_alike
 from segmenter.colouring.coloring import RGB, Coloring, Lock
-from segmenter.colouring.inks import Artwork, find_artwork
+from segmenter.colouring.inks import Artwork, find_artwork, narrowed
 from segmenter.colouring.palette import MAX_COLORS
-from segmenter.colouring.perceptual import distinct_rows, perceived, reduced
+from segmenter.colouring.perceptual import distinct_rows, perceived, reduced, thinned
 from segmenter.colouring.sampling import opaque
 from segmenter.colouring.shapes import Shapes, find_shapes
 from segmenter.core.regions import runs as regions
@@ -23,9 +23,9 @@ from segmenter.segmentation.automatic import SMALLEST_THING, automatic_settings
 from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import distinct_colors
 
-# Neither depends on the number of colours, so that control stays live.
+# Kept, so that the number of colours stays a live control.
 _artworks: WeakKeyDictionary[Picture, Artwork | None] = WeakKeyDictionary()
-_shapes: WeakKeyDictionary[Result, Shapes] = WeakKeyDictionary()
+_shapes: WeakKeyDictionary[Result, dict[Artwork, Shapes]] = WeakKeyDictionary()
 
 
 class Swatch(NamedTuple):
@@ -119,12 +119,14 @@ def paint(
     if distinct:
         result, coloring = whole, Coloring(coloring.count)
     runs, sources, is_clear = result.runs, opaque(result.colors[1:]), None
-    artwork = None if distinct or coloring.count is None else artwork_of(result.picture, pool)
+    artwork = None
+    if not distinct and coloring.count and (artwork := artwork_of(result.picture, pool)):
+        artwork = narrowed(artwork, coloring.count, pool)
     is_redrawn = artwork is not None and result.count == result.base.count
     if artwork and is_redrawn:
-        if result not in _shapes:
-            _shapes[result] = find_shapes(result.picture, artwork, _speck_size(result))
-        runs, inks, is_clear = _shapes[result]
+        if artwork not in (shapes := _shapes.setdefault(result, {})):
+            shapes[artwork] = find_shapes(result.picture, artwork, _speck_size(result))
+        runs, inks, is_clear = shapes[artwork]
         sources = artwork.inks[inks]
     elif artwork:
         sources = artwork.inks[_main_inks(result, artwork)]
@@ -196,9 +198,7 @@ def _palette(
     """The palette and each region's entry. With `is_exact`, each entry is one of the colours."""
     colours, which = distinct_rows(colours)
     areas = np.bincount(which, sizes).astype(np.float64)
-    found, entries = reduced(colours, areas, count)
-    if is_exact:
-        found[entries[areas.argsort()]] = colours[areas.argsort()]  # the last, the largest, stays
+    found, entries = (thinned if is_exact else reduced)(colours, areas, count)
     if not locks:
         return found, entries[which]
     # Locks take over the entries most like them, so that locking a colour changes no other.

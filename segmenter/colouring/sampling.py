@@ -43,3 +43,10 @@ def premultiplied(rgba: Bytes) -> Doubles:
 def norms(vectors: Doubles) -> Doubles:
     lengths: Doubles = np.sqrt(np.einsum("...c,...c->...", vectors, vectors))
     return lengths
+
+
+def distances(ones: Doubles, others: Doubles) -> Doubles:
+    """(ones, others): between each two rows."""
+    squares = norms(ones)[:, None] ** 2 + norms(others) ** 2 - 2 * ones @ others.T
+    lengths: Doubles = np.sqrt(np.maximum(squares, 0))
+    return lengths

@@ -7,8 +7,9 @@ one that explains most of the rest.
 
 import numpy as np
 
-from segmenter.arrays import Bools, Bytes, Doubles
+from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.sampling import LUMA, norms, premultiplied
+from segmenter.colouring.smears import as_seen, unclipped, with_own_hue
 from segmenter.core.tracing.crests import Crests, find_crests
 from segmenter.core.tracing.mixing import Sheet
 from segmenter.core.tracing.unmixing import THINNEST
@@ -16,7 +17,9 @@ from segmenter.core.tracing.unmixing import THINNEST
 _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
-_CLIPPED_HUE = 1.25  # makes up for the part of a smeared hue that white cannot hold
+_KEPT_HUES = (0.35, 0.7)  # shares of its hue that a JPEG leaves on a stroke's crest
+_BROAD = 2.3  # px: a stroke this wide covers its crest wholly,
+_STEADY, _STEADY_SHARE = 1.7, 0.8  # and so does one that is this wide at most of a tile's crests
 _OVERSHOOT = 1.12  # resizing with a sharp filter takes a stroke past its ink
 
 
@@ -26,22 +29,21 @@ def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> 
     crests = _crests(sheet, known, closest, is_lossy=is_lossy)
     # Where three colours meet, or JPEG rings, a few crests always fit no ink.
     least = _LEAST_CRESTS + is_lossy * max(_LEAST_CRESTS, _LEAST_SHARE * len(crests.colours))
-    is_open: Bools = _misses(crests, known).min(axis=0) > limit
+    is_open: Bools = ~_fits(crests, known, limit, is_lossy=is_lossy)
     found: list[Doubles] = []
-    y, x = np.divmod(crests.places, closest.shape[1])
-    tiles = y // _TILE * (closest.shape[1] // _TILE + 1) + x // _TILE
+    tiles = _tiles(crests, closest.shape[1])
     while len(found) < _MOST:
         if is_lossy:  # noise is scattered, but a word or a line is all in its ink
             is_open &= (np.bincount(tiles, is_open) > 1 + _TILE_SHARE * np.bincount(tiles))[tiles]
         if is_open.sum() < least:
             break
         rest = crests.where(is_open)
-        misses = _misses(rest, rest.colours[:: 1 + len(rest.colours) // _CANDIDATES])
+        misses = _misses(rest, rest.colours[:: 1 + len(rest.colours) // _CANDIDATES, None])
         members = misses[np.maximum(1 - (misses / limit) ** 2, 0).sum(axis=1).argmax()] <= limit
         if members.sum() < least:
             break
         ink = _ink_of(rest.where(members), is_lossy=is_lossy)
-        is_open[is_open] = ~members & (_misses(rest, ink[None])[0] > limit)
+        is_open[is_open] = ~members & ~_fits(rest, ink[None], limit, is_lossy=is_lossy)
         offsets = np.vstack([known, *found]) - ink
         # JPEG bleeds hues across edges, so a new ink must differ by more than that.
         if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
@@ -59,33 +61,49 @@ def _revised(
     """Each ink from the crests that no other explains, since an early one also took later ones'."""
     kept: list[Doubles] = []
     for i, ink in enumerate(found):
-        fits = _misses(crests, np.vstack([ink, known, *kept, *found[i + 1 :]])) <= limit
-        if (is_own := fits[0] & ~fits[1:].any(axis=0)).sum() >= _LEAST_CRESTS:
+        others = np.vstack([known, *kept, *found[i + 1 :]])
+        is_own = _fits(crests, ink[None], limit, is_lossy=is_lossy)
+        is_own[is_own] = ~_fits(crests.where(is_own), others, limit, is_lossy=is_lossy)
+        if is_own.sum() >= _LEAST_CRESTS:
             kept.append(_ink_of(crests.where(is_own), is_lossy=is_lossy))
     return kept
 
 
+def _fits(crests: Crests, inks: Doubles, limit: float, *, is_lossy: bool) -> Bools:
+    """For each crest, whether a stroke of one of these inks can have it."""
+    fits: Bools = _misses(crests, inks[:, None]).min(axis=0) <= limit
+    for kept in _KEPT_HUES if is_lossy else ():
+        rest = crests.where(~fits)
+        _, first, which = np.unique(rest.grounds @ LUMA, return_index=True, return_inverse=True)
+        seen = as_seen(inks[:, None], rest.grounds[first], kept)
+        fits[~fits] = _misses(rest, seen[:, which]).min(axis=0) <= limit
+    return fits
+
+
 def _misses(crests: Crests, inks: Doubles) -> Doubles:
-    """(inks, crests): how far each crest is from the mixes of an ink with its ground."""
-    spans, offsets = inks[:, None] - crests.grounds, crests.colours - crests.grounds
+    """(inks, crests): how far each crest is from the mixes of an ink with its ground.
+
+    `inks` is (inks, 1, 4), or (inks, crests, 4) if they look different at each crest.
+    """
+    spans, offsets = inks - crests.grounds, crests.colours - crests.grounds
     lengths = norms(spans) + 1e-9
     shares = np.einsum("icv,cv->ic", spans, offsets) / lengths**2
-    shares = shares.clip(0.9 * crests.is_broad, _OVERSHOOT)
+    shares = shares.clip(0.9 * (crests.widths >= _BROAD), _OVERSHOOT)
     shares *= crests.strengths >= THINNEST * lengths  # in that ink, it would be too thin to draw
     return norms((crests.grounds + shares[:, :, None] * spans).clip(0, 255) - crests.colours)
 
 
 def _ink_of(crests: Crests, *, is_lossy: bool) -> Doubles:
     """The colour of the purest of these crests."""
-    colours = crests.colours
-    if crests.is_broad.sum() >= _LEAST_CRESTS:
-        return np.median(colours[crests.is_broad], axis=0)
+    colours, is_broad = crests.colours, crests.widths >= _BROAD
     ground = crests.grounds[(crests.grounds @ LUMA).argsort()[len(colours) // 2]]
+    if is_broad.sum() >= _LEAST_CRESTS:
+        return unclipped(np.median(colours[is_broad], axis=0), ground)
     colours = colours[(crests.grounds == ground).all(axis=1)]
     reach = norms(colours - ground)
     reach[THINNEST * reach > np.median(crests.strengths)] = 0  # it could not draw most of them
     if is_lossy:
-        return np.median(colours[reach >= np.quantile(reach, 0.7)], axis=0)
+        return unclipped(np.median(colours[reach >= np.quantile(reach, 0.7)], axis=0), ground)
     kinds, counts = np.unique(colours[reach >= 0.9 * reach.max()], axis=0, return_counts=True)
     purest: Doubles = kinds[counts.argmax()] if counts.max() > 3 else colours[reach.argmax()]
     return purest
@@ -95,20 +113,16 @@ def _crests(sheet: Sheet, known: Doubles, closest: Bytes, *, is_lossy: bool) -> 
     places = np.flatnonzero(sheet.ranges > int(sheet.noise / 8))
     places = places[:: 1 + len(places) // _SAMPLE].copy()
     crests = find_crests(sheet, known.astype(np.float32), closest, places, 45 if is_lossy else 20)
-    if is_lossy:
-        return crests._replace(colours=_with_own_hue(crests))
-    return crests._replace(is_broad=np.zeros_like(crests.is_broad))
+    if not is_lossy:  # any crest that is pure has its ink exactly, so widths aren't needed
+        return crests._replace(widths=np.zeros_like(crests.widths))
+    tiles = _tiles(crests, closest.shape[1])
+    wide, every = np.bincount(tiles, crests.widths >= _STEADY), np.bincount(tiles)
+    widths = np.where((wide > 2 + _STEADY_SHARE * every)[tiles], np.inf, crests.widths)
+    colours = with_own_hue(crests.colours, crests.grounds, crests.surroundings - crests.grounds)
+    return crests._replace(colours=colours, widths=widths)
 
 
-def _with_own_hue(crests: Crests) -> Doubles:
-    """JPEG keeps a stroke's lightness but smears its hue. This gathers the hue from around it."""
-    colours, grounds = crests.colours, crests.grounds
-    smears = crests.surroundings - grounds
-    lumas, spread = colours @ LUMA, smears @ LUMA
-    gains = ((lumas - grounds @ LUMA) * spread / (spread**2 + 1)).clip(1, 16)
-    restored = grounds + gains[:, None] * smears
-    hues = restored[:, :3] - (restored @ LUMA)[:, None]
-    hues *= np.where(grounds @ LUMA > 245, _CLIPPED_HUE, 1)[:, None]
-    room = np.where(hues > 0, 255 - lumas[:, None], lumas[:, None]) / (np.abs(hues) + 1e-9)
-    rgb = lumas[:, None] + hues * room.min(axis=1, keepdims=True, initial=1)
-    return np.where(np.isnan(smears), colours, np.column_stack([rgb, colours[:, 3]]))
+def _tiles(crests: Crests, width: int) -> Longs:
+    y, x = np.divmod(crests.places, width)
+    tiles: Longs = y // _TILE * (width // _TILE + 1) + x // _TILE
+    return tiles

@@ -1,5 +1,7 @@
 """Palettes of photographs, and the inks of flat artwork."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
 from artwork import GREY, NAVY, RED, WHITE, as_jpeg, badge, drawn
@@ -87,6 +89,64 @@ def test_each_letter_of_a_jpeg_has_one_ink_beside_similar_ones():
     image = segmenter.paint(segmenter.segment(as_jpeg(truth, 75)), 4).image()
     letters = image[(truth == azure).all(axis=2)].astype(int)
     assert (np.abs(letters - azure).max(axis=1) < 25).mean() > 0.95
+
+
+def test_white_lettering_on_a_vivid_jpeg_is_white_though_its_red_was_clipped():
+    pink, pale = (255, 0, 110), (168, 218, 220)
+
+    def sign(pen, z):
+        pen.rectangle([0, 0, 200 * z, 70 * z], pink)
+        pen.text((8 * z, 8 * z), "No. 47, Wharf", WHITE, ImageFont.load_default(28 * z))
+        pen.line([10 * z, 60 * z, 190 * z, 50 * z], WHITE, 2 * z)
+        pen.rectangle([20 * z, 80 * z, 60 * z, 110 * z], pale)
+
+    truth = drawn(sign)
+    poster = segmenter.paint(segmenter.segment(as_jpeg(truth, 70)), 16)
+    assert_close([swatch.color for swatch in poster.palette], [WHITE, pink, pale], 3)
+    assert (poster.image()[:68][(truth[:68] == WHITE).all(axis=2)] > 250).mean() > 0.95
+
+
+def test_a_small_shape_of_a_jpeg_keeps_its_colour_though_it_ripples():
+    orange = (244, 162, 97)
+
+    def dotted(pen, z):
+        pen.rectangle([100 * z, 10 * z, 180 * z, 50 * z], RED)
+        pen.polygon([(40 * z, 8 * z), (50 * z, 28 * z), (40 * z, 48 * z), (30 * z, 28 * z)], orange)
+        words = "Bottled by hand at 38 Wharf Lane\n" * 6
+        pen.text((5 * z, 60 * z), words, NAVY, ImageFont.load_default(22 * z))
+
+    found = palette_of(as_jpeg(drawn(dotted, (360, 210)), 70), 8)
+    assert_close(found, [WHITE, NAVY, RED, orange], 12)
+
+
+def test_a_line_of_a_jpeg_is_not_taken_for_a_thinner_one_in_a_darker_colour():
+    teal, steel = (0, 109, 119), (69, 123, 157)
+
+    def ruled(pen, z):
+        pen.rectangle([20 * z, 10 * z, 70 * z, 50 * z], teal)
+        pen.line([10 * z, 70 * z, 390 * z, 100 * z], steel, 2 * z)
+
+    found = palette_of(as_jpeg(drawn(ruled, (400, 120)), 75), 8)
+    assert_close(found, [WHITE, teal, steel], 20)
+
+
+def test_with_a_colour_too_few_the_least_missed_one_goes():
+    inks = [(188, 71, 73), (58, 134, 255), (168, 218, 220), (255, 89, 94), WHITE, (238, 249, 203)]
+    stripes = np.repeat(np.array([inks], np.uint8), [1100, 370, 40, 38, 45, 5], axis=1)
+    assert set(palette_of(stripes.repeat(12, axis=0), 5)) == set(inks[:5])
+
+
+def test_a_jpegs_stroke_is_sorted_afresh_when_its_colour_is_dropped():
+    def ruled(pen, z):
+        pen.rectangle([20 * z, 10 * z, 120 * z, 50 * z], "black")
+        pen.line([10 * z, 70 * z, 390 * z, 100 * z], (90, 90, 90), 4 * z)
+
+    truth = drawn(ruled, (400, 120))
+    result = segmenter.segment(as_jpeg(truth))
+    assert len(segmenter.paint(result, 3).palette) == 3
+    smooth = segmenter.png_bytes(result, colors=2, style=segmenter.Style(antialias=True))
+    inked = 255 - np.asarray(Image.open(BytesIO(smooth)).convert("L"))[60:]
+    assert inked.mean() == pytest.approx((255 - truth[60:, :, 0]).mean(), rel=0.25)
 
 
 def test_photographs_and_gradients_are_not_taken_for_artwork(samples):

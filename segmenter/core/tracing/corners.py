@@ -6,11 +6,13 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.tracing.plane import (
     Chain,
     cosine,
+    dot,
     length,
     line_through,
     meeting,
     straight_run,
     times,
+    unit,
 )
 
 _LEAST_TURN = math.radians(32)
@@ -88,7 +90,7 @@ def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
         corner = meeting(before, after)
         half_sine = math.sqrt(max((1 + cosine(before.direction, after.direction)) / 2, 0.09))
         gap = length(corner - times(0.5, point[i] + point[i + 1]))
-        is_corner[i] = gap * half_sine < _BLUNTING + blur
+        is_corner[i] = gap * half_sine < _BLUNTING + 0.7 * max(blur, slack[i])
         if is_corner[i]:
             chain.spare[i], previous = corner, i
     for i in range(2, last - 2):
@@ -98,9 +100,14 @@ def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
 
 
 @kernel
-def smooth(chain: Chain, last: int, rounds: int) -> None:
-    """Even out noise and stairs between corners, by Taubin's filter, which shrinks nothing."""
-    point, is_corner = flat(chain.points), chain.is_corner
+def smooth(chain: Chain, last: int, rounds: int, reach: float) -> None:
+    """Even out noise and stairs between corners, by Taubin's filter, which shrinks nothing.
+
+    No point moves further than `reach` times its slack.
+    """
+    point, first, is_corner = flat(chain.points), flat(chain.spare), chain.is_corner
+    for i in range(last):
+        first[i] = point[i]
     for sweep in range(2 * rounds):
         pull = -0.27 if sweep % 2 else 0.27
         previous = point[0]
@@ -109,3 +116,7 @@ def smooth(chain: Chain, last: int, rounds: int) -> None:
             if not is_corner[i]:
                 point[i] = here + times(pull, previous + point[i + 1] - here - here)
             previous = here
+    for i in range(1, last):
+        move, most = point[i] - first[i], reach * flat(chain.slack)[i]
+        if dot(move, move) > most * most:
+            point[i] = first[i] + times(most, unit(move))

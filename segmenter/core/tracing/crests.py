@@ -10,8 +10,8 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.tracing.mixing import Colour, Sheet, row_of, squared_distance
 
 _REACH = 4  # px to each side of a crest, within which the ground shows
+_RINGING = 0.25  # of the step at an edge, that the ripples beside it reach
 _AROUND = 6  # px to each side, over which JPEG smears a stroke's hue
-_BROAD = 2.3  # px: a stroke this wide covers its crest wholly
 
 
 class Crests(NamedTuple):
@@ -22,7 +22,7 @@ class Crests(NamedTuple):
     grounds: Doubles
     surroundings: Doubles  # the mean colour around; NaN if a solid ink but the ground is there
     strengths: Doubles  # the most ink near the crest, as a distance from the ground times px
-    is_broad: Bools
+    widths: Doubles  # px, were the stroke all in its crest's colour; infinite in a calm area
 
     def where(self, chosen: Bools | slice) -> "Crests":
         return Crests(*(field[chosen] for field in self))  # type: ignore[arg-type]
@@ -31,8 +31,8 @@ class Crests(NamedTuple):
 def find_crests(sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float) -> Crests:
     """Those of these pixels that are crests of `least` contrast, in none of the solid inks."""
     colours, grounds, surroundings = np.empty((3, len(places), 4))
-    strengths, is_broad = np.empty(len(places)), np.empty(len(places), np.bool_)
-    out = Crests(np.empty_like(places), colours, grounds, surroundings, strengths, is_broad)
+    strengths, widths = np.empty((2, len(places)))
+    out = Crests(np.empty_like(places), colours, grounds, surroundings, strengths, widths)
     return out.where(slice(_find(sheet, inks, closest, places, float(least), out)))
 
 
@@ -138,11 +138,13 @@ def _find(
                 most = max(most, squared_distance(pixel, ground))
                 if other != ink and flat(sheet.ranges)[near] <= sheet.noise / 2:
                     is_alone &= squared_distance(pixel, row_of(inks, other)) > sheet.noise**2
+        if squared_distance(own, ground) < min(_RINGING**2 * most, 6 * sheet.noise**2):
+            continue
         width, weight = _width(sheet, ground, x, y), 1 / (2 * _AROUND + 1) ** 2
         for i, total in enumerate((red, green, blue, alpha)):
             out.colours[count, i], out.grounds[count, i] = own[i], ground[i]
             out.surroundings[count, i] = total * weight if is_alone else np.nan
         out.strengths[count] = math.sqrt(max(most, width**2 * squared_distance(own, ground)))
-        out.places[count], out.is_broad[count] = at, is_calm or width >= _BROAD
+        out.places[count], out.widths[count] = at, np.inf if is_calm else width
         count += 1
     return count

@@ -34,6 +34,7 @@ _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
 _OVERLAP = 80  # points by which a loop is continued past its ends, at most
+_SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
 _TASK_POINTS = 1 << 12
 
 
@@ -117,8 +118,9 @@ def _prepare(chain: Chain, last: int, sides: int, tolerance: float, is_rough: bo
     mark_corners(chain, last, int(3 + 3 * min(blur, 4.0)), is_rough)
     if is_rough and tolerance < 1:
         mark_square_corners(chain, last)
-    sharpen_corners(chain, last, 0.7 * blur)
-    smooth(chain, last, min(sides // 6, 6 if is_rough else 2))  # a speck would shrink
+    sharpen_corners(chain, last, blur)
+    rounds, reach = (6, np.inf) if is_rough else (2, _SMOOTHED_SHARE)
+    smooth(chain, last, min(sides // 6, rounds), reach)  # a speck would shrink
     chain.along[0] = 0
     for i in range(last):
         chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])

@@ -1,5 +1,7 @@
 """The few inks that a small cell of flat artwork needs, judged from a window round it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Longs
@@ -17,6 +19,20 @@ MOST_LOCAL = 5
 _PURITY = 0.004  # between pairs that fit alike, favours the one that needs less mixing
 
 
+class Inks(NamedTuple):
+    """Colours as `mixing` has them."""
+
+    pure: Floats  # (n, 4)
+    as_strokes: Floats  # (n, n, 4): on each ground, how a thin stroke of each ink looks
+
+
+class Local(NamedTuple):
+    """Room for a cell's inks."""
+
+    inks: Longs  # (MOST_LOCAL,)
+    colours: Floats  # (MOST_LOCAL, 4): how they look there
+
+
 @inline
 def mix_cost(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[float, float]:
     share, misfit = mix_of(pixel, one, other, chroma)
@@ -25,13 +41,13 @@ def mix_cost(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[
 
 @kernel
 def _misfit(
-    window: Floats, size: int, inks: Floats, local: Longs, new: int, chroma: float, keeps: bool
+    window: Floats, size: int, local: Floats, new: int, chroma: float, keeps: bool
 ) -> float:
     """How badly mixes explain a window, given the local ink at `new` as well as those before it.
 
     This is `_cost` for a vector of pixels at a time. With `keeps`, the window remembers the mixes.
     """
-    other = row_of(inks, local[new])
+    other = row_of(local, new)
     costs = sum_u = sum_v = zero = lanes.splat(0)
     for i in range(0, size, lanes.WIDTH):
         y, u = lanes.load(window, _Y + i) - other[0], lanes.load(window, _U + i) - other[1]
@@ -39,7 +55,7 @@ def _misfit(
         least = lanes.load(window, _COST + i) if new else lanes.splat(np.inf)
         best_u, best_v = lanes.load(window, _MISS_U + i), lanes.load(window, _MISS_V + i)
         for earlier in range(max(new, 1)):
-            one = row_of(inks, local[earlier])
+            one = row_of(local, earlier)
             dy, du = one[0] - other[0], one[1] - other[1]
             dv, da = one[2] - other[2], one[3] - other[3]
             scale = 1 / (dy * dy + chroma * (du * du + dv * dv) + da * da + 1e-6)
@@ -76,30 +92,38 @@ def _winner(votes: Doubles) -> int:
 
 
 @inline
+def _place(local: Local, place: int, ink: int, colours: Floats) -> None:
+    local.inks[place] = ink
+    for channel in range(4):
+        flat(local.colours)[4 * place + channel] = flat(colours)[4 * ink + channel]
+
+
+@inline
 def choose_inks(
-    sheet: Sheet, inks: Floats, window: Floats, size: int, votes: Doubles, local: Longs
+    sheet: Sheet, inks: Inks, window: Floats, size: int, votes: Doubles, local: Local
 ) -> int:
     """List the inks that are plainly present, then add those that explain much of the rest."""
     count, misfit = np.int64(0).item(), 0.0
     keep, discard = np.bool_(True).item(), np.bool_(False).item()
     while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= 1):
-        local[count] = _winner(votes)
-        votes[local[count]] = -1
-        misfit = _misfit(window, size, inks, local, count, sheet.chroma, keep)
+        _place(local, count, _winner(votes), inks.pure)
+        votes[local.inks[count]] = -1
+        misfit = _misfit(window, size, local.colours, count, sheet.chroma, keep)
         count += 1
-    worthwhile = 4 * sheet.noise**2
+    worthwhile, strokes = 4 * sheet.noise**2, inks.as_strokes[local.inks[0]]
     while count < MOST_LOCAL and misfit > worthwhile:
         best, least = -1, min(misfit - worthwhile, 0.6 * misfit)
-        for ink in range(len(inks)):
+        for ink in range(len(strokes)):
             if votes[ink] >= 0:
-                local[count] = ink
-                tried = _misfit(window, size, inks, local, count, sheet.chroma, discard)
+                _place(local, count, ink, strokes)
+                tried = _misfit(window, size, local.colours, count, sheet.chroma, discard)
                 if tried < least:
                     best, least = ink, tried
         if best < 0:
             break
-        local[count], votes[best] = best, -1
-        misfit = _misfit(window, size, inks, local, count, sheet.chroma, keep)
+        _place(local, count, best, strokes)
+        votes[best] = -1
+        misfit = _misfit(window, size, local.colours, count, sheet.chroma, keep)
         count += 1
     return count
 

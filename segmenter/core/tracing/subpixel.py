@@ -21,6 +21,8 @@ _LEAST_CONTRAST = 40.0  # levels; a photograph's fainter edges are mostly noise
 _MOST_MISFIT = 0.25  # of the contrast: a pixel further than this from a mix isn't one
 _WIDTH_SHARE = 0.33  # of a thin region's width, that each of its outlines may stray
 _THIN_SHARE = 0.7  # of the tolerance, that they may stray however thin it is
+_MOST_DOUBT = 0.8  # px by which an outline may stray to pass over noise,
+_BROAD = 9  # and the width in px that a region needs for that: a letter's wiggles are its shape
 _ARM = 5  # points from which a border's heading at a junction is judged
 
 
@@ -108,7 +110,7 @@ def _sample(
     borders: Borders, evidence: Evidence, tolerance: float, first: int, last: int, out: Samples
 ) -> None:
     corner, point, slack = flat(borders.corners), flat(out.points), flat(out.slack)
-    wide = int(min(tolerance, 4.0) / _WIDTH_SHARE) + 1
+    wide = int(max(min(tolerance, 4.0) / _WIDTH_SHARE, _BROAD * (evidence.noise > 0))) + 1
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
@@ -135,7 +137,8 @@ def _sample(
                 own = row_of(evidence.colours, _label(evidence, x, y))
                 other = row_of(evidence.colours, _label(evidence, x - dx, y - dy))
                 doubt = evidence.noise / (1 + mix_of(other, own, own, evidence.chroma)[1]) ** 0.5
-                slack[i + border] = max(slack[i + border], min(doubt, 0.8))
+                doubt = min(doubt, _MOST_DOUBT * min(1.0, width / _BROAD))
+                slack[i + border] = max(slack[i + border], doubt)
         is_rough = 4 * unread > stop - start or 16 * moved < stop - start
         out.is_rough[border] = is_rough
         # A short border has no stairs, and cutting across it could leave a pixel with no area.

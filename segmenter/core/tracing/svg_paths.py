@@ -53,10 +53,14 @@ def path_data(curves: Curves, count: int, decimals: int, pool: ThreadPool) -> li
 def _write_number(text: Bytes, at: int, value: int, scale: int) -> int:
     """Append `value / scale`, without a needless zero or space."""
     byte = flat(text)
-    if value < 0 or byte[at - 1] <= _ZERO + 9:  # letters come after the digits
+    whole, fraction = abs(value) // scale, abs(value) % scale
+    mark = at - 1  # what precedes the last number's final digits
+    while _ZERO <= byte[mark] <= _ZERO + 9:
+        mark -= 1
+    has_second_dot = whole == 0 and fraction > 0 and byte[mark] == _DOT
+    if value < 0 or (mark < at - 1 and not has_second_dot):
         byte[at] = _MINUS if value < 0 else _SPACE
         at += 1
-    whole, fraction = abs(value) // scale, abs(value) % scale
     digits, rest = int(whole > 0 or fraction == 0), whole // 10
     while rest:
         digits, rest = digits + 1, rest // 10

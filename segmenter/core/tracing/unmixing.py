@@ -16,6 +16,8 @@ from segmenter.core.tracing.local_inks import (
     CELL,
     MOST_LOCAL,
     WINDOW_ROOM,
+    Inks,
+    Local,
     choose_inks,
     gather_window,
     mix_cost,
@@ -40,12 +42,13 @@ def closest_inks(sheet: Sheet, inks: Floats, pool: ThreadPool) -> Bytes:
     return out
 
 
-def unmix(sheet: Sheet, inks: Floats, closest: Bytes, pool: ThreadPool) -> Mixes:
+def unmix(sheet: Sheet, inks: Inks, closest: Bytes, pool: ThreadPool) -> Mixes:
     out = Mixes(closest.copy(), closest.copy(), np.zeros_like(closest))
 
     def unmix_rows(top: int, bottom: int) -> None:
-        window, local = lanes.aligned(WINDOW_ROOM), np.empty(MOST_LOCAL, np.int64)
-        _unmix(sheet, inks, closest, top, bottom, window, np.empty(len(inks)), local, out)
+        window, votes = lanes.aligned(WINDOW_ROOM), np.empty(len(inks.pure))
+        local = Local(np.empty(MOST_LOCAL, np.int64), np.empty((MOST_LOCAL, 4), np.float32))
+        _unmix(sheet, inks, closest, top, bottom, window, votes, local, out)
 
     pool.spans(unmix_rows, len(closest), CELL * max(1, _BAND_PIXELS // CELL // closest.shape[1]))
     return out
@@ -89,16 +92,17 @@ def _best_pair(
 @kernel
 def _unmix(
     sheet: Sheet,
-    inks: Floats,
+    looks: Inks,
     closest: Bytes,
     first_row: int,
     last_row: int,
     window: Floats,
     votes: Doubles,
-    local: Longs,
+    local: Local,
     out: Mixes,
 ) -> None:
     (height, width), spread, noise = closest.shape, flat(sheet.ranges), int(sheet.noise)
+    inks = looks.pure
     for top in range(first_row, last_row, CELL):
         for left in range(0, width, CELL):
             bottom, right = min(top + CELL, height), min(left + CELL, width)
@@ -109,12 +113,12 @@ def _unmix(
             if is_plain:
                 continue
             size = gather_window(sheet, inks, closest, left, top, window, votes)
-            count = choose_inks(sheet, inks, window, size, votes, local)
+            count = choose_inks(sheet, looks, window, size, votes, local)
             for y in range(top, bottom):
                 for x in range(left, right):
                     if spread[y * width + x] == 0:
                         continue
-                    one, other = _best_pair(sheet, inks, local, count, x, y)
+                    one, other = _best_pair(sheet, inks, local.inks, count, x, y)
                     pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
                     share = mix_of(pixel, row_of(inks, one), row_of(inks, other), sheet.chroma)[0]
                     if share > 0.5:

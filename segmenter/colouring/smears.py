@@ -1,0 +1,50 @@
+"""What JPEG does to a thin stroke's colour, and how to undo it.
+
+It keeps the lightness but smears the hue over the ground. The hue's sum stays the same, except for
+what decoding clips: a white stroke can't show the red that it takes from its ground.
+"""
+
+import numpy as np
+
+from segmenter.arrays import Doubles
+from segmenter.colouring.sampling import LUMA
+
+_HALO = 0.2  # the share of a stroke's hue that the ground beside it takes
+_AROUND = 4  # times a stroke's area, over which its hue is gathered
+_KEPT_AT_BEST = 0.78  # the share of its hue that the purest part of a stroke keeps
+
+
+def with_own_hue(colours: Doubles, grounds: Doubles, smears: Doubles) -> Doubles:
+    """RGBA crests with their hue gathered from `smears`, the mean step from the ground nearby.
+
+    Where that is NaN, they stay as they are.
+    """
+    lumas, spread = _lumas(colours), _lumas(smears)
+    gains = ((lumas - _lumas(grounds)) * spread / (spread**2 + 1)).clip(1, 16)
+    restored = grounds + gains * smears
+    hues = restored[..., :3] - _lumas(restored)
+    room = np.where(hues > 0, 255 - lumas, lumas) / (np.abs(hues) + 1e-9)
+    rgb = lumas + hues * room.min(axis=-1, keepdims=True, initial=1)
+    return np.where(np.isnan(smears), colours, np.concatenate([rgb, colours[..., 3:]], axis=-1))
+
+
+def as_seen(inks: Doubles, grounds: Doubles, kept: float) -> Doubles:
+    """What `with_own_hue` makes of strokes whose crests kept this share of their hue."""
+    steps = inks - grounds
+    hues = (steps - _lumas(steps)) * [1, 1, 1, 0]
+    crests = (inks - (1 - kept) * hues).clip(0, 255)
+    halos = ((grounds + _HALO * hues).clip(0, 255) - grounds) * ((1 - kept) / _HALO)
+    return with_own_hue(crests, grounds, (crests - grounds + halos) / _AROUND)
+
+
+def unclipped(seen: Doubles, ground: Doubles) -> Doubles:
+    """The ink whose purest crests are seen like this."""
+    ink = seen
+    for _ in range(3):
+        ink = (ink + seen - as_seen(ink, ground, _KEPT_AT_BEST)).clip(0, 255)
+    return ink
+
+
+def _lumas(colours: Doubles) -> Doubles:
+    lumas: Doubles = colours @ LUMA[:, None]
+    return lumas
