@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from segmenter.arrays import Doubles, Ints, Longs
+from segmenter.arrays import Bools, Doubles, Ints, Longs
 from segmenter.core.regions.runs import Runs, contacts_of
 from segmenter.core.tracing.joining import join_alike
 from segmenter.core.union_find import number_sets
 
 
-def neighbours_of(runs: Runs, count: int) -> tuple[Longs, Longs, Doubles]:
-    """Each pair of touching regions, both ways round, and the pixel sides between them."""
-    contacts = contacts_of(runs, 0, len(runs.row_starts) - 1)
-    one, other = (runs.indices[contacts[:, side]].astype(np.int64) for side in (0, 1))
-    is_outer = one != other
-    one, other, lengths = one[is_outer], other[is_outer], contacts[:, 2][is_outer]
-    keys, which = np.unique(np.append(one * count + other, other * count + one), False, True)
-    sides = np.bincount(which, np.tile(lengths, 2), len(keys)).astype(np.float64)
-    return keys // count, keys % count, sides
+def neighbours_of(runs: Runs, is_wanted: Bools) -> tuple[Longs, Longs, Doubles]:
+    """Each pair of touching regions, both ways round, and the pixel sides between them.
+
+    Pairs without a wanted region are left out.
+    """
+    contacts, count = contacts_of(runs, 0, len(runs.row_starts) - 1), max(1, len(is_wanted))
+    one, other = (runs.indices.take(contacts[:, side]) for side in (0, 1))
+    kept = np.flatnonzero((one != other) & (is_wanted.take(one) | is_wanted.take(other)))
+    one, other = one[kept].astype(np.int64), other[kept]
+    pairs = np.minimum(one, other) * count + np.maximum(one, other)
+    pairs, which = np.unique(pairs, return_inverse=True)
+    sides = np.bincount(which, contacts[kept, 2], len(pairs)).astype(np.float64)
+    lower, higher = np.divmod(pairs, count)
+    return np.append(lower, higher), np.append(higher, lower), np.tile(sides, 2)
 
 
 def joined_alike(runs: Runs, kinds: Ints, *, at_corners: bool) -> Ints:

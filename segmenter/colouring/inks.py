@@ -54,7 +54,7 @@ class _Medium:
 
 _LOSSLESS = _Medium(flat=0, margin=0, pure=0, apart=3, off_peak=0.15, noise=4, chroma=1.0, smear=0)
 _LOSSY = _Medium(
-    flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12, smear=0.06
+    flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12, smear=0.08
 )
 
 
@@ -101,7 +101,7 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
     if medium is _LOSSY:
         inks = np.vstack([inks, _rippled_inks(sheet, wide_ranges, inks)])
     solid, closest = len(inks), closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
-    if len(thin := thin_inks(sheet, inks, closest, is_lossy=medium is _LOSSY)):
+    if len(thin := thin_inks(sheet, inks, closest, pool.part(0.2, 0.2), is_lossy=medium is _LOSSY)):
         inks = np.vstack([inks, thin])
         closest = closest_inks(sheet, mixable(inks), pool.part(0.2, 0.3))
     mixes = unmix(sheet, _looks(inks, is_lossy=medium is _LOSSY), closest, pool.part(0.3, 1))

@@ -24,7 +24,7 @@ _ROUNDS = 8
 def unmottled(picture: Picture, runs: Runs, inks: Longs, palette: Bytes) -> Longs | None:
     """Each shape's ink, in place of `inks`; None if none changes."""
     count, colours = len(inks), palette[:, :3].astype(np.float64)
-    shapes, neighbours, sides = neighbours_of(runs, max(count, 1))
+    shapes, neighbours, sides = neighbours_of(runs, np.ones(count, np.bool_))
     starts = run_starts(runs)
     sizes = np.bincount(runs.indices + 1, np.diff(starts), count + 1)[1:].astype(np.float64)
     is_thin = 2 * sizes < _WIDEST * np.bincount(shapes, sides, count)

@@ -45,9 +45,9 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
 def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Longs | None:
     """Each shape's ink once specks have taken a larger neighbour's; None if there are no specks."""
     sizes = np.bincount(runs.indices + 1, run_lengths(runs))[1:]
-    if sizes.min() >= max(min_size, _LOSSY_FLECK * artwork.is_lossy):
+    if not (is_small := sizes < max(min_size, _LOSSY_FLECK * artwork.is_lossy)).any():
         return None
-    shapes, neighbours, sides = neighbours_of(runs, len(inks))
+    shapes, neighbours, sides = neighbours_of(runs, is_small)
     colours = artwork.inks[inks].astype(np.float64)
     distances, furthest = norms(colours[shapes] - colours[neighbours]), np.zeros(len(inks))
     np.maximum.at(furthest, shapes, distances)

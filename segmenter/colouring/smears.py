@@ -28,7 +28,7 @@ def with_own_hue(colours: Doubles, grounds: Doubles, smears: Doubles) -> Doubles
     return np.where(np.isnan(smears), colours, np.concatenate([rgb, colours[..., 3:]], axis=-1))
 
 
-def as_seen(inks: Doubles, grounds: Doubles, kept: float) -> Doubles:
+def as_seen(inks: Doubles, grounds: Doubles, kept: float | Doubles) -> Doubles:
     """What `with_own_hue` makes of strokes whose crests kept this share of their hue."""
     steps = inks - grounds
     hues = (steps - _lumas(steps)) * [1, 1, 1, 0]

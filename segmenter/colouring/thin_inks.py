@@ -10,26 +10,27 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.sampling import LUMA, norms, premultiplied
 from segmenter.colouring.smears import as_seen, unclipped, with_own_hue
-from segmenter.core.tracing.crests import Crests, find_crests
+from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.crests import BROAD, Crests, find_crests, misses
 from segmenter.core.tracing.mixing import Sheet
 from segmenter.core.tracing.unmixing import THINNEST
 
 _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
-_KEPT_HUES = (0.35, 0.7)  # shares of its hue that a JPEG leaves on a stroke's crest
-_BROAD = 2.3  # px: a stroke this wide covers its crest wholly,
-_STEADY, _STEADY_SHARE = 1.7, 0.8  # and so does one that is this wide at most of a tile's crests
-_OVERSHOOT = 1.12  # resizing with a sharp filter takes a stroke past its ink
+_KEPT_HUES = (0.35, 0.7, 1)  # shares of its hue that a JPEG leaves on a stroke's crest
+_STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's crests, is broad
 
 
-def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> Bytes:
+def thin_inks(
+    sheet: Sheet, solid: Bytes, closest: Bytes, pool: ThreadPool, *, is_lossy: bool
+) -> Bytes:
     """(n, 4) RGBA. `closest` has the index of each pixel's closest solid ink."""
     known, limit = premultiplied(solid), 29 if is_lossy else 8
-    crests = _crests(sheet, known, closest, is_lossy=is_lossy)
+    crests = _crests(sheet, known, closest, pool, is_lossy=is_lossy)
     # Where three colours meet, or JPEG rings, a few crests always fit no ink.
     least = _LEAST_CRESTS + is_lossy * max(_LEAST_CRESTS, _LEAST_SHARE * len(crests.colours))
-    is_open: Bools = ~_fits(crests, known, limit, is_lossy=is_lossy)
+    is_open: Bools = ~_fits(crests, known, known, limit, is_lossy=is_lossy)
     found: list[Doubles] = []
     tiles = _tiles(crests, closest.shape[1])
     while len(found) < _MOST:
@@ -38,12 +39,12 @@ def thin_inks(sheet: Sheet, solid: Bytes, closest: Bytes, *, is_lossy: bool) -> 
         if is_open.sum() < least:
             break
         rest = crests.where(is_open)
-        misses = _misses(rest, rest.colours[:: 1 + len(rest.colours) // _CANDIDATES, None])
-        members = misses[np.maximum(1 - (misses / limit) ** 2, 0).sum(axis=1).argmax()] <= limit
+        gaps = misses(rest, known, rest.colours[:: 1 + len(rest.colours) // _CANDIDATES, None])
+        members = gaps[np.maximum(1 - (gaps / limit) ** 2, 0).sum(axis=1).argmax()] <= limit
         if members.sum() < least:
             break
-        ink = _ink_of(rest.where(members), is_lossy=is_lossy)
-        is_open[is_open] = ~members & ~_fits(rest, ink[None], limit, is_lossy=is_lossy)
+        ink = _ink_of(rest.where(members), known, is_lossy=is_lossy)
+        is_open[is_open] = ~members & ~_fits(rest, known, ink[None], limit, is_lossy=is_lossy)
         offsets = np.vstack([known, *found]) - ink
         # JPEG bleeds hues across edges, so a new ink must differ by more than that.
         if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
@@ -62,44 +63,31 @@ def _revised(
     kept: list[Doubles] = []
     for i, ink in enumerate(found):
         others = np.vstack([known, *kept, *found[i + 1 :]])
-        is_own = _fits(crests, ink[None], limit, is_lossy=is_lossy)
-        is_own[is_own] = ~_fits(crests.where(is_own), others, limit, is_lossy=is_lossy)
+        is_own = _fits(crests, known, ink[None], limit, is_lossy=is_lossy)
+        is_own[is_own] = ~_fits(crests.where(is_own), known, others, limit, is_lossy=is_lossy)
         if is_own.sum() >= _LEAST_CRESTS:
-            kept.append(_ink_of(crests.where(is_own), is_lossy=is_lossy))
+            kept.append(_ink_of(crests.where(is_own), known, is_lossy=is_lossy))
     return kept
 
 
-def _fits(crests: Crests, inks: Doubles, limit: float, *, is_lossy: bool) -> Bools:
+def _fits(crests: Crests, known: Doubles, inks: Doubles, limit: float, *, is_lossy: bool) -> Bools:
     """For each crest, whether a stroke of one of these inks can have it."""
-    fits: Bools = _misses(crests, inks[:, None]).min(axis=0) <= limit
-    for kept in _KEPT_HUES if is_lossy else ():
-        rest = crests.where(~fits)
-        _, first, which = np.unique(rest.grounds @ LUMA, return_index=True, return_inverse=True)
-        seen = as_seen(inks[:, None], rest.grounds[first], kept)
-        fits[~fits] = _misses(rest, seen[:, which]).min(axis=0) <= limit
+    looks = inks[:, None]
+    if is_lossy:
+        looks = as_seen(looks, known, np.reshape(_KEPT_HUES, (-1, 1, 1, 1))).reshape(
+            -1, *known.shape
+        )
+    fits: Bools = misses(crests, known, looks).min(axis=0) <= limit
     return fits
 
 
-def _misses(crests: Crests, inks: Doubles) -> Doubles:
-    """(inks, crests): how far each crest is from the mixes of an ink with its ground.
-
-    `inks` is (inks, 1, 4), or (inks, crests, 4) if they look different at each crest.
-    """
-    spans, offsets = inks - crests.grounds, crests.colours - crests.grounds
-    lengths = norms(spans) + 1e-9
-    shares = np.einsum("icv,cv->ic", spans, offsets) / lengths**2
-    shares = shares.clip(0.9 * (crests.widths >= _BROAD), _OVERSHOOT)
-    shares *= crests.strengths >= THINNEST * lengths  # in that ink, it would be too thin to draw
-    return norms((crests.grounds + shares[:, :, None] * spans).clip(0, 255) - crests.colours)
-
-
-def _ink_of(crests: Crests, *, is_lossy: bool) -> Doubles:
+def _ink_of(crests: Crests, known: Doubles, *, is_lossy: bool) -> Doubles:
     """The colour of the purest of these crests."""
-    colours, is_broad = crests.colours, crests.widths >= _BROAD
-    ground = crests.grounds[(crests.grounds @ LUMA).argsort()[len(colours) // 2]]
+    colours, is_broad = crests.colours, crests.widths >= BROAD
+    ground = known[under := np.bincount(crests.grounds).argmax()]
     if is_broad.sum() >= _LEAST_CRESTS:
         return unclipped(np.median(colours[is_broad], axis=0), ground)
-    colours = colours[(crests.grounds == ground).all(axis=1)]
+    colours = colours[crests.grounds == under]
     reach = norms(colours - ground)
     reach[THINNEST * reach > np.median(crests.strengths)] = 0  # it could not draw most of them
     if is_lossy:
@@ -109,16 +97,21 @@ def _ink_of(crests: Crests, *, is_lossy: bool) -> Doubles:
     return purest
 
 
-def _crests(sheet: Sheet, known: Doubles, closest: Bytes, *, is_lossy: bool) -> Crests:
+def _crests(
+    sheet: Sheet, known: Doubles, closest: Bytes, pool: ThreadPool, *, is_lossy: bool
+) -> Crests:
     places = np.flatnonzero(sheet.ranges > int(sheet.noise / 8))
     places = places[:: 1 + len(places) // _SAMPLE].copy()
-    crests = find_crests(sheet, known.astype(np.float32), closest, places, 45 if is_lossy else 20)
+    crests = find_crests(
+        sheet, known.astype(np.float32), closest, places, 45 if is_lossy else 20, pool
+    )
     if not is_lossy:  # any crest that is pure has its ink exactly, so widths aren't needed
         return crests._replace(widths=np.zeros_like(crests.widths))
     tiles = _tiles(crests, closest.shape[1])
     wide, every = np.bincount(tiles, crests.widths >= _STEADY), np.bincount(tiles)
     widths = np.where((wide > 2 + _STEADY_SHARE * every)[tiles], np.inf, crests.widths)
-    colours = with_own_hue(crests.colours, crests.grounds, crests.surroundings - crests.grounds)
+    grounds = known.take(crests.grounds, axis=0)
+    colours = with_own_hue(crests.colours, grounds, crests.surroundings - grounds)
     return crests._replace(colours=colours, widths=widths)
 
 

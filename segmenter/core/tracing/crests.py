@@ -1,14 +1,20 @@
 """The crests of thin strokes: the pixels that differ most from the ground on both sides."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Doubles, Floats, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.mixing import Colour, Sheet, row_of, squared_distance
+from segmenter.core.tracing.unmixing import THINNEST
 
+BROAD = 2.3  # px: a stroke this wide covers its crest wholly
+_OVERSHOOT = 1.12  # resizing with a sharp filter takes a stroke past its ink
+_TASK_PLACES = 4096
 _REACH = 4  # px to each side of a crest, within which the ground shows
 _RINGING = 0.25  # of the step at an edge, that the ripples beside it reach
 _AROUND = 6  # px to each side, over which JPEG smears a stroke's hue
@@ -19,21 +25,55 @@ class Crests(NamedTuple):
 
     places: Longs  # flat indices
     colours: Doubles
-    grounds: Doubles
+    grounds: Longs  # indices of solid inks
     surroundings: Doubles  # the mean colour around; NaN if a solid ink but the ground is there
     strengths: Doubles  # the most ink near the crest, as a distance from the ground times px
     widths: Doubles  # px, were the stroke all in its crest's colour; infinite in a calm area
 
-    def where(self, chosen: Bools | slice) -> "Crests":
-        return Crests(*(field[chosen] for field in self))  # type: ignore[arg-type]
+    def where(self, chosen: Bools) -> "Crests":
+        rows = np.flatnonzero(chosen)
+        return Crests(*(field.take(rows, axis=0) for field in self))  # type: ignore[arg-type]
 
 
-def find_crests(sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float) -> Crests:
+def find_crests(
+    sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float, pool: ThreadPool
+) -> Crests:
     """Those of these pixels that are crests of `least` contrast, in none of the solid inks."""
-    colours, grounds, surroundings = np.empty((3, len(places), 4))
+    colours, surroundings = np.empty((2, len(places), 4))
     strengths, widths = np.empty((2, len(places)))
-    out = Crests(np.empty_like(places), colours, grounds, surroundings, strengths, widths)
-    return out.where(slice(_find(sheet, inks, closest, places, float(least), out)))
+    out = Crests(places, colours, np.full(len(places), -1), surroundings, strengths, widths)
+    pool.spans(partial(_find, sheet, inks, closest, float(least), out), len(places), _TASK_PLACES)
+    return out.where(out.grounds >= 0)
+
+
+def misses(crests: Crests, solid: Doubles, inks: Doubles) -> Doubles:
+    """(inks, crests): how far each crest is from the mixes of an ink with its ground.
+
+    `inks` is (inks, solid inks, 4), for how each looks on each ground, or (inks, 1, 4).
+    """
+    out = np.empty((len(inks), len(crests.places)))
+    _fill_misses(crests, solid, np.broadcast_to(inks, (len(inks), *solid.shape)).copy(), out)
+    return out
+
+
+@kernel
+def _fill_misses(crests: Crests, solid: Doubles, inks: Doubles, out: Doubles) -> None:
+    for crest in range(out.shape[1]):
+        under, colour = crests.grounds[crest], row_of(crests.colours, crest)
+        ground, least = row_of(solid, under), 0.9 * (crests.widths[crest] >= BROAD)
+        for index in range(len(inks)):
+            ink = row_of(inks, index * len(solid) + under)
+            span = squared_distance(ink, ground) + 1e-9
+            share = min(max(_product(ground, ink, colour) / span, least), _OVERSHOOT)
+            share *= (
+                crests.strengths[crest] ** 2 >= THINNEST**2 * span
+            )  # else it is too thin to draw
+            total = 0.0
+            for i in range(4):
+                total += (
+                    min(max(ground[i] + share * (ink[i] - ground[i]), 0), 255) - colour[i]
+                ) ** 2
+            out[index, crest] = math.sqrt(total)
 
 
 @inline
@@ -111,10 +151,11 @@ def _width(sheet: Sheet, ground: Colour, x: int, y: int) -> float:
 
 @kernel
 def _find(
-    sheet: Sheet, inks: Floats, closest: Bytes, places: Longs, least: float, out: Crests
-) -> int:
-    count = 0
-    for at in places:
+    sheet: Sheet, inks: Floats, closest: Bytes, least: float, out: Crests, first: int, last: int
+) -> None:
+    """Fill in the rows of those of `out.places` that are crests."""
+    for crest in range(first, last):
+        at = out.places[crest]
         y, x = divmod(at, closest.shape[1])
         own, ink = _pixel(sheet, at), np.int64(flat(closest)[at]).item()
         if squared_distance(own, row_of(inks, ink)) <= sheet.noise**2:
@@ -142,9 +183,7 @@ def _find(
             continue
         width, weight = _width(sheet, ground, x, y), 1 / (2 * _AROUND + 1) ** 2
         for i, total in enumerate((red, green, blue, alpha)):
-            out.colours[count, i], out.grounds[count, i] = own[i], ground[i]
-            out.surroundings[count, i] = total * weight if is_alone else np.nan
-        out.strengths[count] = math.sqrt(max(most, width**2 * squared_distance(own, ground)))
-        out.places[count], out.widths[count] = at, np.inf if is_calm else width
-        count += 1
-    return count
+            out.colours[crest, i] = own[i]
+            out.surroundings[crest, i] = total * weight if is_alone else np.nan
+        out.strengths[crest] = math.sqrt(max(most, width**2 * squared_distance(own, ground)))
+        out.grounds[crest], out.widths[crest] = ink, np.inf if is_calm else width

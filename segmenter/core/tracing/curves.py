@@ -35,7 +35,7 @@ _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
 _OVERLAP = 80  # points by which a loop is continued past its ends, at most
 _SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
-_TASK_POINTS = 1 << 12
+_LEAST_TASK, _MOST_TASKS = 1 << 11, 64  # points; and tasks
 
 
 class Curves(NamedTuple):
@@ -51,7 +51,8 @@ def trace(framed: Ints, evidence: Evidence, tolerance: float, pool: ThreadPool) 
     samples = sample_borders(borders, evidence, tolerance, pool.part(0.2, 0.4))
     count = len(borders.sides)
     starts = np.zeros(count + 1, np.int64)
-    cuts = np.searchsorted(borders.starts, np.arange(0, len(borders.corners), _TASK_POINTS))
+    task = max(_LEAST_TASK, len(borders.corners) // _MOST_TASKS)
+    cuts = np.searchsorted(borders.starts, np.arange(0, len(borders.corners), task))
     cuts = np.unique(np.append(cuts, count))
 
     def fit(task: int) -> Points:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats
+from segmenter.arrays import Bytes, Doubles, Floats
 from segmenter.core.colour import to_yuv
 from segmenter.core.runtime.jit import flat, inline, kernel
 
@@ -36,7 +36,7 @@ def colour_at(rgb: Bytes, alpha: Bytes, x: int, y: int) -> Colour:
 
 
 @inline
-def row_of(colours: Floats, index: int) -> Colour:
+def row_of(colours: Floats | Doubles, index: int) -> Colour:
     value, at = flat(colours), 4 * index
     return (
         np.float64(value[at]),

@@ -53,7 +53,9 @@ def sample_borders(
     total = len(borders.corners) + count
     out = Samples(np.empty(total, np.complex128), np.empty(total), np.empty(count, np.bool_))
     pool.spans(
-        lambda first, last: _sample(borders, evidence, tolerance, first, last, out), count, 64
+        lambda first, last: _sample(borders, evidence, tolerance, first, last, out),
+        count,
+        16 + count // 16,
     )
     _place_junctions(borders, out, evidence.rgb.shape[1], evidence.rgb.shape[0])
     return out
@@ -74,7 +76,7 @@ def _spill(evidence: Evidence, x: int, y: int, own: Colour, other: Colour) -> tu
     return mix_of(pixel, own, other, evidence.chroma)
 
 
-@kernel
+@inline
 def _intrusion(evidence: Evidence, x: int, y: int, dx: int, dy: int) -> float:
     """How far the region at (x - dx, y - dy) reaches into the pixel (x, y). NaN if unreadable."""
     label, facing = _label(evidence, x, y), _label(evidence, x - dx, y - dy)

@@ -25,6 +25,7 @@ from segmenter.core.tracing.local_inks import (
 from segmenter.core.tracing.mixing import Sheet, colour_at, mix_of, row_of, squared_distance
 
 _BAND_PIXELS = 1 << 15
+_DRIFT = 2.0  # the most that a colour moves, when each channel changes by a level
 THINNEST = 0.45  # px: fainter lines are dropped
 
 
@@ -48,7 +49,8 @@ def unmix(sheet: Sheet, inks: Inks, closest: Bytes, pool: ThreadPool) -> Mixes:
     def unmix_rows(top: int, bottom: int) -> None:
         window, votes = lanes.aligned(WINDOW_ROOM), np.empty(len(inks.pure))
         local = Local(np.empty(MOST_LOCAL, np.int64), np.empty((MOST_LOCAL, 4), np.float32))
-        _unmix(sheet, inks, closest, top, bottom, window, votes, local, out)
+        busy = np.zeros(closest.shape[1] + CELL, np.uint8)
+        _unmix(sheet, inks, closest, top, bottom, window, votes, local, busy, out)
 
     pool.spans(unmix_rows, len(closest), CELL * max(1, _BAND_PIXELS // CELL // closest.shape[1]))
     return out
@@ -56,16 +58,22 @@ def unmix(sheet: Sheet, inks: Inks, closest: Bytes, pool: ThreadPool) -> Mixes:
 
 @kernel
 def _find_closest(sheet: Sheet, inks: Floats, top: int, bottom: int, closest: Bytes) -> None:
+    width = closest.shape[1]
     for y in range(top, bottom):
-        best = 0
-        for x in range(closest.shape[1]):
-            if x == 0 or flat(sheet.ranges)[y * closest.shape[1] + x]:
-                pixel, least = colour_at(sheet.rgb, sheet.alpha, x, y), np.inf
+        best, lead = 0, -1  # levels by which channels may drift before another ink can be closer
+        for x in range(width):
+            lead -= flat(sheet.ranges)[y * width + x]
+            if lead < 0:
+                pixel, least, second = colour_at(sheet.rgb, sheet.alpha, x, y), 1e12, 1e12
                 for ink in range(len(inks)):
                     distance = squared_distance(pixel, row_of(inks, ink))
-                    if distance < least:
-                        best, least = ink, distance
-            flat(closest)[y * closest.shape[1] + x] = best
+                    best, second = (
+                        ink if distance < least else best,
+                        min(second, max(least, distance)),
+                    )
+                    least = min(least, distance)
+                lead = int((np.sqrt(second) - np.sqrt(least)) / (2 * _DRIFT))
+            flat(closest)[y * width + x] = best
 
 
 @inline
@@ -89,6 +97,20 @@ def _best_pair(
     return best
 
 
+@inline
+def _mark_busy_columns(sheet: Sheet, closest: Bytes, top: int, bottom: int, busy: Bytes) -> None:
+    """Those with an edge in these rows, or a change of ink from the row above or the left."""
+    width, noise = closest.shape[1], np.uint8(sheet.noise)
+    spread, ink, mark = flat(sheet.ranges), flat(closest), flat(busy)
+    for x in range(width):
+        mark[x] = 0
+    for row in range(top * width, bottom * width, width):
+        for x in range(width):
+            mark[x] |= (spread[row + x] > noise) | (ink[row + x] != ink[top * width + x])
+    for x in range(1, width):
+        mark[x] |= ink[top * width + x] != ink[top * width + x - 1]
+
+
 @kernel
 def _unmix(
     sheet: Sheet,
@@ -99,18 +121,18 @@ def _unmix(
     window: Floats,
     votes: Doubles,
     local: Local,
+    busy: Bytes,
     out: Mixes,
 ) -> None:
-    (height, width), spread, noise = closest.shape, flat(sheet.ranges), int(sheet.noise)
-    inks = looks.pure
+    (height, width), spread, inks = closest.shape, flat(sheet.ranges), looks.pure
     for top in range(first_row, last_row, CELL):
+        bottom = min(top + CELL, height)
+        _mark_busy_columns(sheet, closest, top, bottom, busy)
         for left in range(0, width, CELL):
-            bottom, right = min(top + CELL, height), min(left + CELL, width)
-            is_plain, first_ink = True, flat(closest)[top * width + left]
-            for y in range(top, bottom):
-                for at in range(y * width + left, y * width + right):
-                    is_plain &= (spread[at] <= noise) & (flat(closest)[at] == first_ink)
-            if is_plain:
+            right, is_busy = min(left + CELL, width), 0
+            for x in range(left, left + CELL):
+                is_busy |= flat(busy)[x]
+            if not is_busy:
                 continue
             size = gather_window(sheet, inks, closest, left, top, window, votes)
             count = choose_inks(sheet, looks, window, size, votes, local)
@@ -137,24 +159,23 @@ def _cover(mixes: Mixes, at: int, ink: int) -> float:
 
 
 @kernel
-def _keep_thin_lines(mixes: Mixes, out: Bytes) -> None:
+def _keep_thin_lines(mixes: Mixes, places: Longs, out: Bytes) -> None:
     height, width = out.shape
-    for y in range(1, height - 1):
-        for at in range(y * width + 1, (y + 1) * width - 1):
-            if flat(mixes.share)[at] < 255 * THINNEST / 2:
-                continue
-            ink, share = flat(mixes.minor)[at], flat(mixes.share)[at] / 255
-            for step in (1, width):
-                before, after = _cover(mixes, at - step, ink), _cover(mixes, at + step, ink)
-                is_crest = before <= share > after and min(before, after) < 0.4 * share
-                if is_crest and share + max(before, after) >= THINNEST:
-                    flat(out)[at] = ink
+    for at in places:
+        if not (0 < at // width < height - 1 and 0 < at % width < width - 1):
+            continue
+        ink, share = flat(mixes.minor)[at], flat(mixes.share)[at] / 255
+        for step in (1, width):
+            before, after = _cover(mixes, at - step, ink), _cover(mixes, at + step, ink)
+            is_crest = before <= share > after and min(before, after) < 0.4 * share
+            if is_crest and share + max(before, after) >= THINNEST:
+                flat(out)[at] = ink
 
 
 def ink_map(mixes: Mixes) -> Bytes:
     """Each pixel's major ink, but for the crests of lines too thin to cover half of any pixel."""
     out = mixes.major.copy()
-    _keep_thin_lines(mixes, out)
+    _keep_thin_lines(mixes, np.flatnonzero(mixes.share > int(255 * THINNEST / 2)), out)
     # Ringing makes lone crests beside an edge, which would hang on it by a corner.
     width, inks, crests = out.shape[1], out.ravel(), np.flatnonzero(out != mixes.major)
     sides, corners = (
