@@ -148,9 +148,9 @@ def test_a_box_adds_the_object_in_it_and_nothing_outside():
 
 
 def test_a_click_on_a_plain_spot_beside_the_selection_leaves_no_seam():
-    spot = np.hypot(X - 160, Y - 100)
-    picture = drawn((spot < 13, (90, 60, 50)), (spot < 7, (0, 0, 0)), (X < 150, (200, 170, 150)))
-    assert select_object(picture, [(60, 100), (160, 100)]).mask()[100, :165].all()
+    spot = np.hypot(X - 158, Y - 100)
+    picture = drawn((spot < 13, (40, 25, 20)), (spot < 7, (0, 0, 0)), (X < 150, (200, 170, 150)))
+    assert select_object(picture, [(60, 100), (158, 100)]).mask()[100, :163].all()
 
 
 def longest_straight_edge(mask):
