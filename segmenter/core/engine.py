@@ -16,7 +16,8 @@ import numpy as np
 from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box, Layout
 from segmenter.core.features import Pixels
-from segmenter.core.meanshift.density import Density, density_of
+from segmenter.core.meanshift.density import density_of
+from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.grouping import (
     BlockGroups,
     final_groups,
@@ -101,7 +102,7 @@ class _Summaries:
     def __init__(
         self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool, budget: Budget
     ) -> None:
-        self._area, self._plan = area, plan
+        self._plan, self._features = plan, len(pixels.scale.chosen)
         self._boxes = boxes = plan.layout.blocks(area)
         starts = [0, *accumulate(box.height * box.width for box in boxes)]
         owners = np.empty(starts[-1], np.int32)  # one array gets large pages
@@ -120,10 +121,10 @@ class _Summaries:
     def of(self, block: Box) -> Summary:
         return self._by_number[self._plan.layout.number(block)][1]
 
-    def density(self, block: Box, around: Box) -> Density:
-        layout = self._plan.layout
+    def density(self, block: Box, around: Box) -> Swaths:
+        layout, method = self._plan.layout, self._plan.method
         near = [self._by_number[layout.number(box)] for box in layout.blocks(around)]
-        return density_of(near, block, around, self._plan.method.cell)
+        return density_of(near, block, around, method.cell, self._features, method.reach)
 
 
 def climb_area(pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> list[ClimbedBlock]:
@@ -149,14 +150,14 @@ def _strips(area: Box, plan: Plan, threads: int) -> list[Box]:
 def _climb_strip(
     pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool, budget: Budget
 ) -> list[ClimbedBlock]:
-    method, features = plan.method, len(pixels.scale.chosen)
+    method = plan.method
     summarising, climbing = pool.stages(1, 4)
     summaries = _Summaries(pixels, plan.climbed_on(area), plan, summarising, budget)
 
     def climb_block(_: int, block: Box) -> ClimbedBlock:
         summary, moves = summaries.of(block), method.climb.most_steps > 0
         density = summaries.density(block, plan.climbed_on(block)) if moves else None
-        modes = find_block_modes(summary, density, method, features, pool.progress)
+        modes = find_block_modes(summary, density, method, pool.progress)
         groups = group_block(summary, modes, method.cell, block, plan.layout)
         return ClimbedBlock(summary.owners, modes, groups)
 
@@ -245,4 +246,4 @@ def path_to_mode(pixels: Pixels, x: int, y: int, plan: Plan) -> tuple[Floats, Fl
     density = summaries.density(plan.layout.whole, around)
     own = summarise(pixels, Box(y, y + 1, x, x + 1), 1, np.empty((1, 1), np.int32)).points
     own.places[0, :2] = x, y
-    return path_from(own, density, plan.method, len(pixels.scale.chosen))
+    return path_from(own, density, plan.method)

@@ -3,7 +3,7 @@
 from segmenter.core.runtime.jit import inline
 from segmenter.core.runtime.lanes import Lanes, power_of_two, where
 
-_ROUNDER = 1.5 * 2**23  # float32 has no fraction bits at this size
+ROUNDER = 1.5 * 2**23  # float32 has no fraction bits at this size
 
 
 @inline
@@ -11,7 +11,7 @@ def gaussian(squared_distance: Lanes) -> Lanes:
     """exp(-d² / 2), within 4 parts in a million, and 0 where float32 would underflow."""
     exponent = squared_distance * -0.72134752
     exponent = where(exponent < -127, -127, exponent)
-    whole = (exponent + _ROUNDER) - _ROUNDER
+    whole = (exponent + ROUNDER) - ROUNDER
     rest = exponent - whole
     series = 1 + rest * (0.69312420 + rest * (0.24022349 + rest * (0.05590643 + rest * 0.00967101)))
     return series * power_of_two(whole)

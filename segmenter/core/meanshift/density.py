@@ -1,26 +1,15 @@
 """The points round a block, in the block's own coordinates: the density that its points climb."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box
 from segmenter.core.features import set_row
-from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points
+from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, new_points
 from segmenter.core.meanshift.summary import Summary
-from segmenter.core.runtime.bitmasks import chosen
+from segmenter.core.meanshift.swaths import Swaths, swaths_of
+from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.jit import flat, kernel, routine
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
-
-
-class Density(NamedTuple):
-    places: Floats
-    features: Floats
-    starts: Ints  # (rows, columns + 1): each cell's first point; a row's points follow each other
-    left: int  # the corner of the first cell, from the block's
-    top: int
-    cell: int
 
 
 def cells_of(box: Box, cell: int) -> Box:
@@ -28,56 +17,33 @@ def cells_of(box: Box, cell: int) -> Box:
 
 
 @kernel
-def _count_sources(summary: Summary, own: Box, wanted: Box, counts: Ints) -> None:
-    """Boxes are in cells: those of the summary, and those that `counts` has a place for."""
-    place, first = flat(summary.points.places), flat(summary.cell_starts)
-    for row in range(max(own.top, wanted.top), min(own.bottom, wanted.bottom)):
-        for column in range(max(own.left, wanted.left), min(own.right, wanted.right)):
-            at, count = (row - own.top) * (own.right - own.left) + column - own.left, 0
-            for point in range(first[at], first[at + 1]):
-                count += place[point * PLACE_SIZE + MASS] > 0
-            flat(counts)[(row - wanted.top) * counts.shape[1] + column - wanted.left + 1] = count
-
-
-@kernel
-def _copy_sources(summary: Summary, own: Box, wanted: Box, density: Density) -> None:
+def _list_sources(
+    summary: Summary, own: Box, wanted: Box, block: Box, cell: int, out: Points, count: int
+) -> int:
+    """Add to `count` sources. `own` and `wanted` are in cells: the summary's, and those to take."""
     points, first = summary.points, flat(summary.cell_starts)
     for row in range(max(own.top, wanted.top), min(own.bottom, wanted.bottom)):
         for column in range(max(own.left, wanted.left), min(own.right, wanted.right)):
             at = (row - own.top) * (own.right - own.left) + column - own.left
-            down, across = row - wanted.top, column - wanted.left
-            corner = quad(
-                density.left + across * density.cell, density.top + down * density.cell, 0, 0
-            )
-            target = flat(density.starts)[down * density.starts.shape[1] + across]
+            corner = quad(column * cell - block.left, row * cell - block.top, 0, 0)
             for point in range(first[at], first[at + 1]):
-                is_source = flat(points.places)[point * PLACE_SIZE + MASS] > 0
-                goal = chosen(is_source, target, len(density.places) - 1)  # the last row is spare
                 place = load_quad(points.places, point * PLACE_SIZE) + corner
-                store_quad(density.places, goal * PLACE_SIZE, place)
-                set_row(density.features, goal, points.features, point, 1)
-                target += is_source
+                store_quad(out.places, count * PLACE_SIZE, place)
+                set_row(out.features, count, points.features, point, 1)
+                count += flat(points.places)[point * PLACE_SIZE + MASS] > 0
+    return count
 
 
-def density_of(summaries: list[tuple[Box, Summary]], block: Box, around: Box, cell: int) -> Density:
-    """From the summaries of the blocks that cover `around`, a box of whole cells."""
-    wanted = cells_of(around, cell)
-    parts = [(summary, cells_of(box, cell)) for box, summary in summaries]
-    starts = np.zeros((wanted.height, wanted.width + 1), np.int32)
-    for summary, own in parts:
-        _count_sources(summary, own, wanted, starts)
-    np.add.accumulate(starts.reshape(-1), out=starts.reshape(-1))
-    count, size = starts[-1, -1] + 1, parts[0][0].points.features.shape[1]
-    places, features = (
-        np.empty((count, PLACE_SIZE), np.float32),
-        np.empty((count, size), np.float32),
-    )
-    density = Density(
-        places, features, starts, around.left - block.left, around.top - block.top, cell
-    )
-    for summary, own in parts:
-        _copy_sources(summary, own, wanted, density)
-    return density
+def density_of(
+    summaries: list[tuple[Box, Summary]], block: Box, around: Box, cell: int, features: int, reach: float
+) -> Swaths:
+    """From the summaries of the blocks that cover `around`. It lies in the thread's scratch."""
+    room, wanted, count = new_scratch(), cells_of(around, cell), 0
+    most = sum(len(summary.points.keys) for _, summary in summaries)
+    sources = new_points(most + 1, summaries[0][1].points.features.shape[1], room)
+    for box, summary in summaries:
+        count = _list_sources(summary, cells_of(box, cell), wanted, block, cell, sources, count)
+    return swaths_of(sources, count, features, around.within(block), reach, room)
 
 
 @routine

@@ -9,7 +9,8 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, each_column
 from segmenter.core.features import set_row
 from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes
-from segmenter.core.meanshift.density import Density, starting_points
+from segmenter.core.meanshift.density import starting_points
+from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.meanshift.trails import MOST_POINTS
@@ -35,6 +36,7 @@ class Method(NamedTuple):
 
     climb: Climb
     is_gaussian: bool
+    reach: float  # of a window, in pixels
     cell: int  # pixels a side
     block: int  # the same
     margin: int  # whole cells: a block's modes depend on no pixel that is farther from it
@@ -80,7 +82,7 @@ def method_for(settings: Settings) -> Method:
     in_window = most_sources(math.ceil(2 * reach / cell) ** 2, cell)
     span = min(MOST_POINTS, max(64, _SPAN_VISITS // (usual_steps * in_window)))
     return Method(
-        climb, is_gaussian, cell, cell * cells if cell > 1 else _EXACT_BLOCK, margin, span
+        climb, is_gaussian, reach, cell, cell * cells if cell > 1 else _EXACT_BLOCK, margin, span
     )
 
 
@@ -104,7 +106,7 @@ def _list_modes(ends: Points, leaders: Ints) -> Modes:
 
 
 def find_block_modes(
-    summary: Summary, density: Density | None, method: Method, features: int, progress: Progress
+    summary: Summary, density: Swaths | None, method: Method, progress: Progress
 ) -> Modes:
     """With no `density`, each point is its own mode."""
     points = starting_points(summary, method.cell)
@@ -117,19 +119,19 @@ def find_block_modes(
         progress.check()
         span = each_column(points, itemgetter(slice(start, start + step)))
         leaders[start : start + step] = start + climb_to_modes(
-            density, method.climb, span, features=features, is_gaussian=method.is_gaussian
+            density, method.climb, span, is_gaussian=method.is_gaussian
         )
     return _list_modes(points, leaders)
 
 
 def path_from(
-    point: Points, density: Density, method: Method, features: int
+    point: Points, density: Swaths, method: Method
 ) -> tuple[Floats, Floats]:
     """One point's (x, y) and features at each plain step that it takes. The point is moved."""
     climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0, least_weight=0.0)
     places, rows = [point.places[0, :2].copy()], [point.features[0].copy()]
     for _ in range(method.climb.most_steps):
-        climb_to_modes(density, climb, point, features=features, is_gaussian=method.is_gaussian)
+        climb_to_modes(density, climb, point, is_gaussian=method.is_gaussian)
         places.append(point.places[0, :2].copy())
         rows.append(point.features[0].copy())
         moved = np.append(

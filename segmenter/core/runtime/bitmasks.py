@@ -33,3 +33,14 @@ def _chosen(builder: Any, condition: Any, one: Any, other: Any) -> Any:
 
 chosen = instruction(types.int64, _chosen, types.boolean, types.int64, types.int64)
 """chosen(condition, one, other): `one if condition else other`, never compiled to a branch."""
+
+
+def _opaque(builder: Any, number: Any) -> Any:
+    return builder.asm(ir.FunctionType(number.type, [number.type]), "", "=r,0", [number], False)
+
+
+opaque = instruction(types.int64, _opaque, types.int64)
+"""opaque(number): the same, but a loop that counts with it is not unrolled.
+
+Unrolled, a loop of a few turns would have two ends for the processor to guess wrongly.
+"""

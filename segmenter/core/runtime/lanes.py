@@ -8,15 +8,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic
 
 from segmenter.arrays import Floats
 from segmenter.core.runtime.vectors import (
     FLOAT,
     INT,
-    Instruction,
     Instructions,
     Span,
+    Vector,
     broadcast,
     instruction,
 )
@@ -62,10 +61,6 @@ def _fill_where(builder: Any, address: Any, mask: Any, number: Any) -> None:
     builder.store(builder.select(mask, numbers, builder.load(address, align=4)), address, align=4)
 
 
-def _store_whole(builder: Any, address: Any, lanes: Any) -> None:
-    builder.store(builder.fptosi(lanes, _INDICES), address, align=4)
-
-
 def _load_triples(builder: Any, address: Any) -> Any:
     triples = builder.load(address, align=1)
     picks = [_INDICES(list(range(channel, 3 * WIDTH, 3))) for channel in range(3)]
@@ -75,18 +70,35 @@ def _load_triples(builder: Any, address: Any) -> Any:
     return cgutils.pack_array(builder, [builder.sitofp(plane, _VECTOR) for plane in planes])
 
 
-def lane_stack(size: int) -> Instruction:
-    """A function that gives room for `size` vectors, which stay in registers where they can."""
+def _interleaved(builder: Any, one: Any, other: Any, together: int) -> list[Any]:
+    """The lower halves of two vectors' quads, and the upper, `together` items of each in turn."""
+    picks = [0, WIDTH, 1, WIDTH + 1] if together == 1 else [0, 1, WIDTH, WIDTH + 1]
+    lower = [start + pick for start in range(0, WIDTH, 4) for pick in picks]
+    halves = _INDICES(lower), _INDICES([pick + 2 for pick in lower])
+    return [builder.shuffle_vector(one, other, half) for half in halves]
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        with builder.goto_block(builder.function.entry_basic_block):
-            builder.position_at_start(builder.block)
-            room = builder.alloca(ir.ArrayType(_VECTOR, size))
-        return builder.bitcast(room, _VECTOR.as_pointer())
 
-    made: Instruction = intrinsic(lambda _: (types.CPointer(_lanes)(), generate))
-    return made
+def _totals(builder: Any, *vectors: Any) -> Any:
+    pairs = (builder.fadd(*_interleaved(builder, *vectors[i : i + 2], 1), flags=("nsz",)) for i in (0, 2))
+    summed = builder.fadd(*_interleaved(builder, *pairs, 2))
+    while (half := summed.type.count // 2) >= 4:
+        halves = (ir.VectorType(INT, half)([*range(start, start + half)]) for start in (0, half))
+        summed = builder.fadd(*(builder.shuffle_vector(summed, summed, each) for each in halves))
+    return summed
 
+
+def _transposed(builder: Any, quads: Any) -> Any:
+    parts = [builder.load(builder.gep(quads, [INT(i + j)])) for i in range(4) for j in range(0, WIDTH, 4)]
+    while len(parts) > 4:
+        both = ir.VectorType(INT, 2 * parts[0].type.count)([*range(2 * parts[0].type.count)])
+        parts = [builder.shuffle_vector(*parts[i : i + 2], both) for i in range(0, len(parts), 2)]
+    halves = zip(*(_interleaved(builder, *parts[i : i + 2], 1) for i in (0, 2)), strict=True)
+    columns = [column for half in halves for column in _interleaved(builder, *half, 2)]
+    return cgutils.pack_array(builder, columns)
+
+
+lane_stack = _basic.stack
+"""lane_stack(size): a function that gives room for vectors, in registers where it can."""
 
 splat = _basic.splat
 """splat(number): the number in every lane."""
@@ -102,6 +114,12 @@ where = _basic.where
 
 total = _basic.total
 """total(lanes): their sum."""
+
+totals = instruction(Vector(4), _totals, *[_lanes] * 4)
+"""totals(a, b, c, d): the sum of each, as a quad."""
+
+transposed = instruction(types.UniTuple(_lanes, 4), _transposed, types.CPointer(Vector(4)))
+"""transposed(quads): the first items of a stack of WIDTH quads, their second, and so on."""
 
 least = _basic.least
 """least(lanes): their minimum."""
@@ -124,7 +142,7 @@ equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
 fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)
 """fill_where(array, index, mask, number): set the masked ones of WIDTH items of an int32 array."""
 
-store_whole = instruction(types.none, _store_whole, _INTS, _lanes)
+store_whole = _basic.store_whole
 """store_whole(array, index, lanes): as `store`, for whole numbers and an int32 array."""
 
 load_triples = instruction(

@@ -30,7 +30,8 @@ def new_scratch() -> Scratch:
         _kept.room = Scratch(np.empty(_LINE, np.uint8), np.zeros(1, np.int64))
     room: Scratch = _kept.room
     if len(room.memory) < (wanted := min(int(room.wanted[0]), _MOST_KEPT)):
-        room = _kept.room = room._replace(memory=np.empty(wanted, np.uint8))
+        memory = np.empty(wanted + _LINE, np.uint8)  # vectors that straddle two lines are slow
+        room = _kept.room = room._replace(memory=memory[-memory.ctypes.data % _LINE :][:wanted])
     room.wanted[0] = 0
     return room
 

@@ -83,6 +83,10 @@ def _store(builder: Any, address: Any, value: Any) -> None:
     builder.store(value, address, align=4)
 
 
+def _store_whole(builder: Any, address: Any, value: Any) -> None:
+    _store(builder, address, builder.fptosi(value, ir.VectorType(INT, value.type.count)))
+
+
 class Instructions:
     """What vectors of any width can do."""
 
@@ -95,12 +99,24 @@ class Instructions:
         self.splat = instruction(vector, lambda _, value: value, vector)
         self.load = instruction(vector, lambda b, address: b.load(address, align=4), floats)
         self.store = instruction(types.none, _store, floats, vector)
+        self.store_whole = instruction(types.none, _store_whole, Span((INT, width)), vector)
         self.where = instruction(vector, lambda b, *values: b.select(*values), mask, vector, vector)
         self.counting = instruction(vector, lambda b, start: b.fadd(start, steps), vector)
         self.total = instruction(
             types.float32, lambda b, v: self._reduce(b, "fadd", FLOAT(-0.0), v), vector
         )
         self.least = instruction(types.float32, lambda b, v: self._reduce(b, "fmin", v), vector)
+
+    def stack(self, size: int) -> Instruction:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            item = ir.VectorType(FLOAT, self.width)
+            with builder.goto_block(builder.function.entry_basic_block):
+                builder.position_at_start(builder.block)
+                room = builder.alloca(ir.ArrayType(item, size))
+            return builder.bitcast(room, item.as_pointer())
+
+        made: Instruction = intrinsic(lambda _: (types.CPointer(self.vector)(), generate))
+        return made
 
     def _reduce(self, builder: Any, name: str, *arguments: Any) -> Any:
         kind = ir.FunctionType(FLOAT, [argument.type for argument in arguments])

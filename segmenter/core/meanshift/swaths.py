@@ -1,0 +1,150 @@
+"""Lays a density's points out so that those near any place follow each other in memory.
+
+The area is cut into rows as high as a window reaches. A row's *swath* holds its own points and
+those of the rows above and below, from left to right, side by side in vectors.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from segmenter.arrays import Floats, Ints
+from segmenter.core.blocks import Box
+from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, X, Y
+from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.lanes import WIDTH, store
+from segmenter.core.runtime.quads import (
+    clamped,
+    gathered,
+    load_quad,
+    quad,
+    store_quad,
+    store_whole_quad,
+)
+from segmenter.core.runtime.scratch import Scratch, empty
+
+XS, YS, MASSES, FEATURES = range(4)
+"""The rows of a vector of points."""
+_COLUMNS_A_REACH = 8
+_SPARE = 2  # swaths above and below the area, which are filled like the others and never read
+_LEFT, _MIDDLE, _RIGHT, _SWATH, SPOT_SIZE = range(5)  # of a spot: a window's columns and swath
+
+
+class Swaths(NamedTuple):
+    vectors: Floats  # (n, FEATURES + features, WIDTH); a swath's last is filled up with no mass
+    starts: Ints  # (columns + 1, swaths): the first point of each column in each swath
+    grid: Floats  # (3, SPOT_SIZE): the gains and offsets that give a place's spot, and its limits
+
+
+@inline
+def locate(swaths: Swaths, places: Floats, point: int, spots: Ints, row: int) -> None:
+    """Write where a point's window lies in a row of `spots`."""
+    x, y = flat(places)[point * PLACE_SIZE + X], flat(places)[point * PLACE_SIZE + Y]
+    spot = quad(x, x, x, y) * load_quad(swaths.grid, 0) + load_quad(swaths.grid, SPOT_SIZE)
+    within = clamped(spot, quad(0, 0, 0, 1), load_quad(swaths.grid, 2 * SPOT_SIZE))
+    store_whole_quad(spots, row * SPOT_SIZE, within)
+
+
+@inline
+def vectors_at(swaths: Swaths, spots: Ints, row: int) -> tuple[int, int]:
+    """The range of vectors, never empty, that holds every point of a located window."""
+    start, count, spot, at = flat(swaths.starts), swaths.starts.shape[1], flat(spots), row * SPOT_SIZE
+    first = start[spot[at + _LEFT] * count + spot[at + _SWATH]] + 0
+    stop = start[(spot[at + _RIGHT] + 1) * count + spot[at + _SWATH]]
+    return first // WIDTH, (stop + WIDTH - 1) // WIDTH
+
+
+class _Sorting(NamedTuple):
+    """Scratch space."""
+
+    spots: Ints  # each point's
+    by_column: Ints  # the points
+    stops: Ints  # of each column among those
+    ends: Ints  # of each swath, as it is filled
+    members: Ints  # the points of all swaths
+
+
+@inline
+def _sort_by_column(places: Floats, swaths: Swaths, sorting: _Sorting) -> None:
+    """Also counts each row's points in `ends`."""
+    spot, stop, count = flat(sorting.spots), flat(sorting.stops), len(sorting.by_column)
+    for point in range(count):
+        locate(swaths, places, point, sorting.spots, point)
+    for at in range(0, count * SPOT_SIZE, SPOT_SIZE):
+        stop[spot[at + _MIDDLE] + 1] += 1
+        flat(sorting.ends)[spot[at + _SWATH]] += 1
+    for column in range(1, len(sorting.stops)):
+        stop[column] += stop[column - 1]
+    for point in range(count):
+        column = spot[point * SPOT_SIZE + _MIDDLE]
+        flat(sorting.by_column)[stop[column]] = point
+        stop[column] += 1
+
+
+@inline
+def _list_members(swaths: Swaths, sorting: _Sorting) -> int:
+    """Returns the number of vectors. The point after the last stands for none."""
+    end, member, count = flat(sorting.ends), flat(sorting.members), swaths.starts.shape[1]
+    vectors = above = done = 0
+    for swath in range(count):
+        held = above + end[swath] + end[swath + 1]
+        above, end[swath] = end[swath], vectors * WIDTH
+        vectors += held // WIDTH + 1
+        for lane in range(WIDTH):
+            member[(vectors - 1) * WIDTH + lane] = len(sorting.by_column)
+    for column in range(len(sorting.stops)):
+        for swath in range(count):
+            flat(swaths.starts)[column * count + swath] = end[swath]
+        for i in range(done, flat(sorting.stops)[column]):
+            point = flat(sorting.by_column)[i]
+            own = flat(sorting.spots)[point * SPOT_SIZE + _SWATH]
+            for down in range(-1, 2):
+                at = end[own + down]
+                member[at], end[own + down] = point, at + 1
+        done = flat(sorting.stops)[column]
+    return vectors
+
+
+@kernel
+def _fill(sources: Points, sorting: _Sorting, swaths: Swaths) -> None:
+    store_quad(sources.places, len(sorting.by_column) * PLACE_SIZE, 0)
+    for i in range(sources.features.shape[1]):
+        sources.features[len(sorting.by_column), i] = 0
+    _sort_by_column(sources.places, swaths, sorting)
+    features = swaths.vectors.shape[1] - FEATURES
+    for vector in range(_list_members(swaths, sorting)):
+        at = vector * swaths.vectors.shape[1] * WIDTH
+        place = gathered(sources.places, sorting.members, vector * WIDTH, 0)
+        store(swaths.vectors, at + XS * WIDTH, place[X])
+        store(swaths.vectors, at + YS * WIDTH, place[Y])
+        store(swaths.vectors, at + MASSES * WIDTH, place[MASS])
+        for first in range(0, features, 4):
+            feature = gathered(sources.features, sorting.members, vector * WIDTH, first)
+            for i in range(4):
+                if first + i < features:
+                    store(swaths.vectors, at + (FEATURES + first + i) * WIDTH, feature[i])
+
+
+def swaths_of(
+    sources: Points, count: int, features: int, area: Box, reach: float, room: Scratch
+) -> Swaths:
+    """Of the first `count` sources, which lie in an area. The one after them is overwritten."""
+    wide = max(1.0, reach / _COLUMNS_A_REACH)
+    columns, rows = int(area.width / wide) + 1, int(area.height / reach) + 1
+    offsets = [(shift - area.left) / wide for shift in (-reach, 0, reach)] + [1 - area.top / reach]
+    grid = [[1 / wide] * 3 + [1 / reach], offsets, [columns - 1] * 3 + [rows]]
+    vectors = 3 * count // WIDTH + rows + _SPARE
+    swaths = Swaths(
+        empty(room, (vectors, FEATURES + max(3, features), WIDTH), np.float32),
+        empty(room, (columns + 1, rows + _SPARE), np.int32),
+        np.array(grid, np.float32),
+    )
+    sorting = _Sorting(
+        empty(room, (count, SPOT_SIZE), np.int32),
+        empty(room, (count,), np.int32),
+        np.zeros(columns + 1, np.int32),
+        np.zeros(rows + _SPARE + 1, np.int32),
+        empty(room, (vectors * WIDTH,), np.int32),
+    )
+    _fill(sources, sorting, swaths)
+    return swaths
