@@ -76,6 +76,11 @@ class Layout(NamedTuple):
             for left in range(area.left // wide * wide, area.right, wide)
         ]
 
+    def block_of(self, part: Box) -> Box:
+        """The whole block that a part lies in."""
+        top, left = part.top - part.top % self.block_height, part.left - part.left % self.block_width
+        return Box(top, top + self.block_height, left, left + self.block_width).clipped(self.whole)
+
     def number(self, block: Box) -> int:
         """A block's place among those of the whole picture."""
         row, column = block.top // self.block_height, block.left // self.block_width

@@ -16,7 +16,7 @@ import numpy as np
 from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box, Layout
 from segmenter.core.features import Pixels
-from segmenter.core.meanshift.density import density_of
+from segmenter.core.meanshift.density import Part, density_of
 from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.grouping import (
     BlockGroups,
@@ -103,23 +103,22 @@ class _Summaries:
         self, pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool, budget: Budget
     ) -> None:
         self._plan, self._features = plan, len(pixels.scale.chosen)
-        self._boxes = boxes = plan.layout.blocks(area)
+        boxes = plan.layout.blocks(area)
         starts = [0, *accumulate(box.height * box.width for box in boxes)]
         owners = np.empty(starts[-1], np.int32)  # one array gets large pages
 
-        def summarise_block(i: int, box: Box) -> Summary:
+        def summarise_part(i: int, box: Box) -> Part:
             own = owners[starts[i] : starts[i + 1]].reshape(box.height, box.width)
-            summary = summarise(pixels, box, plan.method.cell, own)
+            block = plan.layout.block_of(box)
+            summary = summarise(pixels, box, block, plan.method.cell, own)
             budget.spend(_COPIES_OF_A_POINT * sum(column.nbytes for column in summary.points))
-            return summary
+            return Part(summary, box, block)
 
-        summaries = _each(boxes, summarise_block, pool)
-        self._by_number = {
-            plan.layout.number(box): (box, summaries[i]) for i, box in enumerate(boxes)
-        }
+        parts = _each(boxes, summarise_part, pool)
+        self._by_number = {plan.layout.number(part.box): part for part in parts}
 
     def of(self, block: Box) -> Summary:
-        return self._by_number[self._plan.layout.number(block)][1]
+        return self._by_number[self._plan.layout.number(block)].summary
 
     def density(self, block: Box, around: Box) -> Swaths:
         layout, method = self._plan.layout, self._plan.method
@@ -244,6 +243,6 @@ def path_to_mode(pixels: Pixels, x: int, y: int, plan: Plan) -> tuple[Floats, Fl
     around = plan.climbed_on(start)
     summaries = _Summaries(pixels, around, plan, ThreadPool(), Budget())
     density = summaries.density(plan.layout.whole, around)
-    own = summarise(pixels, Box(y, y + 1, x, x + 1), 1, np.empty((1, 1), np.int32)).points
-    own.places[0, :2] = x, y
+    pixel, owners = Box(y, y + 1, x, x + 1), np.empty((1, 1), np.int32)
+    own = summarise(pixels, pixel, plan.layout.whole, 1, owners).points
     return path_from(own, density, plan.method)

@@ -17,7 +17,7 @@ from segmenter.core.blocks import Box
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
 from segmenter.core.runtime.prefetch import prefetch
-from segmenter.core.runtime.quads import Quad, load_quad, quad, quad_total, store_quad
+from segmenter.core.runtime.quads import Quad, load_quad, load_triple, quad, quad_item, quad_total, store_quad
 from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.scale import BLUE, GREEN, RED, Scale, level_of
 
@@ -65,11 +65,11 @@ class Pixels:
 
 
 @inline
-def _yuv(red: float, green: float, blue: float) -> Quad:
+def _yuv(rgb: Quad) -> Quad:
     return (
-        quad(RED[0], RED[1], RED[2], 0) * red
-        + quad(GREEN[0], GREEN[1], GREEN[2], 0) * green
-        + quad(BLUE[0], BLUE[1], BLUE[2], 0) * blue
+        quad(RED[0], RED[1], RED[2], 0) * quad_item(rgb, 0)
+        + quad(GREEN[0], GREEN[1], GREEN[2], 0) * quad_item(rgb, 1)
+        + quad(BLUE[0], BLUE[1], BLUE[2], 0) * quad_item(rgb, 2)
     )
 
 
@@ -96,7 +96,7 @@ def _convert(
                 within = min(max(scaled, -_FARTHEST), _FARTHEST)
                 feature[target + x * row_size + i] = within if scaled == scaled else 0
         for at in range(target, target + width * 4 * is_colour, 4):
-            store_quad(rows, at, _yuv(feature[at], feature[at + 1], feature[at + 2]))
+            store_quad(rows, at, _yuv(load_quad(rows, at)))
 
 
 def _holds_bytes(_: Any, array: Any) -> Any:
@@ -131,12 +131,22 @@ def row_size(window: Window) -> int:
 
 
 @inline
-def features_at(window: Window, pixel: int, first_feature: int) -> Quad:
-    """Four of a pixel's features."""
+def values_at(window: Window, pixel: int, first_value: int) -> Quad:
+    """Four of a pixel's values: its red, green and blue levels, or features."""
     if holds_bytes(window.values):
-        level = flat(window.values)
-        return _yuv(level[3 * pixel], level[3 * pixel + 1], level[3 * pixel + 2]) * window.scale
-    return load_quad(window.values, pixel * window.row_size + first_feature)
+        return load_triple(window.values, 3 * pixel)
+    return load_quad(window.values, pixel * window.row_size + first_value)
+
+
+@inline
+def as_features(window: Window, values: Quad) -> Quad:
+    """The change is linear, so it also serves a mean of values."""
+    return _yuv(values) * window.scale if holds_bytes(window.values) else values
+
+
+@inline
+def features_at(window: Window, pixel: int, first_feature: int) -> Quad:
+    return as_features(window, values_at(window, pixel, first_feature))
 
 
 @inline

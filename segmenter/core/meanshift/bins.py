@@ -1,28 +1,25 @@
-"""Sorts the pixels of one cell into bins by their keys, and finds each bin's weight and mean."""
+"""Sorts the pixels of a row of cells into bins by their keys, and finds their weights and means."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from segmenter.arrays import Floats, Ints, Longs, Real
+from segmenter.arrays import Bytes, Floats, Ints, Longs
 from segmenter.core.blocks import Box
 from segmenter.core.features import (
     Window,
-    features_at,
+    as_features,
     holds_bytes,
-    mix_row,
     pixel_at,
     row_size,
     squared_distance,
+    values_at,
 )
-from segmenter.core.meanshift.keys import (
-    NO_KEY,
-)
-from segmenter.core.meanshift.points import (
-    PLACE_SIZE,
-    WEIGHT,
-)
-from segmenter.core.runtime.bitmasks import chosen
+from segmenter.core.meanshift.keys import NO_SLOT, fill_keys, fill_slots
+from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT
+from segmenter.core.runtime.bitmasks import chosen, opaque
 from segmenter.core.runtime.jit import flat, inline
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
@@ -31,54 +28,65 @@ from segmenter.core.runtime.scratch import Scratch, empty
 # With many bands a key leaves directions out, so what shares a bin must also be this close.
 _BIN_REACH = 1.25
 _TRIES = 4  # bins of one key that are looked at
-WIDE_CELL = 16  # pixels: its owners take a cache line a row
-_KEY_BITS, _BIN_BITS, CELL_NUMBERS = 31, 18, 1 << 13  # in an entry of the table
+_SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
+_KEY_BITS, _BIN_BITS, _STAMPS = 31, 19, 1 << 13  # in an entry of the table
 _BIN_MASK = (1 << _BIN_BITS) - 1
+_SCRAMBLE = 0x9E3779B1
 
 
 class Bins(NamedTuple):
-    """Scratch space for one cell. Entries in the table bear its number, so it needs no reset."""
+    """Scratch space for a row of cells. Their bins are numbered on from each other's."""
 
-    table: Longs  # hash table of entries: the cell's number, then a key, then a bin
+    pixel_keys: Ints  # (rows, width)
+    pixel_slots: NDArray[np.uint16]  # the same: a shorter key, or NO_SLOT if transparent
+    of_pixel: Ints  # the same; the very last bin if transparent
+    starts: Ints  # each cell's first bin
+    seen: Ints  # for each slot, the latest bin, or -1
+    table: Longs  # hash table of entries: a stamp, a key and a number. Last, the latest stamp
     keys: Ints
-    points: Ints  # the point that each goes to, after a first item of -1 for no bin
+    firsts: Ints  # each bin's first pixel
     places: Floats  # sums of x, y and weight
-    features: Floats  # those of its first pixel; later its mean
+    features: Floats  # the values of its first pixel; later its mean
     offsets: Floats  # sums of differences from the first pixel, which float32 keeps exact enough
-    firsts: Ints  # each one's first pixel, by its place among the keys of a row of cells
-    leaders: Ints  # the heavy ones
-    lanes: Floats  # some bins side by side: their weights, then their features
 
 
-def new_bins(area: int, size: int, room: Scratch) -> Bins:
-    """For cells of up to `area` pixels, with rows of `size` features."""
-    return Bins(
-        empty(room, (max(1024, 4 << area.bit_length()),), np.int64),
-        empty(room, (2 * area + 1,), np.int32),
-        empty(room, (area + 1 + WIDTH,), np.int32),
-        empty(room, (area + 1, PLACE_SIZE), np.float32),
-        empty(room, (2 * area + 1, size), np.float32),
-        empty(room, (area + 1, size), np.float32),
-        empty(room, (area + 1,), np.int32),
-        empty(room, (area + 1,), np.int32),
-        np.zeros((1 + size, WIDTH), np.float32),
-    )
+def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins:
+    """For cells of a `side`, with rows of `size` features. One cell's pools follow the bins."""
+    area = rows * min(side, width)
+    most = rows * width + area + WIDTH
+    pixel_keys, of_pixel = empty(room, (2, rows, width), np.int32)
+    starts, keys, firsts = empty(room, (3, most), np.int32)
+    features, offsets = empty(room, (2, most, size), np.float32)
+    places = empty(room, (most, PLACE_SIZE), np.float32)
+    table = empty(room, (max(1024, 4 << area.bit_length()) + 1,), np.int64)
+    slots, seen = empty(room, (rows, width), np.uint16), empty(room, (NO_SLOT + 1,), np.int32)
+    table[-1], starts[0], seen[:], seen[NO_SLOT] = _STAMPS - 1, 0, -1, most - 1
+    features[-1] = offsets[-1] = places[-1] = 0
+    return Bins(pixel_keys, slots, of_pixel, starts, seen, table, keys, firsts, places, features, offsets)
 
 
 @inline
-def _slot_of(bins: Bins, key: int) -> int:
-    return (key * 0x9E3779B1 >> 24) & (len(bins.table) - 1)
+def new_stamp(bins: Bins) -> int:
+    """Entries with another stamp count as free, so the table seldom needs clearing."""
+    table, slots = flat(bins.table), len(bins.table) - 1
+    table[slots] += 1
+    if table[slots] == _STAMPS:
+        for slot in range(slots):
+            table[slot] = 0
+        table[slots] = 1
+    stamp: int = table[slots]
+    return stamp
 
 
 @inline
-def bin_of(bins: Bins, key: int, cell: int, count: int, reach: float) -> int:
-    """The bin with this key among the cell's `count`; `count` itself, now claimed, if it is new.
+def bin_of(bins: Bins, key: int, stamp: int, count: int, reach: float) -> int:
+    """The bin with this key and stamp; `count`, now claimed, if there is none.
 
     Unless `reach` is infinite, row `count` of the bins' features must hold the newcomer's.
     """
-    table, slot, tries = flat(bins.table), _slot_of(bins, key), 0
-    tag = (cell << _KEY_BITS) + key
-    while table[slot] >> (_KEY_BITS + _BIN_BITS) == cell:
+    table, last_slot, tries = flat(bins.table), len(bins.table) - 2, 0
+    slot, tag = (key * _SCRAMBLE >> 24) & last_slot, (stamp << _KEY_BITS) + key
+    while table[slot] >> (_KEY_BITS + _BIN_BITS) == stamp:
         if table[slot] >> _BIN_BITS == tag:
             found: int = table[slot] & _BIN_MASK
             if reach == np.inf:
@@ -88,100 +96,100 @@ def bin_of(bins: Bins, key: int, cell: int, count: int, reach: float) -> int:
             tries += 1
             if tries == _TRIES:
                 break
-        slot = (slot + 1) & (len(bins.table) - 1)
+        slot = (slot + 1) & last_slot
     table[slot] = (tag << _BIN_BITS) | count
-    flat(bins.keys)[count] = key
     return count
 
 
 @inline
-def _find_bins(bins: Bins, keys: Ints, start: int, stop: int, cell: int) -> int:
-    """Replace keys by their bins, as far as the first slot has them. Returns where that ends."""
-    key, table, tags = flat(keys), flat(bins.table), cell << _KEY_BITS
-    while start < stop:
-        entry = table[_slot_of(bins, key[start])]
-        if entry >> _BIN_BITS != tags + key[start]:
-            break
-        key[start] = entry & _BIN_MASK
-        start += 1
-    return start
-
-
-@inline
-def _bin_colours(bins: Bins, keys: Ints, start: int, stop: int, cell: int, count: int) -> int:
-    """As `bin_of` for each key, but with no branch on whether it is new."""
-    key, table = flat(keys), flat(bins.table)
-    for at in range(start, stop):
-        own = key[at]
-        if own == NO_KEY:
-            continue
-        slot, tag = _slot_of(bins, own), (cell << _KEY_BITS) + own
-        # While the slot has another key of this cell.
-        while 0 < (table[slot] >> _BIN_BITS) ^ tag < 1 << _KEY_BITS:
-            slot = (slot + 1) & (len(bins.table) - 1)
-        is_new = table[slot] >> _BIN_BITS != tag
-        found = chosen(is_new, count, table[slot] & _BIN_MASK)
-        table[slot], key[at] = (tag << _BIN_BITS) | found, found
-        flat(bins.keys)[count], flat(bins.firsts)[count] = own, at
-        count += is_new
+def _bin_by_slots(bins: Bins, cell: Box, count: int) -> int:
+    """The quick way, with no branch on whether a bin is new."""
+    slot, seen, width = flat(bins.pixel_slots), flat(bins.seen), bins.of_pixel.shape[1]
+    start = count
+    for row in range(0, (cell.bottom - cell.top) * width, width):
+        at, stop = row + cell.left, row + cell.right
+        while True:
+            own = slot[at]
+            is_new = seen[own] < start
+            seen[own] = flat(bins.of_pixel)[at] = chosen(is_new, count, seen[own])
+            flat(bins.firsts)[count] = at
+            count, at = count + is_new, opaque(at + 1)
+            if at == stop:
+                break
     return count
 
 
 @inline
-def _open_bin(
-    window: Window, cell: Box, x: int, dy: int, bins: Bins, row: int, prior: Real
-) -> None:
+def _read_pixel(window: Window, x: int, y: int, bins: Bins, row: int) -> None:
     size = row_size(window)
     for i in range(0, size, 4):
-        own = features_at(window, pixel_at(window, x, cell.top + dy), i)
-        store_quad(bins.features, row * size + i, own)
-        store_quad(bins.offsets, row * size + i, quad(0, 0, 0, 0))
-    store_quad(bins.places, row * PLACE_SIZE, quad(x - cell.left, dy, 1, 0) * prior)
+        store_quad(bins.features, row * size + i, values_at(window, pixel_at(window, x, y), i))
 
 
 @inline
-def bin_pixels(window: Window, cell: Box, number: int, keys: Ints, bins: Bins, prior: Real) -> int:
-    """Replace the keys of a cell, whose rows are the first of `keys`, by its pixels' bins."""
-    key, width, count = flat(keys), keys.shape[1], 0
+def _bin_by_keys(window: Window, bins: Bins, cell: Box, count: int) -> int:
+    width, stamp, is_colour = bins.of_pixel.shape[1], new_stamp(bins), holds_bytes(window.values)
     for dy in range(cell.bottom - cell.top):
-        at, stop = dy * width + cell.left, dy * width + cell.right
-        if not holds_bytes(window.values):
-            for x in range(cell.left, cell.right):
-                if key[dy * width + x] != NO_KEY:
-                    _open_bin(window, cell, x, dy, bins, count, prior)
-                    found = bin_of(bins, key[dy * width + x], number, count, _BIN_REACH)
-                    key[dy * width + x], count = found, count + (found == count)
-        elif stop - at < WIDE_CELL:
-            count = _bin_colours(bins, keys, at, stop, number, count)
-        else:  # where few keys are new
-            at = _find_bins(bins, keys, at, stop, number)
-            while at < stop:
-                count = _bin_colours(bins, keys, at, at + 1, number, count)
-                at = _find_bins(bins, keys, at + 1, stop, number)
-    for i in range(count if holds_bytes(window.values) else 0):
-        dy = int((np.float32(flat(bins.firsts)[i]) + np.float32(0.5)) / np.float32(width))
-        _open_bin(window, cell, flat(bins.firsts)[i] - dy * width, dy, bins, i, prior)
+        for at in range(dy * width + cell.left, dy * width + cell.right):
+            key, found = flat(bins.pixel_keys)[at], len(bins.keys) - 1
+            if flat(bins.pixel_slots)[at] != NO_SLOT:
+                if not is_colour:
+                    _read_pixel(window, at - dy * width, cell.top + dy, bins, count)
+                flat(bins.firsts)[count] = at
+                found = bin_of(bins, key, stamp, count, np.inf if is_colour else _BIN_REACH)
+            flat(bins.of_pixel)[at], count = found, count + (found == count)
     return count
 
 
 @inline
-def average_bins(window: Window, cell: Box, found: Ints, bins: Bins, count: int, step: int) -> None:
-    """Work out the bins' weights and means from every `step`th pixel."""
-    size, offset = row_size(window), 0
-    for dy in range(cell.bottom - cell.top):
-        place = quad(offset, dy, 1, 0) * step
-        for x in range(cell.left + offset, cell.right, step):
-            own, pixel = flat(found)[dy * found.shape[1] + x], pixel_at(window, x, cell.top + dy)
-            if own >= 0:
-                at = own * PLACE_SIZE
-                store_quad(bins.places, at, load_quad(bins.places, at) + place)
-                for i in range(0, size, 4):
-                    at = own * size + i
-                    apart = features_at(window, pixel, i) - load_quad(bins.features, at)
-                    store_quad(bins.offsets, at, load_quad(bins.offsets, at) + apart)
+def _add_samples(window: Window, cells: Box, corner: Box, bins: Bins, step: int) -> None:
+    """Every `step`th pixel of some cells, for as many."""
+    size, offset, width = row_size(window), 0, bins.pixel_keys.shape[1]
+    for y in range(cells.top, cells.bottom):
+        place = quad(corner.left + cells.left + offset, corner.top + y, 1, 0) * step
+        for x in range(cells.left + offset, cells.right, step):
+            own, pixel = flat(bins.of_pixel)[(y - cells.top) * width + x], pixel_at(window, x, y)
+            at = own * PLACE_SIZE
+            store_quad(bins.places, at, load_quad(bins.places, at) + place)
+            for i in range(0, size, 4):
+                at = own * size + i
+                apart = values_at(window, pixel, i) - load_quad(bins.features, at)
+                store_quad(bins.offsets, at, load_quad(bins.offsets, at) + apart)
             place += quad(step * step, 0, 0, 0)
         offset += 1 + (step > 4) * 2  # staggered, so that an upright line is sampled fairly
         offset -= step * (offset >= step)
+
+
+@inline
+def bin_pixels(window: Window, alpha: Bytes, axes: Floats, top: int, rows: int, side: int, corner: Box, bins: Bins) -> int:
+    """Of some rows of a window, which lies at `corner`. Returns the number of bins."""
+    width, size, count, slot = bins.of_pixel.shape[1], row_size(window), 0, flat(bins.pixel_slots)
+    for dy in range(rows):
+        fill_keys(window, top + dy, axes, bins.pixel_keys, dy)
+    has_slots = fill_slots(bins.pixel_keys[:rows], bins.pixel_slots) & holds_bytes(window.values)
+    for at in range(rows * width if len(alpha) else 0):
+        slot[at] = slot[at] if flat(alpha)[top * width + at] else NO_SLOT
+    for number, left in enumerate(range(0, width, side)):
+        cell = Box(top, top + rows, left, min(left + side, width))
+        count = _bin_by_slots(bins, cell, count) if has_slots else _bin_by_keys(window, bins, cell, count)
+        flat(bins.starts)[number + 1] = count
+    step = max(1, int(math.sqrt(rows * side) / _SAMPLES_A_SIDE))
+    prior = np.float32(step > 1)  # a bin that no sample falls in is known by its first pixel
+    for i in range(count):
+        at = flat(bins.firsts)[i]
+        dy = int((np.float32(at) + np.float32(0.5)) * (1 / np.float32(width)))
+        x, y = at - dy * width, top + dy
+        flat(bins.keys)[i], flat(bins.seen)[slot[at]] = flat(bins.pixel_keys)[at], -1
+        _read_pixel(window, x, y, bins, i)
+        store_quad(bins.places, i * PLACE_SIZE, quad(corner.left + x, corner.top + y, 1, 0) * prior)
+        for j in range(0, size, 4):
+            store_quad(bins.offsets, i * size + j, 0)
+    across = side if step > 1 else width
+    for left in range(0, width, across):
+        _add_samples(window, Box(top, top + rows, left, min(left + across, width)), corner, bins, step)
     for i in range(count):
         share = np.float32(step) / flat(bins.places)[i * PLACE_SIZE + WEIGHT]
-        mix_row(bins.features, i, 1, bins.offsets, i, share)
+        for j in range(0, size, 4):
+            mean = load_quad(bins.features, i * size + j) + load_quad(bins.offsets, i * size + j) * share
+            store_quad(bins.features, i * size + j, as_features(window, mean))
+    return count

@@ -8,6 +8,7 @@ import math
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segmenter.arrays import Floats, Ints, Real
 from segmenter.core.features import (
@@ -25,7 +26,7 @@ from segmenter.core.scale import BLUE, GREEN, RED, U_LIMIT, V_LIMIT
 # A key has ten bits for each direction's bin. Pools drop the lowest one or two, and set a flag.
 POOL_BITS, WIDE_POOL_BITS = 0x100401, 0x300C03
 POOLED = 1 << 30
-NO_KEY = -1  # of a transparent pixel
+NO_SLOT = (1 << 16) - 1  # of a transparent pixel
 _BINS_A_BANDWIDTH = 2
 
 
@@ -85,3 +86,26 @@ def fill_keys(window: Window, y: int, axes: Floats, keys: Ints, row: int) -> Non
                 floor(along * np.float32(_BINS_A_BANDWIDTH) + np.float32(0.5)) & 1023
             )
         key[row * width + x] = packed
+
+
+@inline
+def _bins_of(key: int) -> tuple[np.int16, np.int16, np.int16]:
+    return np.int16(key >> 20), np.int16((key >> 10) & 1023), np.int16(key & 1023)
+
+
+@inline
+def fill_slots(keys: Ints, slots: NDArray[np.uint16]) -> bool:
+    """Number the bins of the smallest box round some keys. All get 0 if the box has too many."""
+    low_one, low_two, low_three = high_one, high_two, high_three = _bins_of(flat(keys)[0])
+    for i in range(keys.size):
+        one, two, three = _bins_of(flat(keys)[i])
+        low_one, low_two, low_three = min(low_one, one), min(low_two, two), min(low_three, three)
+        high_one, high_two = max(high_one, one), max(high_two, two)
+        high_three = max(high_three, three)
+    twos, threes = high_two - low_two + 1, high_three - low_three + 1
+    fits: bool = (high_one - low_one + 1) * twos * threes <= NO_SLOT
+    for i in range(keys.size):
+        one, two, three = _bins_of(flat(keys)[i])
+        slot = ((one - low_one) * twos + two - low_two) * threes + three - low_three
+        flat(slots)[i] = slot * fits
+    return fits

@@ -9,7 +9,6 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, each_column
 from segmenter.core.features import set_row
 from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes
-from segmenter.core.meanshift.density import starting_points
 from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
 from segmenter.core.meanshift.summary import Summary
@@ -109,7 +108,7 @@ def find_block_modes(
     summary: Summary, density: Swaths | None, method: Method, progress: Progress
 ) -> Modes:
     """With no `density`, each point is its own mode."""
-    points = starting_points(summary, method.cell)
+    points = each_column(summary.points, np.ndarray.copy)
     count = len(points.keys)
     leaders = np.arange(count, dtype=np.int32)
     if density is None or not count:

@@ -51,32 +51,32 @@ def _sample_masses(points: Points, start: int, stop: int, area: int) -> None:
 
 
 @inline
-def _mark_plateau(points: Points, start: int, stop: int) -> None:
+def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
     """If a cell's features hardly vary, flag those of its points that are near their mean.
 
     They take one step only. Wandering on, they would gather in basins with cell-shaped borders.
-    Row `stop` is used for the mean.
+    Row `spare` is used for the mean.
     """
     place, features = flat(points.places), points.features
     mass = variance = np.float32(0)
-    set_row(features, stop, features, start, 0)
+    set_row(features, spare, features, start, 0)
     for i in range(start, stop):
         mass += place[i * PLACE_SIZE + WEIGHT]
-        mix_row(features, stop, 1, features, i, place[i * PLACE_SIZE + WEIGHT])
-    set_row(features, stop, features, stop, np.float32(1) / mass)
+        mix_row(features, spare, 1, features, i, place[i * PLACE_SIZE + WEIGHT])
+    set_row(features, spare, features, spare, np.float32(1) / mass)
     for i in range(start, stop):
-        variance += place[i * PLACE_SIZE + WEIGHT] * squared_distance(features, i, features, stop)
+        variance += place[i * PLACE_SIZE + WEIGHT] * squared_distance(features, i, features, spare)
     if variance < _PLATEAU**2 * mass:
         for i in range(start, stop):
-            is_near = squared_distance(features, i, features, stop) < (2 * _PLATEAU) ** 2
+            is_near = squared_distance(features, i, features, spare) < (2 * _PLATEAU) ** 2
             flat(points.keys)[i] |= ON_PLATEAU * is_near
 
 
 @inline
-def finish_cell(points: Points, start: int, stop: int, area: int, finds_plateau: bool) -> None:
+def finish_cell(points: Points, start: int, stop: int, spare: int, area: int, finds_plateau: bool) -> None:
     _sample_masses(points, start, stop, area)
     if finds_plateau and stop > start:
-        _mark_plateau(points, start, stop)
+        _mark_plateau(points, start, stop, spare)
 
 
 @inline

@@ -5,36 +5,19 @@ pooled with its like in a wider bin, so rare colours, such as a thin line's, kee
 points depend on its own pixels alone.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.blocks import Box
-from segmenter.core.features import (
-    Pixels,
-    Window,
-    holds_bytes,
-    move_row,
-    set_row,
-)
-from segmenter.core.meanshift.bins import (
-    CELL_NUMBERS,
-    WIDE_CELL,
-    Bins,
-    average_bins,
-    bin_of,
-    bin_pixels,
-    new_bins,
-)
+from segmenter.core.features import Pixels, Window, holds_bytes, move_row, row_size, set_row
+from segmenter.core.meanshift.bins import Bins, bin_of, bin_pixels, new_bins, new_stamp
 from segmenter.core.meanshift.keys import (
-    NO_KEY,
     POOL_BITS,
     POOLED,
     WIDE_POOL_BITS,
     directions,
-    fill_keys,
 )
 from segmenter.core.meanshift.points import (
     PLACE_SIZE,
@@ -46,9 +29,8 @@ from segmenter.core.meanshift.points import (
 )
 from segmenter.core.runtime.bitmasks import chosen, lowest
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, bits, first, load, splat, store_whole, where
-from segmenter.core.runtime.prefetch import prefetch
-from segmenter.core.runtime.quads import load_quad, quad, store_quad
+from segmenter.core.runtime.lanes import WIDTH, Lanes, bits, first, load, splat, store, store_whole, where
+from segmenter.core.runtime.quads import columns_at, load_quad, quad, quad_item, store_quad
 from segmenter.core.runtime.scratch import empty, new_scratch
 
 _FOLLOW = 0.6  # range bandwidths: how far a light bin may be from the one that it follows
@@ -56,86 +38,98 @@ _POOL_REACH, _WIDE_POOL_REACH = 2.0, 4.0  # and from the others of its pool, wit
 _LIGHT = 24  # a bin is light with less than this part of its cell,
 _RARE = 10  # and rare with less than this part of that
 _FEW_BINS = 6
-_SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
 
 
 class Summary(NamedTuple):
-    points: Points  # cell by cell in row order, each placed from its cell's corner
+    points: Points  # cell by cell in row order, placed from the corner of the whole block
     cell_starts: Ints  # (cells + 1,): each cell's first point
     owners: Ints  # (H, W): each pixel's point; -1 if transparent
 
 
+class _Following(NamedTuple):
+    """Scratch space."""
+
+    points: Ints  # the one that each bin goes to; -1 for the last
+    leaders: Ints  # a cell's heavy bins
+    lanes: Floats  # the features of some bins, side by side
+
+
 @inline
 def _follow_leaders(
-    bins: Bins, start: int, stop: int, leaders: int, heavy: float, features: int
-) -> int:
-    """Give some bins their nearest leader's point. Returns a bit for each light one too far."""
-    lane, feature, size = flat(bins.lanes), flat(bins.features), bins.features.shape[1]
-    for j in range(stop - start):
-        lane[j] = flat(bins.places)[(start + j) * PLACE_SIZE + WEIGHT]
-        for i in range(features):
-            lane[(1 + i) * WIDTH + j] = feature[(start + j) * size + i]
+    window: Window, bins: Bins, following: _Following, start: int, leaders: int, first_point: int
+) -> Lanes:
+    """Give WIDTH bins their nearest leader's point. Returns their squared distances from it."""
+    feature, size = flat(bins.features), row_size(window)
+    for i in range(0, size, 4):
+        columns = columns_at(bins.features, start, i)
+        for j in range(4):
+            store(following.lanes, (i + j) * WIDTH, columns[j])
     least, nearest = splat(np.inf), splat(0)
     for point in range(leaders):
-        distance, leader = splat(0), flat(bins.leaders)[point]
-        for i in range(features):
-            apart = load(bins.lanes, (1 + i) * WIDTH) - feature[leader * size + i]
+        distance, leader = splat(0), flat(following.leaders)[point]
+        for i in range(3 if holds_bytes(window.values) else size):
+            apart = load(following.lanes, i * WIDTH) - feature[leader * size + i]
             distance += apart * apart
-        nearest = where(distance < least, point, nearest)
+        nearest = where(distance < least, first_point + point, nearest)
         least = where(distance < least, distance, least)
-    is_light = first(stop - start) & (load(bins.lanes, 0) < heavy)
-    store_whole(bins.points, 1 + start, nearest)
-    strays: int = bits(is_light & ~(least < _FOLLOW * _FOLLOW))
-    return strays
+    store_whole(following.points, start, nearest)
+    return least
 
 
 @inline
 def _assign_points(
-    bins: Bins, cell: int, count: int, heavy: float, keys: Ints, is_colour: bool
+    window: Window, bins: Bins, following: _Following, cell: int, area: int, spare: int, keys: Ints, total: int
 ) -> int:
-    """Give each bin its point among the cell's, and count the points."""
-    place, point_of, bin_keys = flat(bins.places), flat(bins.points), flat(bins.keys)
-    leaders, used, features = 0, count, 3 if is_colour else bins.features.shape[1]
-    for i in range(count):
-        flat(bins.leaders)[leaders], flat(keys)[leaders] = i, bin_keys[i]
+    """Give each bin of a cell its point, from `total` on, and return the new total.
+
+    The bins from `spare` on serve as pools.
+    """
+    place, point_of, bin_keys = flat(bins.places), flat(following.points), flat(bins.keys)
+    start, stop = flat(bins.starts)[cell] + 0, flat(bins.starts)[cell + 1] + 0
+    # In a smooth cell a light bin is the corner of a band, which following would nick.
+    heavy = np.float32((area + _LIGHT // 3) // _LIGHT + 1 if stop - start > _FEW_BINS else 1)
+    leaders, used, is_colour = 0, spare, holds_bytes(window.values)
+    for i in range(start, stop):
+        flat(following.leaders)[leaders], flat(keys)[total + leaders] = i, bin_keys[i]
+        point_of[i] = total + leaders
         leaders += place[i * PLACE_SIZE + WEIGHT] >= heavy
-    for start in range(0, count if leaders < count else 0, WIDTH):
-        strays = _follow_leaders(bins, start, min(count, start + WIDTH), leaders, heavy, features)
+    if leaders == stop - start:
+        return total + leaders
+    stamp, first_pool = new_stamp(bins), total + leaders - spare
+    for some in range(start, stop, WIDTH):
+        distances = _follow_leaders(window, bins, following, some, leaders, total)
+        is_light = first(stop - some) & (columns_at(bins.places, some, 0)[WEIGHT] < heavy)
+        strays = bits(is_light & ~(distances < _FOLLOW * _FOLLOW))
         while strays:
-            i, strays = start + lowest(strays), strays & (strays - 1)
+            i, strays = some + lowest(strays), strays & (strays - 1)
             is_rare = place[i * PLACE_SIZE + WEIGHT] * _RARE < heavy
             key = POOLED | chosen(is_rare, bin_keys[i] | WIDE_POOL_BITS, bin_keys[i] & ~POOL_BITS)
             reach = np.inf if is_colour else _WIDE_POOL_REACH if is_rare else _POOL_REACH
             if not is_colour:
                 set_row(bins.features, used, bins.features, i, 1)
-            pool = bin_of(bins, key, cell, used, reach)
-            point_of[i + 1], flat(keys)[leaders + pool - count] = leaders + pool - count, key
+            pool = bin_of(bins, key, stamp, used, reach)
+            point_of[i], flat(keys)[first_pool + pool] = first_pool + pool, key
             used = max(used, pool + 1)
     for point in range(leaders):
-        point_of[flat(bins.leaders)[point] + 1] = point
-    return leaders + used - count
+        point_of[flat(following.leaders)[point]] = total + point
+    return first_pool + used
 
 
 @inline
-def _merge_bins(bins: Bins, count: int, out: Points, start: int, stop: int) -> None:
+def _merge_bins(bins: Bins, points: Ints, count: int, out: Points, start: int, stop: int) -> None:
     """Make the points from `start` to `stop` the weighted means of their bins."""
     weight, total = flat(bins.places), flat(out.places)
-    for point in range(start, stop):
-        store_quad(out.places, point * PLACE_SIZE, quad(0, 0, 0, 0))
-        set_row(out.features, point, bins.features, 0, 0)
+    for at in range(start * PLACE_SIZE, stop * PLACE_SIZE):
+        total[at] = 0
+    for at in range(start * out.features.shape[1], stop * out.features.shape[1]):
+        flat(out.features)[at] = 0
     for i in range(count):
-        point = flat(bins.points)[i + 1]
+        point = flat(points)[i]
         at = point * PLACE_SIZE
-        store_quad(
-            out.places, at, load_quad(out.places, at) + load_quad(bins.places, i * PLACE_SIZE)
-        )
-        move_row(
-            out.features,
-            point,
-            bins.features,
-            i,
-            weight[i * PLACE_SIZE + WEIGHT] / total[at + WEIGHT],
-        )
+        summed = load_quad(out.places, at) + load_quad(bins.places, i * PLACE_SIZE)
+        store_quad(out.places, at, summed)
+        share = weight[i * PLACE_SIZE + WEIGHT] / quad_item(summed, WEIGHT)
+        move_row(out.features, point, bins.features, i, share)
     for at in range(start * PLACE_SIZE, stop * PLACE_SIZE, PLACE_SIZE):
         share = np.float32(1) / total[at + WEIGHT]
         store_quad(out.places, at, load_quad(out.places, at) * quad(share, share, 1, 0))
@@ -143,61 +137,38 @@ def _merge_bins(bins: Bins, count: int, out: Points, start: int, stop: int) -> N
 
 @kernel
 def _summarise(
-    window: Window, alpha: Bytes, side: int, axes: Floats, found: Ints, bins: Bins, out: Summary
+    window: Window, alpha: Bytes, corner: Box, side: int, axes: Floats, bins: Bins, following: _Following, out: Summary
 ) -> int:
-    """`found` has room for a row of cells. Returns the number of points."""
+    """Returns the number of points."""
     height, width = out.owners.shape
-    owner, own_bin, opacity = flat(out.owners), flat(found), flat(alpha)
-    point_of, total, cells = flat(bins.points), 0, 0
-    point_of[0] = -1
-    for top in range(0, height, side):
-        rows = min(side, height - top)
-        for dy in range(rows):
-            fill_keys(window, top + dy, axes, found, dy)
-        for i in range(rows * width if len(alpha) else 0):
-            own_bin[i] = own_bin[i] if opacity[top * width + i] else NO_KEY
-        for left in range(0, width, side):
-            cell, number = (
-                Box(top, top + rows, left, min(left + side, width)),
-                cells % CELL_NUMBERS + 1,
-            )
-            for slot in range(len(bins.table) if number == 1 else 0):
-                flat(bins.table)[slot] = 0
-            for y in range(top, top + rows if side >= WIDE_CELL else top):
-                prefetch(out.owners, y * width + left, side)
-            area = rows * (cell.right - left)
-            step = max(1, int(math.sqrt(area) / _SAMPLES_A_SIDE))
-            # A bin that no sample falls in is known by its first pixel.
-            count = bin_pixels(window, cell, number, found, bins, np.float32(step > 1))
-            average_bins(window, cell, found, bins, count, step)
-            # In a smooth cell a light bin is the corner of a band, which following would nick.
-            heavy = (area + _LIGHT // 3) // _LIGHT + 1 if count > _FEW_BINS else 1
-            keys, is_colour = out.points.keys[total:], holds_bytes(window.values)
-            points = _assign_points(bins, number, count, heavy, keys, is_colour)
-            for i in range(1, count + 1):
-                point_of[i] += total
-            for dy in range(rows):
-                for at in range(dy * width + left, dy * width + cell.right):
-                    owner[top * width + at] = point_of[own_bin[at] + 1]
-            _merge_bins(bins, count, out.points, total, total + points)
-            finish_cell(out.points, total, total + points, area, side > 2)
-            flat(out.cell_starts)[cells] = total
-            total, cells = total + points, cells + 1
-    out.cell_starts[cells] = total
+    owner = flat(out.owners)
+    point_of, columns, total = flat(following.points), (width + side - 1) // side, 0
+    following.points[-1], out.cell_starts[0] = -1, 0
+    for row, top in enumerate(range(0, height, side)):
+        rows, firsts = min(side, height - top), flat(out.cell_starts[row * columns :])
+        count = bin_pixels(window, alpha, axes, top, rows, side, corner, bins)
+        for cell in range(columns):
+            area = rows * min(side, width - cell * side)
+            total = _assign_points(window, bins, following, cell, area, count, out.points.keys, total)
+            firsts[cell + 1] = total
+        for at in range(rows * width):
+            owner[top * width + at] = point_of[flat(bins.of_pixel)[at]]
+        _merge_bins(bins, following.points, count, out.points, firsts[0], total)
+        for cell in range(columns):
+            area = rows * min(side, width - cell * side)
+            finish_cell(out.points, firsts[cell], firsts[cell + 1], total, area, side > 2)
     return total
 
 
-def summarise(pixels: Pixels, block: Box, cell: int, owners: Ints) -> Summary:
-    """A block of whole cells, whose `owners` are filled. Cells of 1 make each pixel a point."""
-    height, width, size = block.height, block.width, pixels.scale.row_size
-    area, room = min(cell, height) * min(cell, width), new_scratch()
-    bins = new_bins(area, size, room)
-    found, axes = (
-        empty(room, (min(cell, height), width), np.int32),
-        directions(len(pixels.scale.chosen)),
-    )
+def summarise(pixels: Pixels, part: Box, block: Box, cell: int, owners: Ints) -> Summary:
+    """Whole cells of a block, whose `owners` are filled. Cells of 1 make each pixel a point."""
+    height, width, size, room = part.height, part.width, pixels.scale.row_size, new_scratch()
+    bins = new_bins(min(cell, height), width, cell, size, room)
+    points, leaders = empty(room, (2, len(bins.keys)), np.int32)
+    following = _Following(points, leaders, empty(room, (size, WIDTH), np.float32))
     cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)
     summary = Summary(new_points(height * width + 1, size, room), cell_starts, owners)
-    window, alpha = pixels.window(block, room), pixels.opacity(block)
-    count = _summarise(window, alpha, cell, axes, found, bins, summary)
+    window, alpha = pixels.window(part, room), pixels.opacity(part)
+    axes = directions(len(pixels.scale.chosen))
+    count = _summarise(window, alpha, part.within(block), cell, axes, bins, following, summary)
     return Summary(trimmed(summary.points, count), cell_starts, owners)
