@@ -201,30 +201,3 @@ def move_row(rows: Floats, target: int, source_rows: Floats, source: int, share:
         own = load_quad(rows, at + i)
         store_quad(rows, at + i, own + (load_quad(source_rows, source_at + i) - own) * share)
         i += 4
-
-
-@inline
-def set_column(palette: Floats, column: int, rows: Floats, row: int) -> None:
-    for feature in range(len(palette)):
-        flat(palette)[feature * palette.shape[1] + column] = flat(rows)[
-            row * rows.shape[1] + feature
-        ]
-
-
-@inline
-def nearest(palette: Floats, count: int, rows: Floats, row: int) -> tuple[int, float]:
-    """The closest of the first `count` columns of a padded palette, and its distance²."""
-    stride, own = palette.shape[1], row * rows.shape[1]
-    best, best_index = splat(np.inf), splat(0)
-    for start in range(0, count, WIDTH):
-        distance = splat(0)
-        for first_feature in range(0, len(palette), 4):
-            for feature in range(4):
-                at = first_feature + feature
-                apart = load(palette, at * stride + start) - flat(rows)[own + at]
-                distance += apart * apart
-        closer = first(count - start) & (distance < best)
-        best = where(closer, distance, best)
-        best_index = where(closer, counting(start), best_index)
-    smallest = least(best)
-    return int(least(where(smallest < best, np.inf, best_index))), smallest

@@ -26,32 +26,18 @@ from segmenter.core.blocks import (
     new_edges,
     seams_of,
 )
-from segmenter.core.features import move_row, nearest, set_column, squared_distance
+from segmenter.core.features import move_row, squared_distance
+from segmenter.core.meanshift.links import CERTAIN, LINK_SIZE, ONE, OTHER, RANK, RANKS, Members, neighbouring_pairs, rank_pairs
 from segmenter.core.meanshift.modes import Modes
-from segmenter.core.meanshift.points import ON_PLATEAU, WEIGHT, on_plateau
+from segmenter.core.meanshift.points import WEIGHT
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.runtime.copies import counting_up, rows_taken, taken
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
-from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.union_find import find, number_sets
 
 # For each rank of pair, in range bandwidths: how far apart the means of its groups may be.
 _TOLERANCES = (np.inf, 0.9, 0.4, 0.37, 0.34, 0.31, 0.28, 0.25)
-_RANKS, _CERTAIN, _SAME_BIN = len(_TOLERANCES), 0, 1  # certain: of one mode or one plateau
-_FARTHEST, _FARTHEST_IN_BIN = 0.5, 0.75  # and how far apart its own modes may be
-_SAME_MODE = 1e-4
-_CANDIDATES = 128  # a point looks for its closest among this many of its cell, the heavy first
-_ONE, _OTHER, _RANK, _LINK_SIZE = range(4)  # the columns of a link: a ranked pair of groups
 _RECENT = 1024  # waiting links remembered, to drop most repeats
-
-
-class _Members(NamedTuple):
-    """Points, as ranking a pair of them needs them."""
-
-    keys: Ints
-    modes: Ints  # each one's row of `features`
-    features: Floats
-    groups: Ints
 
 
 class _Groups(NamedTuple):
@@ -67,7 +53,7 @@ class OpenGroups(NamedTuple):
     weights: Floats
     links: Ints  # those that wait
     edges: Ints  # of `members`
-    members: _Members  # the points at the seams
+    members: Members  # the points at the seams
 
 
 class BlockGroups(NamedTuple):
@@ -75,73 +61,18 @@ class BlockGroups(NamedTuple):
     open: OpenGroups
 
 
-@kernel
-def _pair_neighbours(
-    summary: Summary, modes: Modes, cell: int, palette: Floats, pairs: Ints
-) -> int:
-    """Pair points that touch across a cell border, and each with its closest in its own cell."""
-    height, width = summary.owners.shape
-    owner, pair, mode_of = flat(summary.owners), flat(pairs), flat(modes.of_point)
-    count = 0
-    for top in range(0, height, cell):
-        last_one = last_other = -1
-        for at in range(top * width, (top + 1) * width if top else 0):
-            one, other = owner[at - width], owner[at]
-            pair[2 * count], pair[2 * count + 1] = one, other
-            count += (min(one, other) >= 0) & ((one != last_one) | (other != last_other))
-            last_one, last_other = one, other
-        for x in range(cell, width, cell):
-            for y in range(top, min(top + cell, height)):
-                one, other = owner[y * width + x - 1], owner[y * width + x]
-                pair[2 * count], pair[2 * count + 1] = one, other
-                count += (min(one, other) >= 0) & ((one != last_one) | (other != last_other))
-                last_one, last_other = one, other
-    first = flat(summary.cell_starts)
-    for at in range(len(summary.cell_starts) - 1 if cell > 1 else 0):
-        start, stop = first[at], first[at + 1]
-        for i in range(min(stop - start - 1, _CANDIDATES)):
-            set_column(palette, i, modes.features, mode_of[start + i])
-        for point in range(start + 1, stop):
-            before = min(point - start, _CANDIDATES)
-            closest, distance = nearest(palette, before, modes.features, mode_of[point])
-            pair[2 * count], pair[2 * count + 1] = start + closest, point
-            count += distance < _FARTHEST**2
-    return count
-
-
-@kernel
-def _rank_pairs(members: _Members, pairs: Ints, links: Ints) -> int:
-    """Link the groups of each pair of points whose modes are alike."""
-    pair, link = flat(pairs), flat(links)
-    key, mode, group = flat(members.keys), flat(members.modes), flat(members.groups)
-    count = 0
-    for i in range(len(pairs)):
-        one, other = pair[2 * i], pair[2 * i + 1]
-        squared = squared_distance(members.features, mode[one], members.features, mode[other])
-        distance = min(np.sqrt(squared), np.float32(1))
-        in_bin = ((key[one] ^ key[other]) & (ON_PLATEAU - 1) == 0) & (distance < _FARTHEST_IN_BIN)
-        is_certain = (distance < _SAME_MODE) | (in_bin & on_plateau(key[one] & key[other]))
-        rank = 2 + int(distance * np.float32((_RANKS - 2) / _FARTHEST))
-        # Arithmetic in place of branches, which the CPU could not predict.
-        rank = (rank + in_bin * (_SAME_BIN - rank)) * (not is_certain)
-        at = count * _LINK_SIZE
-        link[at + _ONE], link[at + _OTHER], link[at + _RANK] = group[one], group[other], rank
-        count += (rank < _RANKS) & (group[one] != group[other])
-    return count
-
-
 @inline
 def _sort_by_rank(links: Ints, starts: Ints, ranked: Ints) -> None:
     link, start, out = flat(links), flat(starts), flat(ranked)
     for i in range(len(links)):
-        start[link[i * _LINK_SIZE + _RANK] + 2] += 1
-    for rank in range(_RANKS):
+        start[link[i * LINK_SIZE + RANK] + 2] += 1
+    for rank in range(RANKS):
         start[rank + 2] += start[rank + 1]
     for i in range(len(links)):
-        rank = link[i * _LINK_SIZE + _RANK]
+        rank = link[i * LINK_SIZE + RANK]
         at = start[rank + 1]
         start[rank + 1] = at + 1
-        out[2 * at], out[2 * at + 1] = link[i * _LINK_SIZE + _ONE], link[i * _LINK_SIZE + _OTHER]
+        out[2 * at], out[2 * at + 1] = link[i * LINK_SIZE + ONE], link[i * LINK_SIZE + OTHER]
 
 
 @kernel
@@ -152,16 +83,16 @@ def _join_close(
     _sort_by_rank(links, starts, ranked)
     pair, link, recent = flat(ranked), flat(links), flat(seen)
     weight, is_open, waiting = flat(groups.weights), flat(groups.is_open), 0
-    for rank in range(_RANKS):
+    for rank in range(RANKS):
         limit = _TOLERANCES[rank] * _TOLERANCES[rank]
         for i in range(starts[rank], starts[rank + 1]):
             one, other = find(parents, pair[2 * i]), find(parents, pair[2 * i + 1])
             kept, gone = min(one, other), max(one, other)
             if kept == gone:
                 continue
-            if is_open[kept] & is_open[gone] & (rank != _CERTAIN):
-                slot, at = 2 * ((kept * 37 + gone) % _RECENT), waiting * _LINK_SIZE
-                link[at + _ONE], link[at + _OTHER], link[at + _RANK] = kept, gone, rank
+            if is_open[kept] & is_open[gone] & (rank != CERTAIN):
+                slot, at = 2 * ((kept * 37 + gone) % _RECENT), waiting * LINK_SIZE
+                link[at + ONE], link[at + OTHER], link[at + RANK] = kept, gone, rank
                 waiting += (recent[slot] != kept) | (recent[slot + 1] != gone)
                 recent[slot], recent[slot + 1] = kept, gone
             elif squared_distance(groups.means, kept, groups.means, gone) < limit:
@@ -174,16 +105,10 @@ def _join_close(
 
 
 @routine
-def _links(members: _Members, pairs: Ints) -> Ints:
-    links = np.empty((len(pairs), _LINK_SIZE), np.int32)
-    return links[: _rank_pairs(members, pairs, links)]
-
-
-@routine
 def _join(groups: _Groups, links: Ints) -> tuple[Ints, Ints]:
     """The groups' parents, and the links that wait."""
     parents = counting_up(len(groups.weights))
-    starts, ranked = np.zeros(_RANKS + 2, np.int32), np.empty((len(links), 2), np.int32)
+    starts, ranked = np.zeros(RANKS + 2, np.int32), np.empty((len(links), 2), np.int32)
     seen = np.zeros(2 * _RECENT, np.int32)
     return parents, links[: _join_close(groups, links, starts, ranked, seen, parents)]
 
@@ -229,12 +154,9 @@ def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> int:
 def group_block(
     summary: Summary, modes: Modes, cell: int, block: Box, layout: Layout
 ) -> BlockGroups:
-    keys, count, (height, width) = summary.points.keys, len(modes.places), summary.owners.shape
-    most = height * (width // cell + 1) + width * (height // cell + 1)
-    pairs = np.empty((most + len(keys) + 1, 2), np.int32)
-    palette = np.zeros((modes.features.shape[1], _CANDIDATES + WIDTH), np.float32)
-    pairs = pairs[: _pair_neighbours(summary, modes, cell, palette, pairs)]
-    links = _links(_Members(keys, modes.of_point, modes.features, modes.of_point), pairs)
+    keys, count, pairs = summary.points.keys, len(modes.places), neighbouring_pairs(summary, modes, cell)
+    links = np.empty((len(pairs), LINK_SIZE), np.int32)
+    links = links[: rank_pairs(Members(keys, modes.of_point, modes.features, modes.of_point), pairs, links)]
 
     edges = new_edges(layout)
     points = np.empty(edges.size + 1, np.int32)
@@ -249,12 +171,12 @@ def group_block(
     roots = np.empty(len(points) + 1, np.int32)
     opened = _number_groups(numbers, groups.is_open, roots)
     for i in range(len(waiting)):
-        waiting[i, _ONE], waiting[i, _OTHER] = (
-            numbers[waiting[i, _ONE]],
-            numbers[waiting[i, _OTHER]],
+        waiting[i, ONE], waiting[i, OTHER] = (
+            numbers[waiting[i, ONE]],
+            numbers[waiting[i, OTHER]],
         )
     features = rows_taken(modes.features, at_seams)
-    members = _Members(taken(keys, points), points, features, taken(numbers, at_seams))
+    members = Members(taken(keys, points), points, features, taken(numbers, at_seams))
     means, weights = rows_taken(groups.means, roots[:opened]), taken(groups.weights, roots[:opened])
     undecided = OpenGroups(means, weights, waiting.copy(), edges, members)
     return BlockGroups(taken(numbers, modes.of_point), undecided)
@@ -265,15 +187,15 @@ def _join_across(joined: OpenGroups, bases: Ints, layout: Layout) -> Ints:
     """From all blocks' as one. The rows of `bases` are for their groups, members and links."""
     keys, features, of_member = joined.members.keys, joined.members.features, joined.members.groups
     facing, waiting = facing_pairs(joined.edges, bases[1], layout), joined.links
-    links = np.empty((len(facing) + len(waiting), _LINK_SIZE), np.int32)
+    links = np.empty((len(facing) + len(waiting), LINK_SIZE), np.int32)
     for block in range(bases.shape[1] - 1):
         for member in range(bases[1, block], bases[1, block + 1]):
             of_member[member] += bases[0, block]
-    count = _rank_pairs(_Members(keys, counting_up(len(keys)), features, of_member), facing, links)
+    count = rank_pairs(Members(keys, counting_up(len(keys)), features, of_member), facing, links)
     for block in range(bases.shape[1] - 1):
         for i in range(bases[2, block], bases[2, block + 1]):
-            for column in range(_LINK_SIZE):
-                links[count, column] = waiting[i, column] + bases[0, block] * (column != _RANK)
+            for column in range(LINK_SIZE):
+                links[count, column] = waiting[i, column] + bases[0, block] * (column != RANK)
             count += 1
     groups = _Groups(joined.means, joined.weights, np.zeros(len(joined.weights), np.uint8))
     numbers = _join(groups, links[:count])[0]
@@ -286,7 +208,7 @@ def join_open_groups(blocks: list[OpenGroups], layout: Layout) -> list[Ints]:
     means, weights, links, edges, members = zip(*blocks, strict=True)
     columns = [*zip(*members, strict=True)]
     bases = np.array([bases_of([*map(len, each)]) for each in (weights, columns[0], links)])
-    all_members = _Members(*map(np.concatenate, columns))
+    all_members = Members(*map(np.concatenate, columns))
     joined = OpenGroups._make([*map(np.concatenate, (means, weights, links, edges)), all_members])
     numbers = _join_across(joined, bases, layout)
     return [numbers[start:stop] for start, stop in pairwise(bases[0].tolist())]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Floats, Ints, each_column
-from segmenter.core.features import mix_row, set_row, squared_distance
+from segmenter.core.features import squared_distance
 from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
 from segmenter.core.runtime.scratch import Scratch, empty
 
 # The columns of a place. MASS is the weight that a point has in the density; 0 if it is left out.
@@ -41,12 +42,11 @@ def _sample_masses(points: Points, start: int, stop: int, area: int) -> None:
     """Let one in several light points stand for the others, which bounds the work in a window."""
     place = flat(points.places)
     least = np.float32(max(area / _SOURCES_A_CELL, min(area / 8, _SOURCE_SIDES * np.sqrt(area))))
-    owed = least / np.float32(2)
+    earned, paid, share = np.float32(0.5), np.float32(0), np.float32(1) / least
     for i in range(start, stop):
         weight = place[i * PLACE_SIZE + WEIGHT]
-        owed += min(least, weight)
-        is_kept = owed >= least
-        owed -= least * np.float32(is_kept)
+        earned += np.float32(1) if weight >= least else weight * share
+        is_kept, paid = np.floor(earned) > paid, np.floor(earned)
         place[i * PLACE_SIZE + MASS] = max(least, weight) * np.float32(is_kept)
 
 
@@ -57,16 +57,18 @@ def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
     They take one step only. Wandering on, they would gather in basins with cell-shaped borders.
     Row `spare` is used for the mean.
     """
-    place, features = flat(points.places), points.features
-    mass = variance = np.float32(0)
-    set_row(features, spare, features, start, 0)
-    for i in range(start, stop):
-        mass += place[i * PLACE_SIZE + WEIGHT]
-        mix_row(features, spare, 1, features, i, place[i * PLACE_SIZE + WEIGHT])
-    set_row(features, spare, features, spare, np.float32(1) / mass)
-    for i in range(start, stop):
-        variance += place[i * PLACE_SIZE + WEIGHT] * squared_distance(features, i, features, spare)
-    if variance < _PLATEAU**2 * mass:
+    place, features, size = flat(points.places), points.features, points.features.shape[1]
+    variances = quad(0, 0, 0, 0)
+    for column in range(0, size, 4):
+        origin, mass = load_quad(features, start * size + column), np.float32(0)
+        sums = squares = quad(0, 0, 0, 0)
+        for i in range(start, stop):
+            offset, weight = load_quad(features, i * size + column) - origin, place[i * PLACE_SIZE + WEIGHT]
+            mass, sums, squares = mass + weight, sums + offset * weight, squares + offset * weight * offset
+        mean = sums * (1 / mass)
+        variances += squares * (1 / mass) - mean * mean
+        store_quad(features, spare * size + column, origin + mean)
+    if quad_total(variances) < _PLATEAU**2:
         for i in range(start, stop):
             is_near = squared_distance(features, i, features, spare) < (2 * _PLATEAU) ** 2
             flat(points.keys)[i] |= ON_PLATEAU * is_near
