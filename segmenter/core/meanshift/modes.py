@@ -18,7 +18,7 @@ from segmenter.progress import Progress
 from segmenter.settings import Settings
 
 _CELLS = 2 / 3, 0.8  # of the spatial bandwidth; a narrow window needs finer ones to be accurate
-_CELL_BANDWIDTHS = 8, 24
+_CELL_BANDWIDTHS = 5, 8
 _LARGEST_CELL = 256
 _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
