@@ -27,6 +27,7 @@ from segmenter.core.runtime.scratch import Scratch, empty
 
 # With many bands a key leaves directions out, so what shares a bin must also be this close.
 _BIN_REACH = 1.25
+_WIDE_CELL = 32  # pixels
 _TRIES = 4  # bins of one key that are looked at
 _SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
 _KEY_BITS, _BIN_BITS, _STAMPS = 31, 19, 1 << 13  # in an entry of the table
@@ -59,7 +60,7 @@ def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins
     features, offsets = empty(room, (2, most, size), np.float32)
     places = empty(room, (most, PLACE_SIZE), np.float32)
     table = empty(room, (max(1024, 4 << area.bit_length()) + 1,), np.int64)
-    slots, seen = empty(room, (rows, width), np.uint16), empty(room, (NO_SLOT + 1,), np.int32)
+    slots, seen = empty(room, (rows, width), np.uint16), empty(room, (NO_SLOT + 2,), np.int32)
     table[-1], starts[0], seen[:], seen[NO_SLOT] = _STAMPS - 1, 0, -1, most - 1
     features[-1] = offsets[-1] = places[-1] = 0
     return Bins(pixel_keys, slots, of_pixel, starts, seen, table, keys, firsts, places, features, offsets)
@@ -105,13 +106,15 @@ def bin_of(bins: Bins, key: int, stamp: int, count: int, reach: float) -> int:
 def _bin_by_slots(bins: Bins, cell: Box, count: int) -> int:
     """The quick way, with no branch on whether a bin is new."""
     slot, seen, width = flat(bins.pixel_slots), flat(bins.seen), bins.of_pixel.shape[1]
-    start = count
+    start, is_wide = count, cell.right - cell.left >= _WIDE_CELL
     for row in range(0, (cell.bottom - cell.top) * width, width):
         at, stop = row + cell.left, row + cell.right
         while True:
             own = slot[at]
             is_new = seen[own] < start
-            seen[own] = flat(bins.of_pixel)[at] = chosen(is_new, count, seen[own])
+            flat(bins.of_pixel)[at] = found = chosen(is_new, count, seen[own])
+            # In a wide cell few bins are new, and the next pixel need not wait for this store.
+            seen[chosen(is_new, own, NO_SLOT + 1) if is_wide else own] = found
             flat(bins.firsts)[count] = at
             count, at = count + is_new, opaque(at + 1)
             if at == stop:
