@@ -1,6 +1,7 @@
 """Union-find on an int32 array of parents. A parent never has a higher index than its child."""
 
 from segmenter.arrays import Ints
+from segmenter.core.runtime.bitmasks import chosen
 from segmenter.core.runtime.jit import flat, inline, kernel
 
 
@@ -33,7 +34,6 @@ def number_sets(parents: Ints) -> int:
     count = 0
     for item in range(len(parents)):
         is_root = parent[item] == item
-        inherited = parent[parent[item]]
-        parent[item] = count if is_root else inherited
+        parent[item] = chosen(is_root, count, parent[parent[item]])
         count += is_root
     return count

@@ -31,6 +31,7 @@ from segmenter.core.meanshift.links import CERTAIN, LINK_SIZE, ONE, OTHER, RANK,
 from segmenter.core.meanshift.modes import Modes
 from segmenter.core.meanshift.points import WEIGHT
 from segmenter.core.meanshift.summary import Summary
+from segmenter.core.runtime.bitmasks import chosen
 from segmenter.core.runtime.copies import counting_up, rows_taken, taken
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.union_find import find, number_sets
@@ -143,8 +144,8 @@ def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> int:
     numbered = 0
     for i in range(len(parents)):
         is_root, own_is_open = parent[i] == i, flat(is_open)[i]
-        fresh = numbered if own_is_open else opened + closed
-        parent[i] = fresh if is_root else parent[parent[i]]
+        fresh = chosen(own_is_open, numbered, opened + closed)
+        parent[i] = chosen(is_root, fresh, parent[parent[i]])
         numbered += is_root & own_is_open
         closed += is_root & (not own_is_open)
     return opened

@@ -1,5 +1,6 @@
 """Cheap first merges, by colour and size alone, where segments are very many."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ def premerge(segments: Segments, pool: ThreadPool) -> Premerged:
     parents, numbers = members.copy(), members.copy()
     while True:
         pool.progress.check()
-        regions, closest, distances = closest_neighbours(joined_sets(regions, parents), parents)
+        regions = joined_sets(regions, parents, sys.maxsize)
+        closest, distances = closest_neighbours(regions)
         members[parents] = members.copy()
         members, numbers = members[: len(closest)], parents[numbers]
         pairs = _cheapest_pairs(regions.moments.sizes, closest, distances, most)

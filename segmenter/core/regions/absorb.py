@@ -97,7 +97,7 @@ def _add_up(regions: Regions, count: int, numbers: Ints) -> None:
         mix_row(sums, new, np.float32(adds), sums, old, 1)
 
 
-@inline
+@kernel
 def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Rounds) -> None:
     contact, choice, moments = flat(regions.contacts), flat(scratch.choices), regions.moments
     for i in range(count):
@@ -113,36 +113,31 @@ def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Round
 
 
 @kernel
-def _absorb(
-    regions: Regions, contact_regions: Ints, min_size: int, scratch: _Rounds, numbers: Ints
-) -> tuple[int, int]:
+def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) -> tuple[int, int]:
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
-    count = len(numbers)
-    contacts = _keep_contacts(
-        regions, len(regions.contacts), contact_regions, min_size, scratch.seen
-    )
+    count, contacts = len(numbers), len(regions.contacts)
     while contacts:
         _choose_closest(regions, count, contacts, scratch)
-        joined = 0
         for i in range(count):
-            parent[i] = i
-        for i in range(count):
-            is_finished = flat(regions.open_groups)[i] == FINISHED
-            if (size[i] < min_size) & (choice[i] != NO_CHOICE) & is_finished:
-                join(scratch.parents, i, choice[i] & _NEIGHBOUR)
-                joined += 1
-        if not joined:
+            is_small = (size[i] < min_size) & (flat(regions.open_groups)[i] == FINISHED)
+            choice[i] = choice[i] & _NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
+        _join_choices(scratch, count)
+        before = count
+        count, contacts = _join_sets(regions, count, contacts, scratch.parents, min_size, scratch.seen)
+        if count == before:
             break
-        left = number_sets(scratch.parents[:count])
-        _add_up(regions, count, scratch.parents)
-        count, contacts = (
-            left,
-            _keep_contacts(regions, contacts, scratch.parents, min_size, scratch.seen),
-        )
         for i in range(len(numbers)):
             flat(numbers)[i] = parent[flat(numbers)[i]]
     return count, contacts
+
+
+@inline
+def _join_choices(scratch: _Rounds, count: int) -> None:
+    for i in range(count):
+        flat(scratch.parents)[i] = i
+    for i in range(count):
+        join(scratch.parents, i, flat(scratch.choices)[i])
 
 
 @routine
@@ -164,46 +159,36 @@ def _first(regions: Regions, count: int, contacts: int) -> Regions:
 
 
 @routine
-def absorb_small(
-    regions: Regions, contact_regions: Ints, min_size: int, room: Scratch
-) -> tuple[Regions, Ints]:
+def absorb_small(regions: Regions, min_size: int, room: Scratch) -> tuple[Regions, Ints]:
     """What is left of the regions, in their own arrays, and each old region's new number.
 
-    The contacts are between parts of regions, and `contact_regions` has the region of each part.
+    No contact may be of a region with itself.
     """
     numbers = counting_up(len(regions.open_groups))
-    scratch = _rounds_for(regions, room)
-    count, contacts = _absorb(regions, contact_regions, min_size, scratch, numbers)
+    count, contacts = _absorb(regions, min_size, _rounds_for(regions, room), numbers)
     return _first(regions, count, contacts), numbers
 
 
 @kernel
-def _join_sets(regions: Regions, parents: Ints) -> int:
-    count = number_sets(parents)
-    _add_up(regions, len(parents), parents)
-    return count
+def _join_sets(regions: Regions, count: int, contacts: int, parents: Ints, min_size: int, seen: Longs) -> tuple[int, int]:
+    """Of the first `count` regions and `contacts`. Returns how many of each are left."""
+    left = number_sets(parents[:count])
+    _add_up(regions, count, parents)
+    return left, _keep_contacts(regions, contacts, parents, min_size, seen)
 
 
 @routine
-def joined_sets(regions: Regions, parents: Ints) -> Regions:
-    """Make each set one region, but leave the contacts. `parents` becomes the new numbers."""
-    return _first(regions, _join_sets(regions, parents), len(regions.contacts))
+def joined_sets(regions: Regions, parents: Ints, min_size: int) -> Regions:
+    """Make each set one region, with the contacts of the small. `parents` becomes the new numbers."""
+    seen = np.empty(_RECENT, np.int64)
+    count, contacts = _join_sets(regions, len(parents), len(regions.contacts), parents, min_size, seen)
+    return _first(regions, count, contacts)
 
 
-@kernel
-def _find_closest(regions: Regions, contact_regions: Ints, scratch: _Rounds) -> int:
-    contacts = _keep_contacts(
-        regions, len(regions.contacts), contact_regions, NO_CHOICE, scratch.seen
-    )
-    _choose_closest(regions, len(scratch.choices), contacts, scratch)
-    return contacts
-
-
-def closest_neighbours(regions: Regions, contact_regions: Ints) -> tuple[Regions, Longs, Floats]:
-    """The regions with contacts of their own, and each one's closest, or -1, and its distance²."""
+def closest_neighbours(regions: Regions) -> tuple[Longs, Floats]:
+    """Each region's closest neighbour, or -1, and its distance²."""
     scratch = _rounds_for(regions, new_scratch())
-    contacts = _find_closest(regions, contact_regions, scratch)
+    _choose_closest(regions, len(scratch.choices), len(regions.contacts), scratch)
     choices = scratch.choices
     closest = np.where(choices == NO_CHOICE, -1, choices & _NEIGHBOUR)
-    squared = (choices >> 32).astype(np.int32).view(np.float32)
-    return regions._replace(contacts=regions.contacts[:contacts]), closest, squared
+    return closest, (choices >> 32).astype(np.int32).view(np.float32)

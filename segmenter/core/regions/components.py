@@ -16,7 +16,7 @@ from segmenter.core.features import (
 )
 from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small, moments_at
 from segmenter.core.regions.runs import Runs, relabelled
-from segmenter.core.runtime.bitmasks import WORD, bit_count, differing, lowest
+from segmenter.core.runtime.bitmasks import WORD, bit_count, chosen, differing, lowest
 from segmenter.core.runtime.copies import taken
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
@@ -44,10 +44,11 @@ class BlockRegions(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """The last two rows, which take turns."""
+    """Scratch space. The last two rows take turns in it."""
 
     groups: Ints  # (2, 1 + width + padding)
     starts: Longs  # 2 × words: a bit for each pixel that begins a run
+    forks: Ints  # pairs of runs that a later one joins
 
 
 @inline
@@ -63,8 +64,7 @@ def _number_pieces(runs: Runs, count: int, parents: Ints) -> int:
     parent, group, pieces = flat(parents), flat(runs.indices), 0
     for run in range(count):
         is_root, is_opaque = parent[run] == run, group[run] >= 0
-        inherited = parent[parent[run]]
-        parent[run] = (pieces if is_root else inherited) if is_opaque else -1
+        parent[run] = chosen(is_opaque, chosen(is_root, pieces, parent[parent[run]]), -1)
         pieces += is_root & is_opaque
     return pieces
 
@@ -82,7 +82,7 @@ def _find_pieces(
         flat(contacts),
     )
     pitch, words = rows.groups.shape[1], len(rows.starts) // 2
-    count = touching = 0
+    fork, count, touching, forked = flat(rows.forks), 0, 0, 0
     group[0] = group[pitch] = _BEFORE_ROW
     for y in range(len(image)):
         here, above, source = (y & 1) * pitch + 1, (~y & 1) * pitch + 1, y * image.shape[1]
@@ -117,11 +117,11 @@ def _find_pieces(
             while todo:
                 place = lowest(todo)
                 todo &= todo - 1
-                join(
-                    pieces,
-                    _run_at(run_above, changes_above, place),
-                    _run_at(run_here, changes, place),
-                )
+                # Most runs go on from one above, and simply take its parent.
+                run, theirs = _run_at(run_here, changes, place), parent[_run_at(run_above, changes_above, place)]
+                own, parent[run] = parent[run], min(parent[run], theirs)
+                fork[2 * forked], fork[2 * forked + 1] = own, theirs
+                forked += (own != run) & (own != theirs)
             todo = ((changes & changes_above) | ((changes | changes_above) & unlike_left)) & unlike
             while todo:
                 place = lowest(todo)
@@ -132,7 +132,12 @@ def _find_pieces(
             run_above += bit_count(changes_above)
         end[count - 1] = width
     runs.row_starts[len(image)] = count
-    return count, _number_pieces(runs, count, pieces), touching
+    for i in range(forked):
+        join(pieces, fork[2 * i], fork[2 * i + 1])
+    piece_count = _number_pieces(runs, count, pieces)
+    for i in range(2 * touching):
+        contact[i] = parent[contact[i]]
+    return count, piece_count, touching
 
 
 @kernel
@@ -225,7 +230,7 @@ def block_regions(
     """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
     height, width = block.bottom - block.top, block.right - block.left
     most, words = height * width + 1, -(-width // WORD)
-    rows = _Rows(empty(room, (2, 1 + words * WORD), np.int32), np.empty(2 * words, np.int64))
+    rows = _Rows(empty(room, (2, 1 + words * WORD), np.int32), np.empty(2 * words, np.int64), empty(room, (most, 2), np.int32))
     ends, indices = empty(room, (most,), np.int32), empty(room, (most,), np.int32)
     pieces, contacts = empty(room, (most,), np.int32), empty(room, (2 * most, 2), np.int32)
     runs = Runs(ends, indices, np.empty(height + 1, np.int32))
@@ -241,7 +246,7 @@ def block_regions(
     _estimate_moments(window, runs, pieces, moments)
     _mark_edges(runs, pieces, seams_of(block, layout), edges, open_groups)
     regions, numbers = absorb_small(
-        Regions(moments, open_groups, contacts[:touching]), pieces, min_size, room
+        Regions(moments, open_groups, contacts[:touching]), min_size, room
     )
     sizes, sums, squares = regions.moments
     return BlockRegions(

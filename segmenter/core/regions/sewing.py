@@ -116,8 +116,8 @@ def _sew(
     for i in range(within.size):
         flat(contacts)[i] = flat(within)[i]
     touching = _stitch(Regions(moments, groups, contacts), counts, bases, facing, pieces)
-    joined = joined_sets(Regions(moments, groups, contacts[:touching]), pieces)
-    regions, absorbed = absorb_small(joined, pieces, min_size, room)
+    joined = joined_sets(Regions(moments, groups, contacts[:touching]), pieces, min_size)
+    regions, absorbed = absorb_small(joined, min_size, room)
     numbers, starts = taken(absorbed, pieces), np.empty(len(bases), np.int32)
     is_new = np.empty(len(numbers), np.bool_)
     found = Stitches(0, 0, pieces, is_new, moments_at(regions.moments, numbers))
