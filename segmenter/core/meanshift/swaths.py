@@ -1,7 +1,7 @@
 """Lays a density's points out so that those near any place follow each other in memory.
 
-The area is cut into rows as high as a window reaches. A row's *swath* holds its own points and
-those of the rows above and below, from left to right, side by side in vectors.
+The area is cut into rows. A row's *swath* holds every point that a window in that row can reach,
+from left to right, side by side in vectors. So each point is in several swaths.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box
 from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, X, Y
+from segmenter.core.runtime.bitmasks import opaque
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, store
 from segmenter.core.runtime.quads import (
@@ -26,14 +27,15 @@ from segmenter.core.runtime.scratch import Scratch, empty
 XS, YS, MASSES, FEATURES = range(4)
 """The rows of a vector of points."""
 _COLUMNS_A_REACH = 8
-_SPARE = 2  # swaths above and below the area, which are filled like the others and never read
+_CROWDED = 128  # points in a square of one reach; from here on, lower rows repay their memory
 _LEFT, _MIDDLE, _RIGHT, _SWATH, SPOT_SIZE = range(5)  # of a spot: a window's columns and swath
 
 
 class Swaths(NamedTuple):
     vectors: Floats  # (n, FEATURES + features, WIDTH); a swath's last is filled up with no mass
     starts: Ints  # (columns + 1, swaths): the first point of each column in each swath
-    grid: Floats  # (3, SPOT_SIZE): the gains and offsets that give a place's spot, and its limits
+    grid: Floats  # (4, SPOT_SIZE): the gains and offsets that give a place's spot, and its limits
+    rows_a_reach: int  # so many swaths above and below the area are filled but never read
 
 
 @inline
@@ -41,7 +43,7 @@ def locate(swaths: Swaths, places: Floats, point: int, spots: Ints, row: int) ->
     """Write where a point's window lies in a row of `spots`."""
     x, y = flat(places)[point * PLACE_SIZE + X], flat(places)[point * PLACE_SIZE + Y]
     spot = quad(x, x, x, y) * load_quad(swaths.grid, 0) + load_quad(swaths.grid, SPOT_SIZE)
-    within = clamped(spot, quad(0, 0, 0, 1), load_quad(swaths.grid, 2 * SPOT_SIZE))
+    within = clamped(spot, load_quad(swaths.grid, 2 * SPOT_SIZE), load_quad(swaths.grid, 3 * SPOT_SIZE))
     store_whole_quad(spots, row * SPOT_SIZE, within)
 
 
@@ -60,19 +62,20 @@ class _Sorting(NamedTuple):
     spots: Ints  # each point's
     by_column: Ints  # the points
     stops: Ints  # of each column among those
+    in_rows: Ints  # how many points each has
     ends: Ints  # of each swath, as it is filled
     members: Ints  # the points of all swaths
 
 
 @inline
 def _sort_by_column(places: Floats, swaths: Swaths, sorting: _Sorting) -> None:
-    """Also counts each row's points in `ends`."""
+    """Also counts each row's points."""
     spot, stop, count = flat(sorting.spots), flat(sorting.stops), len(sorting.by_column)
     for point in range(count):
         locate(swaths, places, point, sorting.spots, point)
     for at in range(0, count * SPOT_SIZE, SPOT_SIZE):
         stop[spot[at + _MIDDLE] + 1] += 1
-        flat(sorting.ends)[spot[at + _SWATH]] += 1
+        flat(sorting.in_rows)[spot[at + _SWATH]] += 1
     for column in range(1, len(sorting.stops)):
         stop[column] += stop[column - 1]
     for point in range(count):
@@ -85,10 +88,11 @@ def _sort_by_column(places: Floats, swaths: Swaths, sorting: _Sorting) -> None:
 def _list_members(swaths: Swaths, sorting: _Sorting) -> int:
     """Returns the number of vectors. The point after the last stands for none."""
     end, member, count = flat(sorting.ends), flat(sorting.members), swaths.starts.shape[1]
-    vectors = above = done = 0
+    vectors, done, reach = 0, 0, swaths.rows_a_reach
     for swath in range(count):
-        held = above + end[swath] + end[swath + 1]
-        above, end[swath] = end[swath], vectors * WIDTH
+        held, end[swath] = 0, vectors * WIDTH
+        for row in range(max(0, swath - reach), min(count, swath + reach + 1)):
+            held += flat(sorting.in_rows)[row]
         vectors += held // WIDTH + 1
         for lane in range(WIDTH):
             member[(vectors - 1) * WIDTH + lane] = len(sorting.by_column)
@@ -98,9 +102,10 @@ def _list_members(swaths: Swaths, sorting: _Sorting) -> int:
         for i in range(done, flat(sorting.stops)[column]):
             point = flat(sorting.by_column)[i]
             own = flat(sorting.spots)[point * SPOT_SIZE + _SWATH]
-            for down in range(-1, 2):
-                at = end[own + down]
-                member[at], end[own + down] = point, at + 1
+            swath = own - reach
+            while swath <= own + reach:
+                member[end[swath]], end[swath] = point, end[swath] + 1
+                swath = opaque(swath + 1)
         done = flat(sorting.stops)[column]
     return vectors
 
@@ -129,21 +134,28 @@ def swaths_of(
     sources: Points, count: int, features: int, area: Box, reach: float, room: Scratch
 ) -> Swaths:
     """Of the first `count` sources, which lie in an area. The one after them is overwritten."""
-    wide = max(1.0, reach / _COLUMNS_A_REACH)
-    columns, rows = int(area.width / wide) + 1, int(area.height / reach) + 1
-    offsets = [(shift - area.left) / wide for shift in (-reach, 0, reach)] + [1 - area.top / reach]
-    grid = [[1 / wide] * 3 + [1 / reach], offsets, [columns - 1] * 3 + [rows]]
-    vectors = 3 * count // WIDTH + rows + _SPARE
+    rows_a_reach = 1 if count * reach**2 < _CROWDED * area.height * area.width else 2
+    wide, high = max(1.0, reach / _COLUMNS_A_REACH), reach / rows_a_reach
+    columns, rows = int(area.width / wide) + 1, int(area.height / high) + 1 + 2 * rows_a_reach
+    grid = (
+        (1 / wide, 1 / wide, 1 / wide, 1 / high),
+        (*((side * reach - area.left) / wide for side in (-1, 0, 1)), rows_a_reach - area.top / high),
+        (0, 0, 0, rows_a_reach),
+        (columns - 1, columns - 1, columns - 1, rows - rows_a_reach - 1),
+    )
+    vectors = (2 * rows_a_reach + 1) * count // WIDTH + rows
     swaths = Swaths(
         empty(room, (vectors, FEATURES + max(3, features), WIDTH), np.float32),
-        empty(room, (columns + 1, rows + _SPARE), np.int32),
+        empty(room, (columns + 1, rows), np.int32),
         np.array(grid, np.float32),
+        rows_a_reach,
     )
     sorting = _Sorting(
         empty(room, (count, SPOT_SIZE), np.int32),
         empty(room, (count,), np.int32),
         np.zeros(columns + 1, np.int32),
-        np.zeros(rows + _SPARE + 1, np.int32),
+        np.zeros(rows, np.int32),
+        np.empty(rows, np.int32),
         empty(room, (vectors * WIDTH,), np.int32),
     )
     _fill(sources, sorting, swaths)
