@@ -78,7 +78,10 @@ class Layout(NamedTuple):
 
     def block_of(self, part: Box) -> Box:
         """The whole block that a part lies in."""
-        top, left = part.top - part.top % self.block_height, part.left - part.left % self.block_width
+        top, left = (
+            part.top - part.top % self.block_height,
+            part.left - part.left % self.block_width,
+        )
         return Box(top, top + self.block_height, left, left + self.block_width).clipped(self.whole)
 
     def number(self, block: Box) -> int:

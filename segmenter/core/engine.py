@@ -17,7 +17,6 @@ from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box, Layout
 from segmenter.core.features import Pixels
 from segmenter.core.meanshift.density import Part, density_of
-from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.grouping import (
     BlockGroups,
     final_groups,
@@ -26,6 +25,7 @@ from segmenter.core.meanshift.grouping import (
 )
 from segmenter.core.meanshift.modes import Method, Modes, find_block_modes, method_for, path_from
 from segmenter.core.meanshift.summary import Summary, summarise
+from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
 from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn

@@ -15,9 +15,16 @@ from numpy.typing import NDArray
 from segmenter.arrays import Bytes, Doubles, Floats, Ints, Real
 from segmenter.core.blocks import Box
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, counting, first, least, load, splat, where
 from segmenter.core.runtime.prefetch import prefetch
-from segmenter.core.runtime.quads import Quad, load_quad, load_triple, quad, quad_item, quad_total, store_quad
+from segmenter.core.runtime.quads import (
+    Quad,
+    load_quad,
+    load_triple,
+    quad,
+    quad_item,
+    quad_total,
+    store_quad,
+)
 from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.scale import BLUE, GREEN, RED, Scale, level_of
 

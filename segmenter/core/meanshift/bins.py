@@ -63,7 +63,9 @@ def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins
     slots, seen = empty(room, (rows, width), np.uint16), empty(room, (NO_SLOT + 2,), np.int32)
     table[-1], starts[0], seen[:], seen[NO_SLOT] = _STAMPS - 1, 0, -1, most - 1
     features[-1] = offsets[-1] = places[-1] = 0
-    return Bins(pixel_keys, slots, of_pixel, starts, seen, table, keys, firsts, places, features, offsets)
+    return Bins(
+        pixel_keys, slots, of_pixel, starts, seen, table, keys, firsts, places, features, offsets
+    )
 
 
 @inline
@@ -164,7 +166,16 @@ def _add_samples(window: Window, cells: Box, corner: Box, bins: Bins, step: int)
 
 
 @inline
-def bin_pixels(window: Window, alpha: Bytes, axes: Floats, top: int, rows: int, side: int, corner: Box, bins: Bins) -> int:
+def bin_pixels(
+    window: Window,
+    alpha: Bytes,
+    axes: Floats,
+    top: int,
+    rows: int,
+    side: int,
+    corner: Box,
+    bins: Bins,
+) -> int:
     """Of some rows of a window, which lies at `corner`. Returns the number of bins."""
     width, size, count, slot = bins.of_pixel.shape[1], row_size(window), 0, flat(bins.pixel_slots)
     for dy in range(rows):
@@ -174,7 +185,11 @@ def bin_pixels(window: Window, alpha: Bytes, axes: Floats, top: int, rows: int, 
         slot[at] = slot[at] if flat(alpha)[top * width + at] else NO_SLOT
     for number, left in enumerate(range(0, width, side)):
         cell = Box(top, top + rows, left, min(left + side, width))
-        count = _bin_by_slots(bins, cell, count) if has_slots else _bin_by_keys(window, bins, cell, count)
+        count = (
+            _bin_by_slots(bins, cell, count)
+            if has_slots
+            else _bin_by_keys(window, bins, cell, count)
+        )
         flat(bins.starts)[number + 1] = count
     step = max(1, int(math.sqrt(rows * side) / _SAMPLES_A_SIDE))
     prior = np.float32(step > 1)  # a bin that no sample falls in is known by its first pixel
@@ -189,10 +204,15 @@ def bin_pixels(window: Window, alpha: Bytes, axes: Floats, top: int, rows: int, 
             store_quad(bins.offsets, i * size + j, 0)
     across = side if step > 1 else width
     for left in range(0, width, across):
-        _add_samples(window, Box(top, top + rows, left, min(left + across, width)), corner, bins, step)
+        _add_samples(
+            window, Box(top, top + rows, left, min(left + across, width)), corner, bins, step
+        )
     for i in range(count):
         share = np.float32(step) / flat(bins.places)[i * PLACE_SIZE + WEIGHT]
         for j in range(0, size, 4):
-            mean = load_quad(bins.features, i * size + j) + load_quad(bins.offsets, i * size + j) * share
+            mean = (
+                load_quad(bins.features, i * size + j)
+                + load_quad(bins.offsets, i * size + j) * share
+            )
             store_quad(bins.features, i * size + j, as_features(window, mean))
     return count

@@ -8,7 +8,16 @@ import numpy as np
 
 from segmenter.arrays import Floats, Ints
 from segmenter.core.meanshift.points import MASS, PLACE_SIZE, WEIGHT, Points, X, Y, on_plateau
-from segmenter.core.meanshift.swaths import FEATURES, MASSES, SPOT_SIZE, XS, YS, Swaths, locate, vectors_at
+from segmenter.core.meanshift.swaths import (
+    FEATURES,
+    MASSES,
+    SPOT_SIZE,
+    XS,
+    YS,
+    Swaths,
+    locate,
+    vectors_at,
+)
 from segmenter.core.meanshift.trails import Trails, follow_trails, new_trails
 from segmenter.core.runtime.bitmasks import opaque
 from segmenter.core.runtime.jit import flat, inline, kernel
@@ -49,7 +58,9 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
     """The kernel for a number of features, which then stay in registers, or for `_ANY`."""
     feature_stack = lane_stack(MOST_FEATURES if fixed_features == _ANY else 4)
 
-    def sum_window(density: Swaths, climb: Climb, points: Points, queue: _Queue, point: int, slot: int) -> None:
+    def sum_window(
+        density: Swaths, climb: Climb, points: Points, queue: _Queue, point: int, slot: int
+    ) -> None:
         features = density.vectors.shape[1] - FEATURES if fixed_features == _ANY else fixed_features
         row_size = points.features.shape[1] if fixed_features == _ANY else 4
         place, feature, sources = flat(points.places), flat(points.features), density.vectors
@@ -68,7 +79,9 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
             d_x, d_y = x - load(sources, at + XS * WIDTH), y - load(sources, at + YS * WIDTH)
             apart, unlike = d_x * d_x + d_y * d_y, splat(0)
             for i in range(features):
-                offsets[i] = feature[point * row_size + i] - load(sources, at + (FEATURES + i) * WIDTH)
+                offsets[i] = feature[point * row_size + i] - load(
+                    sources, at + (FEATURES + i) * WIDTH
+                )
                 unlike += offsets[i] * offsets[i]
             weight = load(sources, at + MASSES * WIDTH)
             if is_gaussian:
@@ -95,7 +108,9 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
         """To the mean of its window. Tells whether the point goes on."""
         row_size = points.features.shape[1] if fixed_features == _ANY else 4
         # A point with an empty window stays.
-        share = np.float32(1) / (flat(queue.place_sums)[slot * PLACE_SIZE + MASS] + np.float32(1e-9))
+        share = np.float32(1) / (
+            flat(queue.place_sums)[slot * PLACE_SIZE + MASS] + np.float32(1e-9)
+        )
         shift = load_quad(queue.place_sums, slot * PLACE_SIZE) * quad(1, 1, 0, 0) * share
         squares = shift * shift * np.float32(1 / climb.spatial**2)
         for i in range(0, row_size, 4):
@@ -108,13 +123,18 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
         at = point * PLACE_SIZE
         store_quad(points.places, at, load_quad(points.places, at) - shift * stride)
         for i in range(0, row_size, 4):
-            at, change = point * row_size + i, load_quad(queue.feature_sums, slot * row_size + i) * share
+            at, change = (
+                point * row_size + i,
+                load_quad(queue.feature_sums, slot * row_size + i) * share,
+            )
             store_quad(points.features, at, load_quad(points.features, at) - change * stride)
         return goes_on
 
     sum_own_window, move_point = inline(sum_window), inline(move)
 
-    def climb_points(density: Swaths, climb: Climb, points: Points, trails: Trails, queue: _Queue) -> None:
+    def climb_points(
+        density: Swaths, climb: Climb, points: Points, trails: Trails, queue: _Queue
+    ) -> None:
         moving, count = flat(queue.points), 0
         for point in range(len(queue.points)):
             moving[count] = point
@@ -151,5 +171,7 @@ def climb_to_modes(density: Swaths, climb: Climb, points: Points, *, is_gaussian
         np.empty((_BATCH, PLACE_SIZE), np.float32),
         np.empty((_BATCH, points.features.shape[1]), np.float32),
     )
-    _climber(is_gaussian, features if features <= 4 else _ANY)(density, climb, points, trails, queue)
+    _climber(is_gaussian, features if features <= 4 else _ANY)(
+        density, climb, points, trails, queue
+    )
     return trails.leaders

@@ -7,9 +7,9 @@ from segmenter.core.features import set_row
 from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, new_points
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.meanshift.swaths import Swaths, swaths_of
-from segmenter.core.runtime.scratch import new_scratch
 from segmenter.core.runtime.jit import flat, kernel
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
+from segmenter.core.runtime.scratch import new_scratch
 
 
 def _cells_of(box: Box, cell: int) -> Box:
@@ -25,7 +25,9 @@ class Part(NamedTuple):
 
 
 @kernel
-def _list_sources(summary: Summary, own: Box, wanted: Box, block: Box, out: Points, count: int) -> int:
+def _list_sources(
+    summary: Summary, own: Box, wanted: Box, block: Box, out: Points, count: int
+) -> int:
     """Add to `count` sources. `own` and `wanted` are in cells: the summary's, and those to take."""
     points, first = summary.points, flat(summary.cell_starts)
     corner, columns = quad(block.left, block.top, 0, 0), own.right - own.left
@@ -39,7 +41,9 @@ def _list_sources(summary: Summary, own: Box, wanted: Box, block: Box, out: Poin
     return count
 
 
-def density_of(parts: list[Part], block: Box, around: Box, cell: int, features: int, reach: float) -> Swaths:
+def density_of(
+    parts: list[Part], block: Box, around: Box, cell: int, features: int, reach: float
+) -> Swaths:
     """From the parts that cover `around`, a box of whole cells. It lies in the thread's scratch."""
     room, count = new_scratch(), 0
     most = sum(len(part.summary.points.keys) for part in parts)

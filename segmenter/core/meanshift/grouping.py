@@ -27,7 +27,17 @@ from segmenter.core.blocks import (
     seams_of,
 )
 from segmenter.core.features import move_row, squared_distance
-from segmenter.core.meanshift.links import CERTAIN, LINK_SIZE, ONE, OTHER, RANK, RANKS, Members, neighbouring_pairs, rank_pairs
+from segmenter.core.meanshift.links import (
+    CERTAIN,
+    LINK_SIZE,
+    ONE,
+    OTHER,
+    RANK,
+    RANKS,
+    Members,
+    neighbouring_pairs,
+    rank_pairs,
+)
 from segmenter.core.meanshift.modes import Modes
 from segmenter.core.meanshift.points import WEIGHT
 from segmenter.core.meanshift.summary import Summary
@@ -155,9 +165,15 @@ def _number_groups(parents: Ints, is_open: Bytes, roots: Ints) -> int:
 def group_block(
     summary: Summary, modes: Modes, cell: int, block: Box, layout: Layout
 ) -> BlockGroups:
-    keys, count, pairs = summary.points.keys, len(modes.places), neighbouring_pairs(summary, modes, cell)
+    keys, count, pairs = (
+        summary.points.keys,
+        len(modes.places),
+        neighbouring_pairs(summary, modes, cell),
+    )
     links = np.empty((len(pairs), LINK_SIZE), np.int32)
-    links = links[: rank_pairs(Members(keys, modes.of_point, modes.features, modes.of_point), pairs, links)]
+    links = links[
+        : rank_pairs(Members(keys, modes.of_point, modes.features, modes.of_point), pairs, links)
+    ]
 
     edges = new_edges(layout)
     points = np.empty(edges.size + 1, np.int32)

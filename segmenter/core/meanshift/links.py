@@ -32,7 +32,9 @@ class Members(NamedTuple):
 
 
 @inline
-def _pair_along(owners: Ints, start: int, stop: int, step: int, back: int, pairs: Ints, count: int) -> int:
+def _pair_along(
+    owners: Ints, start: int, stop: int, step: int, back: int, pairs: Ints, count: int
+) -> int:
     """Pair the points of some pixels with those `back` before them."""
     owner, pair, last = flat(owners), flat(pairs), -1
     for at in range(start, stop, step):
@@ -43,9 +45,16 @@ def _pair_along(owners: Ints, start: int, stop: int, step: int, back: int, pairs
 
 
 @inline
-def _pair_closest(firsts: Ints, modes: Modes, lanes: Floats, closest: Ints, pairs: Ints, count: int) -> int:
+def _pair_closest(
+    firsts: Ints, modes: Modes, lanes: Floats, closest: Ints, pairs: Ints, count: int
+) -> int:
     """Pair each point with the closest of those before it in its cell, a vector at a time."""
-    first, mode_of, pair, size = flat(firsts), flat(modes.of_point), flat(pairs), modes.features.shape[1]
+    first, mode_of, pair, size = (
+        flat(firsts),
+        flat(modes.of_point),
+        flat(pairs),
+        modes.features.shape[1],
+    )
     points, cell = len(modes.of_point), 0
     for start in range(0, points, WIDTH):
         stop = min(points, start + WIDTH)
@@ -58,7 +67,9 @@ def _pair_closest(firsts: Ints, modes: Modes, lanes: Floats, closest: Ints, pair
         least, nearest, own = splat(_FARTHEST**2), splat(-1), counting(start)
         while True:
             in_cell = own < first[cell + 1]
-            for other in range(first[cell], min(first[cell + 1] - 1, first[cell] + _CANDIDATES, stop - 1)):
+            for other in range(
+                first[cell], min(first[cell + 1] - 1, first[cell] + _CANDIDATES, stop - 1)
+            ):
                 distance, row, i = splat(0), mode_of[other] * size, 0
                 while True:
                     for j in range(4):
@@ -80,7 +91,9 @@ def _pair_closest(firsts: Ints, modes: Modes, lanes: Floats, closest: Ints, pair
 
 
 @kernel
-def _pair_neighbours(summary: Summary, modes: Modes, cell: int, lanes: Floats, closest: Ints, pairs: Ints) -> int:
+def _pair_neighbours(
+    summary: Summary, modes: Modes, cell: int, lanes: Floats, closest: Ints, pairs: Ints
+) -> int:
     (height, width), owners, count = summary.owners.shape, summary.owners, 0
     for top in range(0, height, cell):
         start, stop = top * width, min(top + cell, height) * width
@@ -98,12 +111,17 @@ def neighbouring_pairs(summary: Summary, modes: Modes, cell: int) -> Ints:
     height, width = summary.owners.shape
     most = height * (width // cell + 1) + width * (height // cell + 1)
     pairs = np.empty((most + len(modes.of_point) + 1, 2), np.int32)
-    lanes, closest = np.empty((modes.features.shape[1], WIDTH), np.float32), np.empty(WIDTH, np.int32)
+    lanes, closest = (
+        np.empty((modes.features.shape[1], WIDTH), np.float32),
+        np.empty(WIDTH, np.int32),
+    )
     return pairs[: _pair_neighbours(summary, modes, cell, lanes, closest, pairs)]
 
 
 @inline
-def _rank_batch(features: Floats, ones: Ints, others: Ints, count: int, relations: Floats, ranks: Ints) -> None:
+def _rank_batch(
+    features: Floats, ones: Ints, others: Ints, count: int, relations: Floats, ranks: Ints
+) -> None:
     for start in range(0, count, WIDTH):
         squared = splat(0)
         for i in range(0, features.shape[1], 4):
@@ -129,7 +147,9 @@ def _rank_pairs(members: Members, pairs: Ints, batch: Ints, relations: Floats, l
             one, other, at = pair[2 * i], pair[2 * i + 1], (count + kept) * LINK_SIZE
             flat(ones)[kept], flat(others)[kept] = mode[one], mode[other]
             in_bin = (key[one] ^ key[other]) & (ON_PLATEAU - 1) == 0
-            flat(relations)[kept] = chosen(in_bin, _IN_BIN + on_plateau(key[one] & key[other]), _APART)
+            flat(relations)[kept] = chosen(
+                in_bin, _IN_BIN + on_plateau(key[one] & key[other]), _APART
+            )
             link[at + ONE], link[at + OTHER] = group[one], group[other]
             kept += group[one] != group[other]
         _rank_batch(members.features, ones, others, kept, relations, ranks)
@@ -145,4 +165,6 @@ def _rank_pairs(members: Members, pairs: Ints, batch: Ints, relations: Floats, l
 @routine
 def rank_pairs(members: Members, pairs: Ints, links: Ints) -> int:
     """Link the groups of each pair of points whose modes are alike. Returns how many."""
-    return _rank_pairs(members, pairs, np.zeros((3, _BATCH), np.int32), np.zeros(_BATCH, np.float32), links)
+    return _rank_pairs(
+        members, pairs, np.zeros((3, _BATCH), np.int32), np.zeros(_BATCH, np.float32), links
+    )

@@ -9,9 +9,9 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, each_column
 from segmenter.core.features import set_row
 from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes
-from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
 from segmenter.core.meanshift.summary import Summary
+from segmenter.core.meanshift.swaths import Swaths
 from segmenter.core.meanshift.trails import MOST_POINTS
 from segmenter.core.runtime.jit import flat, routine
 from segmenter.progress import Progress
@@ -123,9 +123,7 @@ def find_block_modes(
     return _list_modes(points, leaders)
 
 
-def path_from(
-    point: Points, density: Swaths, method: Method
-) -> tuple[Floats, Floats]:
+def path_from(point: Points, density: Swaths, method: Method) -> tuple[Floats, Floats]:
     """One point's (x, y) and features at each plain step that it takes. The point is moved."""
     climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0, least_weight=0.0)
     places, rows = [point.places[0, :2].copy()], [point.features[0].copy()]

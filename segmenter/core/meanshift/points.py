@@ -63,8 +63,15 @@ def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
         origin, mass = load_quad(features, start * size + column), np.float32(0)
         sums = squares = quad(0, 0, 0, 0)
         for i in range(start, stop):
-            offset, weight = load_quad(features, i * size + column) - origin, place[i * PLACE_SIZE + WEIGHT]
-            mass, sums, squares = mass + weight, sums + offset * weight, squares + offset * weight * offset
+            offset, weight = (
+                load_quad(features, i * size + column) - origin,
+                place[i * PLACE_SIZE + WEIGHT],
+            )
+            mass, sums, squares = (
+                mass + weight,
+                sums + offset * weight,
+                squares + offset * weight * offset,
+            )
         mean = sums * (1 / mass)
         variances += squares * (1 / mass) - mean * mean
         store_quad(features, spare * size + column, origin + mean)
@@ -75,7 +82,9 @@ def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
 
 
 @inline
-def finish_cell(points: Points, start: int, stop: int, spare: int, area: int, finds_plateau: bool) -> None:
+def finish_cell(
+    points: Points, start: int, stop: int, spare: int, area: int, finds_plateau: bool
+) -> None:
     _sample_masses(points, start, stop, area)
     if finds_plateau and stop > start:
         _mark_plateau(points, start, stop, spare)

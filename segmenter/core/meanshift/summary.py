@@ -29,7 +29,17 @@ from segmenter.core.meanshift.points import (
 )
 from segmenter.core.runtime.bitmasks import chosen, lowest
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, Lanes, bits, first, load, splat, store, store_whole, where
+from segmenter.core.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    first,
+    load,
+    splat,
+    store,
+    store_whole,
+    where,
+)
 from segmenter.core.runtime.quads import columns_at, load_quad, quad, quad_item, store_quad
 from segmenter.core.runtime.scratch import empty, new_scratch
 
@@ -78,7 +88,14 @@ def _follow_leaders(
 
 @inline
 def _assign_points(
-    window: Window, bins: Bins, following: _Following, cell: int, area: int, spare: int, keys: Ints, total: int
+    window: Window,
+    bins: Bins,
+    following: _Following,
+    cell: int,
+    area: int,
+    spare: int,
+    keys: Ints,
+    total: int,
 ) -> int:
     """Give each bin of a cell its point, from `total` on, and return the new total.
 
@@ -137,7 +154,14 @@ def _merge_bins(bins: Bins, points: Ints, count: int, out: Points, start: int, s
 
 @kernel
 def _summarise(
-    window: Window, alpha: Bytes, corner: Box, side: int, axes: Floats, bins: Bins, following: _Following, out: Summary
+    window: Window,
+    alpha: Bytes,
+    corner: Box,
+    side: int,
+    axes: Floats,
+    bins: Bins,
+    following: _Following,
+    out: Summary,
 ) -> int:
     """Returns the number of points."""
     height, width = out.owners.shape
@@ -149,7 +173,9 @@ def _summarise(
         count = bin_pixels(window, alpha, axes, top, rows, side, corner, bins)
         for cell in range(columns):
             area = rows * min(side, width - cell * side)
-            total = _assign_points(window, bins, following, cell, area, count, out.points.keys, total)
+            total = _assign_points(
+                window, bins, following, cell, area, count, out.points.keys, total
+            )
             firsts[cell + 1] = total
         for at in range(rows * width):
             owner[top * width + at] = point_of[flat(bins.of_pixel)[at]]

@@ -43,14 +43,21 @@ def locate(swaths: Swaths, places: Floats, point: int, spots: Ints, row: int) ->
     """Write where a point's window lies in a row of `spots`."""
     x, y = flat(places)[point * PLACE_SIZE + X], flat(places)[point * PLACE_SIZE + Y]
     spot = quad(x, x, x, y) * load_quad(swaths.grid, 0) + load_quad(swaths.grid, SPOT_SIZE)
-    within = clamped(spot, load_quad(swaths.grid, 2 * SPOT_SIZE), load_quad(swaths.grid, 3 * SPOT_SIZE))
+    within = clamped(
+        spot, load_quad(swaths.grid, 2 * SPOT_SIZE), load_quad(swaths.grid, 3 * SPOT_SIZE)
+    )
     store_whole_quad(spots, row * SPOT_SIZE, within)
 
 
 @inline
 def vectors_at(swaths: Swaths, spots: Ints, row: int) -> tuple[int, int]:
     """The range of vectors, never empty, that holds every point of a located window."""
-    start, count, spot, at = flat(swaths.starts), swaths.starts.shape[1], flat(spots), row * SPOT_SIZE
+    start, count, spot, at = (
+        flat(swaths.starts),
+        swaths.starts.shape[1],
+        flat(spots),
+        row * SPOT_SIZE,
+    )
     first = start[spot[at + _LEFT] * count + spot[at + _SWATH]] + 0
     stop = start[(spot[at + _RIGHT] + 1) * count + spot[at + _SWATH]]
     return first // WIDTH, (stop + WIDTH - 1) // WIDTH
@@ -139,7 +146,10 @@ def swaths_of(
     columns, rows = int(area.width / wide) + 1, int(area.height / high) + 1 + 2 * rows_a_reach
     grid = (
         (1 / wide, 1 / wide, 1 / wide, 1 / high),
-        (*((side * reach - area.left) / wide for side in (-1, 0, 1)), rows_a_reach - area.top / high),
+        (
+            *((side * reach - area.left) / wide for side in (-1, 0, 1)),
+            rows_a_reach - area.top / high,
+        ),
         (0, 0, 0, rows_a_reach),
         (columns - 1, columns - 1, columns - 1, rows - rows_a_reach - 1),
     )

@@ -62,7 +62,9 @@ def follow_trails(
         for i in range(batch):
             box, slot = found[i], (found[i] >> _SLOT_SHIFT) & last_slot
             is_visited = may_follow & ((mark[slot] >> _POINT_BITS) == box)
-            found[i] = visitor = chosen(is_visited, mark[slot] & (MOST_POINTS - 1), queue[start + i])
+            found[i] = visitor = chosen(
+                is_visited, mark[slot] & (MOST_POINTS - 1), queue[start + i]
+            )
             mark[slot] = (box << _POINT_BITS) | visitor
         for i in range(batch if may_follow else 0):
             point = queue[start + i]

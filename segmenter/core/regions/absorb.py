@@ -124,7 +124,9 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
             choice[i] = choice[i] & _NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
         _join_choices(scratch, count)
         before = count
-        count, contacts = _join_sets(regions, count, contacts, scratch.parents, min_size, scratch.seen)
+        count, contacts = _join_sets(
+            regions, count, contacts, scratch.parents, min_size, scratch.seen
+        )
         if count == before:
             break
         for i in range(len(numbers)):
@@ -170,7 +172,9 @@ def absorb_small(regions: Regions, min_size: int, room: Scratch) -> tuple[Region
 
 
 @kernel
-def _join_sets(regions: Regions, count: int, contacts: int, parents: Ints, min_size: int, seen: Longs) -> tuple[int, int]:
+def _join_sets(
+    regions: Regions, count: int, contacts: int, parents: Ints, min_size: int, seen: Longs
+) -> tuple[int, int]:
     """Of the first `count` regions and `contacts`. Returns how many of each are left."""
     left = number_sets(parents[:count])
     _add_up(regions, count, parents)
@@ -181,7 +185,9 @@ def _join_sets(regions: Regions, count: int, contacts: int, parents: Ints, min_s
 def joined_sets(regions: Regions, parents: Ints, min_size: int) -> Regions:
     """Make each set one region, with the contacts of the small. `parents` becomes the new numbers."""
     seen = np.empty(_RECENT, np.int64)
-    count, contacts = _join_sets(regions, len(parents), len(regions.contacts), parents, min_size, seen)
+    count, contacts = _join_sets(
+        regions, len(parents), len(regions.contacts), parents, min_size, seen
+    )
     return _first(regions, count, contacts)
 
 

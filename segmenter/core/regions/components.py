@@ -118,7 +118,10 @@ def _find_pieces(
                 place = lowest(todo)
                 todo &= todo - 1
                 # Most runs go on from one above, and simply take its parent.
-                run, theirs = _run_at(run_here, changes, place), parent[_run_at(run_above, changes_above, place)]
+                run, theirs = (
+                    _run_at(run_here, changes, place),
+                    parent[_run_at(run_above, changes_above, place)],
+                )
                 own, parent[run] = parent[run], min(parent[run], theirs)
                 fork[2 * forked], fork[2 * forked + 1] = own, theirs
                 forked += (own != run) & (own != theirs)
@@ -230,7 +233,11 @@ def block_regions(
     """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
     height, width = block.bottom - block.top, block.right - block.left
     most, words = height * width + 1, -(-width // WORD)
-    rows = _Rows(empty(room, (2, 1 + words * WORD), np.int32), np.empty(2 * words, np.int64), empty(room, (most, 2), np.int32))
+    rows = _Rows(
+        empty(room, (2, 1 + words * WORD), np.int32),
+        np.empty(2 * words, np.int64),
+        empty(room, (most, 2), np.int32),
+    )
     ends, indices = empty(room, (most,), np.int32), empty(room, (most,), np.int32)
     pieces, contacts = empty(room, (most,), np.int32), empty(room, (2 * most, 2), np.int32)
     runs = Runs(ends, indices, np.empty(height + 1, np.int32))

@@ -79,7 +79,9 @@ def _interleaved(builder: Any, one: Any, other: Any, together: int) -> list[Any]
 
 
 def _totals(builder: Any, *vectors: Any) -> Any:
-    pairs = (builder.fadd(*_interleaved(builder, *vectors[i : i + 2], 1), flags=("nsz",)) for i in (0, 2))
+    pairs = (
+        builder.fadd(*_interleaved(builder, *vectors[i : i + 2], 1), flags=("nsz",)) for i in (0, 2)
+    )
     summed = builder.fadd(*_interleaved(builder, *pairs, 2))
     while (half := summed.type.count // 2) >= 4:
         halves = (ir.VectorType(INT, half)([*range(start, start + half)]) for start in (0, half))
@@ -88,7 +90,9 @@ def _totals(builder: Any, *vectors: Any) -> Any:
 
 
 def _transposed(builder: Any, quads: Any) -> Any:
-    parts = [builder.load(builder.gep(quads, [INT(i + j)])) for i in range(4) for j in range(0, WIDTH, 4)]
+    parts = [
+        builder.load(builder.gep(quads, [INT(i + j)])) for i in range(4) for j in range(0, WIDTH, 4)
+    ]
     while len(parts) > 4:
         both = ir.VectorType(INT, 2 * parts[0].type.count)([*range(2 * parts[0].type.count)])
         parts = [builder.shuffle_vector(*parts[i : i + 2], both) for i in range(0, len(parts), 2)]

@@ -6,10 +6,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from segmenter.core.runtime.vectors import FLOAT, INT, Instructions, Span, instruction
+from segmenter.arrays import Floats, Ints
 from segmenter.core.runtime.jit import flat, inline
 from segmenter.core.runtime.lanes import WIDTH, Lanes, transposed
-from segmenter.arrays import Floats, Ints
+from segmenter.core.runtime.vectors import FLOAT, INT, Instructions, Span, instruction
 
 Quad = Any  # exists only in compiled code
 
@@ -45,7 +45,9 @@ quad = instruction(_basic.vector, _pack, *[types.float32] * 4)
 clamped = instruction(_basic.vector, _clamped, *[_basic.vector] * 3)
 """clamped(quad, low, high); NaN becomes `low`."""
 
-quad_item = instruction(types.float32, lambda b, *v: b.extract_element(*v), _basic.vector, types.int32)
+quad_item = instruction(
+    types.float32, lambda b, *v: b.extract_element(*v), _basic.vector, types.int32
+)
 """quad_item(quad, place)"""
 
 load_triple = instruction(_basic.vector, _load_triple, Span((ir.IntType(8), 3)))
