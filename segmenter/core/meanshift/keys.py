@@ -103,7 +103,7 @@ def fill_slots(keys: Ints, slots: NDArray[np.uint16]) -> bool:
         high_one, high_two = max(high_one, one), max(high_two, two)
         high_three = max(high_three, three)
     twos, threes = high_two - low_two + 1, high_three - low_three + 1
-    fits: bool = (high_one - low_one + 1) * twos * threes <= NO_SLOT
+    fits = bool((high_one - low_one + 1) * twos * threes <= NO_SLOT)
     for i in range(keys.size):
         one, two, three = _bins_of(flat(keys)[i])
         slot = ((one - low_one) * twos + two - low_two) * threes + three - low_three

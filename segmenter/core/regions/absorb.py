@@ -183,7 +183,7 @@ def _join_sets(
 
 @routine
 def joined_sets(regions: Regions, parents: Ints, min_size: int) -> Regions:
-    """Make each set one region, with the contacts of the small. `parents` becomes the new numbers."""
+    """Make each set one region, and keep small ones' contacts. `parents` become new numbers."""
     seen = np.empty(_RECENT, np.int64)
     count, contacts = _join_sets(
         regions, len(parents), len(regions.contacts), parents, min_size, seen

@@ -1,6 +1,7 @@
 """Vectors as wide as the processor's, with one item for each of several points or pixels."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,19 +71,19 @@ def _load_triples(builder: Any, address: Any) -> Any:
     return cgutils.pack_array(builder, [builder.sitofp(plane, _VECTOR) for plane in planes])
 
 
-def _interleaved(builder: Any, one: Any, other: Any, together: int) -> list[Any]:
+def _interleaved(builder: Any, pair: Sequence[Any], together: int) -> list[Any]:
     """The lower halves of two vectors' quads, and the upper, `together` items of each in turn."""
     picks = [0, WIDTH, 1, WIDTH + 1] if together == 1 else [0, 1, WIDTH, WIDTH + 1]
     lower = [start + pick for start in range(0, WIDTH, 4) for pick in picks]
     halves = _INDICES(lower), _INDICES([pick + 2 for pick in lower])
-    return [builder.shuffle_vector(one, other, half) for half in halves]
+    return [builder.shuffle_vector(*pair, half) for half in halves]
 
 
 def _totals(builder: Any, *vectors: Any) -> Any:
     pairs = (
-        builder.fadd(*_interleaved(builder, *vectors[i : i + 2], 1), flags=("nsz",)) for i in (0, 2)
+        builder.fadd(*_interleaved(builder, vectors[i : i + 2], 1), flags=("nsz",)) for i in (0, 2)
     )
-    summed = builder.fadd(*_interleaved(builder, *pairs, 2))
+    summed = builder.fadd(*_interleaved(builder, [*pairs], 2))
     while (half := summed.type.count // 2) >= 4:
         halves = (ir.VectorType(INT, half)([*range(start, start + half)]) for start in (0, half))
         summed = builder.fadd(*(builder.shuffle_vector(summed, summed, each) for each in halves))
@@ -96,8 +97,8 @@ def _transposed(builder: Any, quads: Any) -> Any:
     while len(parts) > 4:
         both = ir.VectorType(INT, 2 * parts[0].type.count)([*range(2 * parts[0].type.count)])
         parts = [builder.shuffle_vector(*parts[i : i + 2], both) for i in range(0, len(parts), 2)]
-    halves = zip(*(_interleaved(builder, *parts[i : i + 2], 1) for i in (0, 2)), strict=True)
-    columns = [column for half in halves for column in _interleaved(builder, *half, 2)]
+    halves = zip(*(_interleaved(builder, parts[i : i + 2], 1) for i in (0, 2)), strict=True)
+    columns = [column for half in halves for column in _interleaved(builder, half, 2)]
     return cgutils.pack_array(builder, columns)
 
 
