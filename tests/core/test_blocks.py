@@ -40,13 +40,14 @@ def test_climbing_in_strips_changes_nothing(wide, monkeypatch):
 def test_borders_do_not_follow_the_seams(wide):
     result = segmenter.segment(wide, 8, 14, 30)
     method = Plan.of(*wide.shape[:2], result.settings).method
-    seams = near = 0
-    for labels in result.labels, result.labels.T:
-        cuts = (labels[1:] != labels[:-1]).sum(axis=1)
-        at = np.arange(method.block - 1, len(cuts) - 20, method.block)
-        seams += cuts[at].sum()
-        near += cuts[at[:, None] + method.cell * np.array([-2, -1, 1, 2])].sum() / 4
-    assert seams < 1.15 * near
+    shift = 10 * method.cell  # the same lines of the picture are then inside blocks
+    shifted = segmenter.segment(wide[shift:, shift:], 8, 14, 30).labels
+    seams = inside = 0
+    for axis in 0, 1:
+        at = np.arange(method.block - 1, wide.shape[axis] - 20, method.block) - shift
+        seams += np.count_nonzero(np.diff(result.labels[shift:, shift:], axis=axis).take(at, axis))
+        inside += np.count_nonzero(np.diff(shifted, axis=axis).take(at, axis))
+    assert seams < 1.15 * inside
 
 
 @pytest.mark.parametrize(
