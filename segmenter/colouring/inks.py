@@ -202,7 +202,7 @@ def _rippled_inks(sheet: Sheet, ranges: Bytes, known: Bytes) -> Bytes:
     ends = premultiplied(known)
     steps, offsets = ends[:, None] - ends, premultiplied(inks)[:, None, None] - ends
     shares = ((offsets * steps).sum(axis=3) / (norms(steps) ** 2 + 1)).clip(0, 1)
-    return inks[norms(offsets - shares[..., None] * steps).min(axis=(1, 2)) > _LOSSY.apart]
+    return inks.compress(norms(offsets - shares[..., None] * steps).min((1, 2)) > _LOSSY.apart, 0)
 
 
 def _peaks(

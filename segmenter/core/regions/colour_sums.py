@@ -23,7 +23,7 @@ def strip_sums(runs: Runs, margin: int, top: int, rgb: Bytes, count: int) -> Dou
 
 def excess_sums(strips: list[Doubles], pixels: Doubles) -> Doubles:
     """Those of all the strips, with the levels summed as their excess over the least."""
-    fields = np.moveaxis(strips, -1, 0)
+    fields = np.moveaxis(np.array(strips), -1, 0)
     least, greatest = fields[_LEAST].min(axis=0), fields[_GREATEST].max(axis=0)
     total, squared = fields[_SUM].sum(axis=0), fields[_SQUARED].sum(axis=0)
     excess = total - pixels[:, None] * least

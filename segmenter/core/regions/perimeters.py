@@ -96,13 +96,13 @@ def _find_rim(runs: Runs, y: int, rim: Any, listed: Any) -> None:
             until = reached if is_bare else x + begins
             # Ends are always written and only sometimes counted, since no branch could guess them.
             rim[x + 1], listed[count + 1] = own if until > x else -1, x + 1
-            count += until > x
+            count += int(until > x)
             for column in range(x + 2, until + 1):
                 count += 1
                 rim[column], listed[count] = own, column
             is_left = finishes & (until < stop)
             rim[reached], listed[count + 1] = own if is_left else rim[reached], reached
-            count += is_left
+            count += int(is_left)
             above += end[above] == reached
             below += end[below] == reached
             run += stop == reached
