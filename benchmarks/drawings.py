@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -16,11 +17,12 @@ import vtracer
 from PIL import Image
 
 import segmenter
-from benchmarks.artwork import drawings, on, random_logo, rendered
+from benchmarks.artwork import drawings, on, random_label, random_logo, rendered
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
-_LOGOS = range(100, 130)  # seeds
+_SEEDS = range(200, 230)
+_QUALITIES = range(60, 100, 5)  # of the JPEGs, in turn
 
 
 class Ratios(NamedTuple):
@@ -37,27 +39,30 @@ def run(shared: Path) -> None:
         folder = Path(name)
         for title, works in (
             ("Drawings", list(drawings().values())),
-            ("Logos", [random_logo(seed) for seed in _LOGOS]),
+            ("Logos", [random_logo(seed) for seed in _SEEDS]),
+            ("Labels", [random_label(seed) for seed in _SEEDS]),
         ):
             truths = [(rendered(svg), count) for svg, count in works]
             artwork(f"{title}, PNG", truths, folder / "in.png")
             opaque = [(truth, count) for truth, count in truths if truth.getextrema()[3][0] == 255]
             artwork(f"{title}, JPEG", opaque, folder / "in.jpg")
+        blurred(*random_logo(_SEEDS[0]), folder / "in.png")
         photograph(shared / "pictures" / "large" / "animal_otters.jpg", folder / "out.svg")
         compression(shared / "pictures" / "samples" / "astronaut.png")
 
 
 def artwork(title: str, truths: list[tuple[Image.Image, int]], source: Path) -> None:
     ratios, right = [], 0
-    for truth, count in truths:
-        (truth if source.suffix == ".png" else truth.convert("RGB")).save(source, quality=75)
+    for (truth, count), quality in zip(truths, cycle(_QUALITIES)):
+        (truth if source.suffix == ".png" else truth.convert("RGB")).save(source, quality=quality)
         ratios.append(beside_vtracer(source, truth, count))
         right += len(segmenter.paint(segmenter.segment(source), 16).palette) == count
     low, middle, high = (Ratios(*row) for row in np.quantile(ratios, [0, 0.5, 1], axis=0))
     spans = [
         f"{a:.2f} to {b:.2f}, median {m:.2f}" for a, m, b in zip(low, middle, high, strict=True)
     ]
-    report(f"{title}: RMS error ÷ vtracer's", high.error, spans[0], at_most=0.4)
+    over = sum(each.error > 0.4 for each in ratios)
+    report(f"{title}: RMS error ÷ vtracer's", high.error, f"{spans[0]}; {over} over", at_most=0.4)
     report("  size ÷ vtracer's", high.size, spans[1], at_most=1)
     report(
         "  times as fast", middle.speed, f"{spans[2]}; {1e3 * middle.seconds:.0f} ms", at_least=2
@@ -70,12 +75,24 @@ def beside_vtracer(source: Path, truth: Image.Image, count: int) -> Ratios:
     ours, theirs = source.with_name("ours.svg"), source.with_name("theirs.svg")
     our_time = seconds(lambda: segmenter.save(segmenter.segment(source), ours, colors=count))
     their_time = seconds(lambda: vtracer.convert_image_to_svg_py(str(source), str(theirs)))
-    our_error, their_error = (
-        float(np.linalg.norm(on(rendered(path.read_bytes()), _GROUND) - on(truth, _GROUND)))
-        for path in (ours, theirs)
-    )
+    our_error, their_error = (_error(rendered(path.read_bytes()), truth) for path in (ours, theirs))
     size = ours.stat().st_size / theirs.stat().st_size
     return Ratios(our_error / their_error, size, their_time / our_time, our_time)
+
+
+def _error(one: Image.Image, other: Image.Image) -> float:
+    return float(np.linalg.norm(on(one, _GROUND) - on(other, _GROUND)))
+
+
+def blurred(svg: bytes, count: int, source: Path) -> None:
+    """An enlarged logo, against the drawing and against its own soft pixels."""
+    truth = rendered(svg, 2)
+    soft = rendered(svg).resize(truth.size, Image.Resampling.BICUBIC)
+    soft.save(source)
+    report("Enlarged: error ÷ vtracer's", beside_vtracer(source, truth, count).error, at_most=0.4)
+    ours = beside_vtracer(source, soft, count).error
+    theirs = _error(rendered(source.with_name("theirs.svg").read_bytes()), soft)
+    report("  against its own pixels", ours, f"the drawing: {_error(truth, soft) / theirs:.2f}")
 
 
 def compression(source: Path) -> None:
