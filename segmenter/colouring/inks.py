@@ -13,7 +13,7 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.colouring.perceptual import thinned
-from segmenter.colouring.sampling import alpha_of, distances, norms, premultiplied, rgba_at
+from segmenter.colouring.sampling import LUMA, alpha_of, distances, norms, premultiplied, rgba_at
 from segmenter.colouring.smears import as_seen
 from segmenter.colouring.thin_inks import thin_inks
 from segmenter.core.runtime.jit import frozen
@@ -244,7 +244,8 @@ def _is_explained(
     major, ranges = mixes.major.ravel()[places], sheet.ranges.ravel()[places]
     from_ink = norms(pixels - colours.take(major, axis=0))
     from_mix = norms(pixels - _mixed(inks, mixes, places))
-    allowed = 3 + medium.noise / 2.5 + medium.smear * wide_ranges.ravel()[places]
+    smears = medium.smear * wide_ranges.ravel()[places]
+    allowed = 3 + medium.noise / 2.5 + smears
     is_stray = (from_ink > allowed + 2.0 * ranges) | (from_mix > allowed + 0.6 * ranges)
     stray = is_stray.sum() / max(1, (is_stray | (major != 0) | (ranges > _STEEP)).sum())
     # Inks can be laid close along any gradient, but then its pixels are spread between them.
@@ -252,6 +253,11 @@ def _is_explained(
     for offset in (-width, -1, 1, width):
         is_inner &= mixes.major.take(places + offset, mode="clip") == major
     gaps = (norms(colours[:, None] - colours) + 255 * np.eye(len(inks))).min(axis=1)
-    is_between = is_inner & (from_ink > 0.2 * gaps[major])
+    # JPEG smears hue well beyond an edge, so there a step must show in the lightness.
+    steps = np.abs((pixels - colours.take(major, axis=0)) @ LUMA) / medium.chroma**0.5
+    is_between = is_inner & (
+        np.where(smears > medium.smear * _STEEP, np.minimum(from_ink, steps), from_ink)
+        > 0.2 * gaps[major]
+    )
     judged = (is_between | (is_inner & (major != 0))).sum() + 0.2 * (~is_inner).sum()
     return bool(stray / _MOST_STRAY + is_between.sum() / max(1, judged) / _MOST_BETWEEN <= 1)

@@ -17,6 +17,7 @@ from segmenter.core.tracing.unmixing import THINNEST
 
 _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
+_APART = 22  # levels from any other ink
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
 _KEPT_HUES = (0.35, 0.7, 1)  # shares of its hue that a JPEG leaves on a stroke's crest
 _STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's crests, is broad
@@ -47,7 +48,7 @@ def thin_inks(
         is_open[is_open] = ~members & ~_fits(rest, known, ink[None], limit, is_lossy=is_lossy)
         offsets = np.vstack([known, *found]) - ink
         # JPEG bleeds hues across edges, so a new ink must differ by more than that.
-        if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > 0.7 * limit:
+        if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > _APART:
             found.append(ink)
     if len(found) > 1:
         found = _revised(found, crests, known, limit, is_lossy=is_lossy)
