@@ -24,7 +24,7 @@ def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
         rgba[..., channel] = sheet.rgb.ravel()[channel:].take(3 * places)
     if len(sheet.alpha):
         rgba[..., 3] = sheet.alpha.ravel()[places]
-        rgba[rgba[..., 3] == 0] = 0
+        rgba.view(np.uint32)[...] *= rgba[..., 3:] > 0
     return rgba
 
 

@@ -29,10 +29,10 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
     indices, is_clear = artwork.indices.astype(np.int16), None
     if picture.alpha is not None:
         shows = artwork.inks[:, 3] > 0
-        is_clear = ~shows[artwork.indices]
-        indices[is_clear] = np.where(shows, np.arange(len(shows)), shows.argmax())[
-            artwork.fringe[is_clear]
-        ]
+        is_clear = (~shows).take(artwork.indices)
+        is_faint = is_clear & (picture.alpha > 0)
+        visible = np.where(shows, np.arange(len(shows)), shows.argmax())
+        indices[is_faint] = visible[artwork.fringe[is_faint]]
         indices[picture.alpha == 0] = -1
     runs, inks = _connected(_runs_of(indices))
     if artwork.is_lossy and (evened := unmottled(picture, runs, inks, artwork.inks)) is not None:

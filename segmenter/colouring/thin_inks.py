@@ -93,8 +93,13 @@ def _ink_of(crests: Crests, known: Doubles, *, is_lossy: bool) -> Doubles:
     reach[THINNEST * reach > np.median(crests.strengths)] = 0  # it could not draw most of them
     if is_lossy:
         return unclipped(np.median(colours[reach >= np.quantile(reach, 0.7)], axis=0), ground)
-    kinds, counts = np.unique(colours[reach >= 0.9 * reach.max()], axis=0, return_counts=True)
-    purest: Doubles = kinds[counts.argmax()] if counts.max() > 3 else colours[reach.argmax()]
+    colours, reach = (each[reach >= 0.9 * reach.max()] for each in (colours, reach))
+    _, first, counts = np.unique(
+        colours @ 256.0 ** np.arange(4), return_index=True, return_counts=True
+    )
+    purest: Doubles = (
+        colours[first[counts.argmax()]] if counts.max() > 3 else colours[reach.argmax()]
+    )
     return purest
 
 

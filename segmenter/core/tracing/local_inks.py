@@ -7,7 +7,8 @@ import numpy as np
 from segmenter.arrays import Bytes, Doubles, Floats, Longs
 from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.tracing.mixing import Colour, Sheet, colour_at, mix_of, row_of, squared_distance
+from segmenter.core.runtime.lanes import Lanes
+from segmenter.core.tracing.mixing import Colour, Sheet, colour_at, row_of, squared_distance
 
 CELL = 4  # px a side, of the squares that share their inks
 _MARGIN = 3
@@ -34,9 +35,26 @@ class Local(NamedTuple):
 
 
 @inline
-def mix_cost(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[float, float]:
-    share, misfit = mix_of(pixel, one, other, chroma)
-    return share, misfit + _PURITY * min(share, 1 - share) ** 2 * squared_distance(one, other)
+def mix_costs(
+    pixels: Floats, i: int, field: int, one: Colour, other: Colour, chroma: float
+) -> tuple[Lanes, Lanes, Lanes]:
+    """How badly mixes of two inks explain a vector of pixels, and by what they miss U and V.
+
+    `pixels` has their Y, U, V and alpha from `i` on, `field` apart.
+    """
+    y, u = lanes.load(pixels, i) - other[0], lanes.load(pixels, field + i) - other[1]
+    v, a = (
+        lanes.load(pixels, 2 * field + i) - other[2],
+        lanes.load(pixels, 3 * field + i) - other[3],
+    )
+    dy, du, dv, da = one[0] - other[0], one[1] - other[1], one[2] - other[2], one[3] - other[3]
+    scale = 1 / (dy * dy + chroma * (du * du + dv * dv) + da * da + 1e-6)
+    share = (y * dy + (u * du + v * dv) * chroma + a * da) * scale
+    share = lanes.where(share < 0, 0, lanes.where(share < 1, share, 1))
+    y, u, v, a = y - share * dy, u - share * du, v - share * dv, a - share * da
+    minor = lanes.where(share < 0.5, share, 1 - share)
+    impurity = minor * minor * (_PURITY * squared_distance(one, other))
+    return y * y + (u * u + v * v) * chroma + a * a + impurity, u, v
 
 
 @kernel
@@ -45,27 +63,16 @@ def _misfit(
 ) -> float:
     """How badly mixes explain a window, given the local ink at `new` as well as those before it.
 
-    This is `_cost` for a vector of pixels at a time. With `keeps`, the window remembers the mixes.
+    With `keeps`, the window remembers the mixes.
     """
     other = row_of(local, new)
     costs = sum_u = sum_v = zero = lanes.splat(0)
     for i in range(0, size, lanes.WIDTH):
-        y, u = lanes.load(window, _Y + i) - other[0], lanes.load(window, _U + i) - other[1]
-        v, a = lanes.load(window, _V + i) - other[2], lanes.load(window, _ALPHA + i) - other[3]
         least = lanes.load(window, _COST + i) if new else lanes.splat(np.inf)
         best_u, best_v = lanes.load(window, _MISS_U + i), lanes.load(window, _MISS_V + i)
         for earlier in range(max(new, 1)):
             one = row_of(local, earlier)
-            dy, du = one[0] - other[0], one[1] - other[1]
-            dv, da = one[2] - other[2], one[3] - other[3]
-            scale = 1 / (dy * dy + chroma * (du * du + dv * dv) + da * da + 1e-6)
-            share = (y * dy + (u * du + v * dv) * chroma + a * da) * scale
-            share = lanes.where(share < 0, zero, lanes.where(share < 1, share, lanes.splat(1)))
-            miss_y, miss_u = y - share * dy, u - share * du
-            miss_v, miss_a = v - share * dv, a - share * da
-            minor = lanes.where(share < 0.5, share, 1 - share)
-            cost = miss_y * miss_y + (miss_u * miss_u + miss_v * miss_v) * chroma + miss_a * miss_a
-            cost += minor * minor * (_PURITY * squared_distance(one, other))
+            cost, miss_u, miss_v = mix_costs(window, i, _FIELD, one, other, chroma)
             best_u = lanes.where(cost < least, miss_u, best_u)
             best_v = lanes.where(cost < least, miss_v, best_v)
             least = lanes.where(cost < least, cost, least)

@@ -4,6 +4,7 @@ The closest ink won't do: where black meets white, the pixels are grey. So the i
 narrowed to those that a neighbourhood needs, and a pixel takes the pair that suits its neighbours.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,14 @@ from segmenter.core.tracing.local_inks import (
     Local,
     choose_inks,
     gather_window,
-    mix_cost,
+    mix_costs,
 )
 from segmenter.core.tracing.mixing import Sheet, colour_at, mix_of, row_of, squared_distance
 
 _BAND_PIXELS = 1 << 15
+_SIDE = CELL + 2  # of a patch: a cell with a rim
+_PATCH = -(-(_SIDE**2) // lanes.WIDTH) * lanes.WIDTH  # the room for each of its fields
+_PATCH_ROOM = (4 + math.comb(MOST_LOCAL, 2)) * _PATCH
 _DRIFT = 2.0  # the most that a colour moves, when each channel changes by a level
 THINNEST = 0.45  # px: fainter lines are dropped
 
@@ -47,7 +51,7 @@ def unmix(sheet: Sheet, inks: Inks, closest: Bytes, pool: ThreadPool) -> Mixes:
     out = Mixes(closest.copy(), closest.copy(), np.zeros_like(closest))
 
     def unmix_rows(top: int, bottom: int) -> None:
-        window, votes = lanes.aligned(WINDOW_ROOM), np.empty(len(inks.pure))
+        window, votes = lanes.aligned(max(WINDOW_ROOM, _PATCH_ROOM)), np.empty(len(inks.pure))
         local = Local(np.empty(MOST_LOCAL, np.int64), np.empty((MOST_LOCAL, 4), np.float32))
         busy = np.zeros(closest.shape[1] + CELL, np.uint8)
         _unmix(sheet, inks, closest, top, bottom, window, votes, local, busy, out)
@@ -77,23 +81,44 @@ def _find_closest(sheet: Sheet, inks: Floats, top: int, bottom: int, closest: By
 
 
 @inline
-def _best_pair(
-    sheet: Sheet, inks: Floats, local: Longs, count: int, x: int, y: int
-) -> tuple[int, int]:
-    height, width = sheet.ranges.shape
-    best, least = (local[0], local[count - 1]), np.inf
+def _rate_pairs(
+    sheet: Sheet, inks: Floats, local: Longs, count: int, left: int, top: int, patch: Floats
+) -> None:
+    """Fill `patch` with a cell's pixels and rim, then with how far each pair's mixes miss them."""
+    (height, width), field = sheet.ranges.shape, flat(patch)
+    for i in range(_SIDE * _SIDE):
+        x, y = left - 1 + i % _SIDE, top - 1 + i // _SIDE
+        pixel = colour_at(
+            sheet.rgb, sheet.alpha, min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+        )
+        for channel in range(4):
+            field[channel * _PATCH + i] = pixel[channel]
+    misses = 4 * _PATCH
+    for first in range(count):
+        for second in range(first + 1, count):
+            one, other = row_of(inks, local[first]), row_of(inks, local[second])
+            for i in range(0, _SIDE * _SIDE, lanes.WIDTH):
+                lanes.store(
+                    patch, misses + i, mix_costs(patch, i, _PATCH, one, other, sheet.chroma)[0]
+                )
+            for i in range(misses, misses + _SIDE * _SIDE):
+                field[i] = np.sqrt(field[i])
+            misses += _PATCH
+
+
+@inline
+def _best_pair(patch: Floats, local: Longs, count: int, column: int, row: int) -> tuple[int, int]:
+    """For a pixel of the cell: the pair that misses it and its neighbours least."""
+    best, least, miss = (local[0], local[count - 1]), np.inf, flat(patch)
+    at = 4 * _PATCH + (row + 1) * _SIDE + column + 1
     for first in range(count if count > 2 else 0):
         for second in range(first + 1, count):
-            one, other, total = row_of(inks, local[first]), row_of(inks, local[second]), 0.0
-            for row in range(max(y - 1, 0), min(y + 2, height)):
-                for column in range(max(x - 1, 0), min(x + 2, width)):
-                    pixel = colour_at(sheet.rgb, sheet.alpha, column, row)
-                    miss = np.sqrt(max(mix_cost(pixel, one, other, sheet.chroma)[1], 0.0))
-                    total += 5 * miss if row == y and column == x else miss
-                if total >= least:
-                    break
+            total = 4 * miss[at]
+            for near in range(at - _SIDE, at + 2 * _SIDE, _SIDE):
+                total += miss[near - 1] + miss[near] + miss[near + 1]
             if total < least:
                 best, least = (local[first], local[second]), total
+            at += _PATCH
     return best
 
 
@@ -136,11 +161,13 @@ def _unmix(
                 continue
             size = gather_window(sheet, inks, closest, left, top, window, votes)
             count = choose_inks(sheet, looks, window, size, votes, local)
+            if count > 2:
+                _rate_pairs(sheet, inks, local.inks, count, left, top, window)
             for y in range(top, bottom):
                 for x in range(left, right):
                     if spread[y * width + x] == 0:
                         continue
-                    one, other = _best_pair(sheet, inks, local.inks, count, x, y)
+                    one, other = _best_pair(window, local.inks, count, x - left, y - top)
                     pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
                     share = mix_of(pixel, row_of(inks, one), row_of(inks, other), sheet.chroma)[0]
                     if share > 0.5:
