@@ -21,7 +21,7 @@ from benchmarks.artwork import drawings, on, random_label, random_logo, rendered
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
-_SEEDS = range(200, 230)
+_SEEDS = range(500, 530)
 _QUALITIES = range(60, 100, 5)  # of the JPEGs, in turn
 
 

@@ -27,7 +27,7 @@ from segmenter.picture import Picture
 MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
 _LEAST_CALM = 0.15  # of the picture
-_MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background, either alone
+_MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background; they add up
 _JUDGED = 8_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 48
@@ -179,9 +179,8 @@ def _solid_inks(sheet: Sheet, ranges: Bytes, medium: _Medium) -> Bytes | None:
     is_first[:, ::8] = is_flat[:, ::8]
     colours, counts = _tally(sheet, np.flatnonzero(is_first))
     inks, impure, members = [], [], []
-    for ink, near in islice(
-        _peaks(colours, counts, medium.apart, 6 if medium.margin else 1), MOST_INKS + 1
-    ):
+    peaks = _peaks(colours, counts, medium.apart, 6 if medium.margin else 1)
+    for ink, near in islice(peaks, MOST_INKS + 1):
         inks.append(ink)
         impure.append(counts[near] @ (norms(colours[near] - ink.astype(float)) > medium.pure))
         members.append(counts[near].sum())
@@ -219,7 +218,7 @@ def _peaks(
 
 
 def _median(colours: Bytes, counts: Longs) -> Bytes:
-    """Of each channel. `np.quantile` with weights takes ten times as long."""
+    """Of each channel. Counting levels is quicker than `np.quantile`, which sorts."""
     below = np.cumsum([np.bincount(channel, counts, 256) for channel in colours.T], axis=1)
     median: Bytes = (below < below[:, -1:] / 2).sum(axis=1).astype(np.uint8)
     return median
@@ -255,9 +254,7 @@ def _is_explained(
     gaps = (norms(colours[:, None] - colours) + 255 * np.eye(len(inks))).min(axis=1)
     # JPEG smears hue well beyond an edge, so there a step must show in the lightness.
     steps = np.abs((pixels - colours.take(major, axis=0)) @ LUMA) / medium.chroma**0.5
-    is_between = is_inner & (
-        np.where(smears > medium.smear * _STEEP, np.minimum(from_ink, steps), from_ink)
-        > 0.2 * gaps[major]
-    )
+    from_ink = np.where(smears > medium.smear * _STEEP, np.minimum(from_ink, steps), from_ink)
+    is_between = is_inner & (from_ink > 0.2 * gaps[major])
     judged = (is_between | (is_inner & (major != 0))).sum() + 0.2 * (~is_inner).sum()
     return bool(stray / _MOST_STRAY + is_between.sum() / max(1, judged) / _MOST_BETWEEN <= 1)

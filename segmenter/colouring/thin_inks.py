@@ -75,9 +75,7 @@ def _fits(crests: Crests, known: Doubles, inks: Doubles, limit: float, *, is_los
     """For each crest, whether a stroke of one of these inks can have it."""
     looks = inks[:, None]
     if is_lossy:
-        looks = as_seen(looks, known, np.reshape(_KEPT_HUES, (-1, 1, 1, 1))).reshape(
-            -1, *known.shape
-        )
+        looks = np.concatenate(as_seen(looks, known, np.reshape(_KEPT_HUES, (-1, 1, 1, 1))))
     fits: Bools = misses(crests, known, looks).min(axis=0) <= limit
     return fits
 
@@ -94,12 +92,9 @@ def _ink_of(crests: Crests, known: Doubles, *, is_lossy: bool) -> Doubles:
     if is_lossy:
         return unclipped(np.median(colours[reach >= np.quantile(reach, 0.7)], axis=0), ground)
     colours, reach = (each[reach >= 0.9 * reach.max()] for each in (colours, reach))
-    _, first, counts = np.unique(
-        colours @ 256.0 ** np.arange(4), return_index=True, return_counts=True
-    )
-    purest: Doubles = (
-        colours[first[counts.argmax()]] if counts.max() > 3 else colours[reach.argmax()]
-    )
+    keys = colours @ 256.0 ** np.arange(4)
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    purest: Doubles = colours[first[counts.argmax()] if counts.max() > 3 else reach.argmax()]
     return purest
 
 
