@@ -12,7 +12,7 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
-Numbers = NDArray[Any]  # doubles, or small whole numbers in a type that takes less memory
+Numbers = NDArray[Any]  # in the usual type, or in one that takes less memory
 Real = float | np.float32  # kernels keep to float32 wherever they mix with vectors
 
 Columns = TypeVar("Columns", bound=tuple[NDArray[Any], ...])

@@ -9,20 +9,20 @@ from segmenter.arrays import Bools, Doubles, Ints, Longs, Numbers
 from segmenter.clustering.bandwidth import check_bandwidth, neighbour_radius
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.projection import Projection, projection_for
-from segmenter.clustering.repeats import repeats_in
+from segmenter.clustering.stand_ins import stand_ins_for
 from segmenter.core.points.ascent import Ascent, Density
 from segmenter.core.points.basins import with_basins
 from segmenter.core.points.nearest import nearest
 from segmenter.core.points.peaks import group_modes, suppress_modes
 from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.sources import build_density
-from segmenter.core.points.tree import build_tree
+from segmenter.core.points.tree import Tree, build_tree
 from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
-_MOST_CLIMBERS = 1 << 18  # at once, which bounds the memory
+_CLIMBING_VALUES = 1 << 19  # coordinates at once, which bounds the memory
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 
 
@@ -65,9 +65,10 @@ class Model:
     peaks: Doubles  # each cluster's centre
     modes: Doubles
     clusters: Ints  # of each mode
+    sample: Tree | None  # of a long table; a point climbs as the nearest one's group does
 
     def predict(self, points: Doubles, pool: ThreadPool) -> Longs:
-        starts = self.frame.inward(points)
+        starts = self._starts(points, pool)
         clusters = None
         if self.settings.assign_labels == "mode":
             ascent = self.density.climb(starts, pool.part(0, 0.9))
@@ -75,12 +76,18 @@ class Model:
         return self.label(starts, clusters, pool.part(1, 1)).astype(np.int64)
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
-        ascent = self.density.climb(self.frame.inward(points), pool)
+        ascent = self.density.climb(self._starts(points, pool), pool)
         return self.frame.outward(ascent.ends)[ascent.owners]
 
     def paths(self, points: Doubles, pool: ThreadPool) -> list[Doubles]:
         paths = self.density.paths(self.frame.inward(points), pool)
         return [self.frame.outward(path) for path in paths]
+
+    def _starts(self, points: Doubles, pool: ThreadPool) -> Doubles:
+        places = self.frame.inward(points)
+        if self.sample is None:
+            return places
+        return self.density.points[nearest(self.sample, places, pool.part(0, 0))[0]]
 
     def clusters_at(self, ends: Doubles, pool: ThreadPool) -> Ints:
         return self.clusters[nearest(build_tree(self.modes), ends, pool)[0]]
@@ -97,7 +104,7 @@ class Model:
 class Clustering(NamedTuple):
     """Positions are in the points' own units, and the largest cluster is first."""
 
-    labels: Longs
+    labels: Numbers  # in the shortest type that holds them
     centres: Doubles
     bandwidth: float | Doubles  # after any rescaling and reduction
     steps: int
@@ -121,11 +128,12 @@ def cluster(
 
     With `seeds`, only the modes that they reach are clusters.
     """
-    framing, scouting, climbing, grouping, rest = pool.stages(3, 17, 75, 5, 0)
+    framing, gathering, scouting, climbing, grouping, rest = pool.stages(3, 7, 15, 70, 5, 0)
     frame = _frame(points, weights, settings, framing)
-    if repeats := repeats_in(points) if weights is None else None:
-        points, weights = repeats.distinct, repeats.counts
-    starts = frame.inward(points)
+    if stand_ins := stand_ins_for(points, weights, frame.inward, settings, gathering):
+        starts, weights = stand_ins.starts, stand_ins.weights
+    else:
+        starts = frame.inward(points)
     density = build_density(
         starts,
         None if weights is None else weights / weights.mean(),
@@ -144,8 +152,9 @@ def cluster(
         if crowded.any():
             kept = np.unique(ascent.owners[crowded])
             founders = ascent._replace(ends=ascent.ends[kept], densities=ascent.densities[kept])
-    peaks, groups = _group(founders, density, settings, grouping)
-    model = Model(settings, frame, density, peaks, founders.ends, groups)
+    peaks, clusters = _group(founders, density, settings, grouping)
+    sample = stand_ins.sample if stand_ins else None
+    model = Model(settings, frame, density, peaks, founders.ends, clusters, sample)
 
     def labels_by(model: Model) -> Ints:
         if settings.assign_labels == "nearest":
@@ -158,10 +167,11 @@ def cluster(
         model = _without_small(model, labels, weights, rest)
         if len(model.peaks) < len(peaks):
             labels = labels_by(model)
-    if repeats:
-        labels, weights = labels[repeats.owners], None
-        ascent = ascent._replace(owners=ascent.owners[repeats.owners])
-    model, ranks = _largest_first(model, labels, weights)
+    first_rows = stand_ins.first_rows() if stand_ins else np.arange(len(labels), dtype=np.int32)
+    model, ranks = _largest_first(model, labels, weights, first_rows)
+    if stand_ins:
+        ranks, ends = ranks[stand_ins.owners], ascent.owners
+        ascent = Ascent(ascent.ends[ends], ascent.densities[ends], stand_ins.owners, ascent.steps)
     steps = min(ascent.steps, int(settings.max_iter))
     return Clustering(ranks, frame.outward(model.peaks), frame.bandwidth, steps, ascent, model)
 
@@ -196,11 +206,11 @@ def _group(
 
 def _climb_own_points(density: Density, pool: ThreadPool) -> Ascent:
     """Climb in the tree's order, in which neighbours find their windows still in the cache."""
-    order = density.tree.order
+    order, most = density.tree.order, _CLIMBING_VALUES // density.points.shape[1] + 1
     owners, ends, steps = np.empty_like(order), [], 0
     densities: list[Doubles] = []
-    for start in range(0, len(order), _MOST_CLIMBERS):
-        some = order[start : start + _MOST_CLIMBERS]
+    for start in range(0, len(order), most):
+        some = order[start : start + most]
         part = pool.part(start / len(order), (start + len(some)) / len(order))
         ascent = density.climb(density.points.take(some, axis=0), part)
         owners[some] = ascent.owners + sum(map(len, densities))
@@ -248,14 +258,16 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
     return replace(model, peaks=model.peaks[is_large], clusters=numbers[joined[model.clusters]])
 
 
-def _largest_first(model: Model, labels: Ints, weights: Doubles | None) -> tuple[Model, Longs]:
-    """Renumber the clusters by size, and equal ones by their first point."""
+def _largest_first(
+    model: Model, labels: Ints, weights: Doubles | None, rows: Ints
+) -> tuple[Model, Numbers]:
+    """Renumber the clusters by size, and equal ones by their first row."""
     slots = len(model.peaks) + 1  # the last is for the label -1
     sizes = _sizes(model, labels, weights)
-    firsts = np.full(slots, len(labels), np.int32)
-    np.minimum.at(firsts, labels, np.arange(len(labels), dtype=np.int32))
+    firsts = np.full(slots, rows.max(), np.int32)
+    np.minimum.at(firsts, labels, rows)
     ranking = np.lexsort((firsts[:-1], -sizes))
-    numbers = np.full(slots, -1, np.int64)
+    numbers = np.full(slots, -1, np.min_scalar_type(-slots))
     numbers[ranking] = np.arange(len(ranking))
     clusters = numbers[model.clusters].astype(np.int32)
     return replace(model, peaks=model.peaks[ranking], clusters=clusters), numbers[labels]

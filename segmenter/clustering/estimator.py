@@ -170,7 +170,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         )
         self.cluster_centers_ = found.centres
         if len(counted) == len(points):
-            self.labels_, self.shifted_points_ = found.labels, found.shifted()
+            self.labels_, self.shifted_points_ = found.labels.astype(np.int64), found.shifted()
         else:
             self.labels_ = found.model.predict(points, pool)
             self.shifted_points_ = found.model.shift(points, pool)

@@ -34,7 +34,7 @@ class Projection(NamedTuple):
 
     def apply(self, points: Numbers) -> Doubles:
         if self.origin is None:
-            return np.asarray(points, np.float64)
+            return np.ascontiguousarray(points, np.float64)
         projected = np.empty((len(points), len(self.origin if self.axes is None else self.axes)))
         rows = _BLOCK_VALUES // len(self.origin) + 1
         with np.errstate(over="ignore", invalid="ignore"):

@@ -1,82 +1,58 @@
-"""What each cell of a table holds: a number with either decimal mark, a gap, or text."""
-
-from enum import IntEnum
-from itertools import chain
+"""What the cells of a table hold: numbers, gaps or text."""
 
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Bools, Bytes, Doubles, Longs
+from segmenter.arrays import Bools, Doubles
 
-
-class Kind(IntEnum):
-    CODE, WHOLE, POINT_OR_THOUSANDS, POINT, COMMA_OR_THOUSANDS, COMMA = range(6)
-    GROUPED_POINT, GROUPED_COMMA, BLANK, NOT_AVAILABLE, AMOUNT, MISTYPED, WORD = range(6, 13)
-
-
-GAPS = [Kind.BLANK, Kind.NOT_AVAILABLE]
 _SPACERS = " \u00a0\u202f\u2009'’"
-_SIGN, _EXPONENT, _LEAD = "[-+−]?", r"([eE][-+−]?\d+)?", r"[1-9]\d{0,2}"
-_WHOLE = rf"(\d+|{_LEAD}([{_SPACERS}]\d{{3}})+)"
-_USUAL = r"-?\d+\.(\d\d?|\d{4,})"  # is tried first, for speed
-_PATTERNS = {  # the first that fits decides
-    Kind.CODE: r"0\d+",
-    Kind.WHOLE: _SIGN + _WHOLE + _EXPONENT,
-    Kind.POINT_OR_THOUSANDS: rf"{_SIGN}{_LEAD}\.\d{{3}}",
-    Kind.POINT: rf"{_SIGN}({_WHOLE}\.\d*|\.\d+){_EXPONENT}",
-    Kind.COMMA_OR_THOUSANDS: rf"{_SIGN}{_LEAD},\d{{3}}",
-    Kind.COMMA: rf"{_SIGN}({_WHOLE},\d*|,\d+){_EXPONENT}",
-    Kind.GROUPED_POINT: rf"{_SIGN}{_LEAD}(,\d{{3}})+(\.\d*)?",
-    Kind.GROUPED_COMMA: rf"{_SIGN}{_LEAD}(\.\d{{3}})+(,\d*)?",
-    Kind.BLANK: "",
-    Kind.NOT_AVAILABLE: r"[-–—?.]+|N[AD]|n[ad]|(?i:n[./][ad]\.?|<na>|-?nan|null|none|missing|\\n"
-    r"|unknown|not (available|applicable|detected)|#n/?[av]|#[\w/]+[!?])",  # Na is an element
-    Kind.AMOUNT: rf"[-(<>≤≥~$€£¥\s]*{_SIGN}({_WHOLE}|{_LEAD}([.,]\d{{3}})+)([.,]\d+)?[-)%$€£¥\s]*"
-    rf"|{_SIGN}\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{{0,4}}",  # $5, <5, 5 kg; not 5 May
-    Kind.MISTYPED: r"(?i)[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?)",  # and dates
-}
+
+
+def number(notation: str) -> str:
+    """The pattern of numbers in a notation: the decimal mark, then any mark of thousands."""
+    mark, thousands = notation[0], notation[1:] + _SPACERS
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
+    return rf"[-+−]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+−]?\d+)?"
+
+
+NUMBER = f"({number('.,')}|{number(',.')})"
+GAP = (  # in any letter case, but Na and Nd are elements
+    r"[-–—?.]*|N[AD]|n[ad]|(?i:n[./][ad]\.?|<na>|-?nan|null|none|missing|unknown|\\n"
+    r"|not (available|applicable|detected)|#n/?[av]|#[\w/]+[!?])"
+)
+_WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
+_AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
+_GARBLED = r"(?i:[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?))"  # 1.2.5, 1.5x or a date
+NO_WORD = f"{GAP}|{_AMOUNT}|{_GARBLED}"
 
 
 def frame_of(rows: list[list[str]], width: int) -> pl.DataFrame:
     """Short rows are filled up, and long ones cut."""
-    cells = chain.from_iterable(
-        row if len(row) == width else (row + [""] * width)[:width] for row in rows
-    )
-    flat = list(cells)
-    return pl.DataFrame([pl.Series(f"column_{n}", flat[n::width], pl.String) for n in range(width)])
+    cells = [cell for row in rows for cell in (row + [""] * width)[:width]]
+    return pl.DataFrame([pl.Series(str(n), cells[n::width], pl.String) for n in range(width)])
 
 
-def kinds_of(frame: pl.DataFrame) -> Bytes:
+def matches(frame: pl.DataFrame, pattern: str) -> Bools:
+    """Which cells, without the spaces around them, fit the pattern."""
     cells = pl.concat(frame.get_columns()).fill_null("")
-    kinds, places = np.full(len(cells), Kind.WORD, np.uint8), np.arange(len(cells))
-    for kind, pattern in (Kind.POINT, _USUAL), *_PATTERNS.items():
-        fits = cells.str.contains(rf"^\s*(?:{pattern})\s*$".replace(r"\d", "[0-9]")).to_numpy()
-        if fits.any():
-            kinds[places[fits]] = kind
-            cells, places = cells.filter(~fits), places[~fits]
-    return kinds.reshape(frame.width, frame.height).T
+    fits = cells.str.contains(rf"^\s*({pattern})\s*$".replace(r"\d", "[0-9]"))
+    return fits.to_numpy().reshape(frame.shape, order="F")
 
 
-def is_number(kinds: Bytes) -> Bools:
-    return kinds < Kind.BLANK
+def hold_numbers(frame: pl.DataFrame) -> Bools:
+    """Which columns are meant as numbers: at least half of their cells, apart from gaps, are."""
+    amounts, given = matches(frame, _AMOUNT).sum(axis=0), (~matches(frame, GAP)).sum(axis=0)
+    return np.asarray(2 * amounts >= given.clip(min=1))
 
 
-def tally(kinds: Bytes) -> Longs:
-    """How many cells are of each kind, as (kinds, columns)."""
-    places = kinds.T + np.arange(width := kinds.shape[1])[:, None] * len(Kind)
-    return np.bincount(places.ravel(), minlength=width * len(Kind)).reshape(width, -1).T
-
-
-def hold_numbers(counts: Longs) -> Bools:
-    """Which columns are meant as numbers, though some of their cells may be mistyped."""
-    amounts, words = counts[: Kind.BLANK].sum(axis=0) + counts[Kind.AMOUNT], counts[Kind.WORD]
-    return np.asarray(amounts >= np.maximum(words, (words + counts[Kind.MISTYPED]) / 2).clip(1))
-
-
-def numbers_in(cells: pl.Series, mark: str) -> Doubles:
-    """The value of cells that are numbers with this decimal mark, and NaN for gaps."""
+def numbers_in(frame: pl.DataFrame, notation: str) -> Doubles:
+    """Each cell's value. It is NaN for a gap, and infinite for anything else that is no number."""
+    cells = pl.concat(frame.get_columns())
     values = cells.cast(pl.Float64, strict=False)
-    if mark == "," or values.null_count() > cells.null_count():
-        plain = dict.fromkeys(".," + _SPACERS, "") | {mark: ".", "−": "-"}
-        values = cells.str.strip_chars().str.replace_many(plain).cast(pl.Float64, strict=False)
-    return values.to_numpy()
+    if notation[0] == "." and values.null_count() == cells.null_count():
+        return values.to_numpy().reshape(frame.shape, order="F")
+    plain = dict.fromkeys(".," + _SPACERS, "") | {notation[0]: ".", "−": "-"}
+    values = cells.str.strip_chars().str.replace_many(plain).cast(pl.Float64, strict=False)
+    numbers = values.to_numpy().reshape(frame.shape, order="F")
+    others = np.where(matches(frame, GAP), np.nan, np.inf)
+    return np.where(matches(frame, number(notation)), numbers, others)

@@ -1,99 +1,177 @@
-"""Choosing the columns to cluster on."""
+"""Choosing a table's columns of numbers, and reading them as points."""
 
 import re
 from collections.abc import Sequence
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from segmenter.arrays import Doubles
+from segmenter.arrays import Bools, Numbers
 from segmenter.atomic import plain_name
 from segmenter.errors import InputError
 from segmenter.segmentation.column_names import are_measurements
-from segmenter.tables.cells import GAPS, Kind, hold_numbers
+from segmenter.tables.cells import GAP, NO_WORD, NUMBER, hold_numbers, matches, number, numbers_in
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
 _EARLIER = re.compile(rf"{LABEL_COLUMN}(_previous)*")
 _IDENTIFIER = re.compile(r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]")
 _APPEARANCE = re.compile(r"area|mean_.*|elongation")  # the others place a segment, or repeat these
+_TOTAL = r"(?i)\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|average|mean|mittelwert|moyenne)\W*"
 _SHORTEST_COUNT = 5  # 1, 2, 3, 4 could well be measurements
 _UNLIKELY = 14  # neighbouring values without a tie; measurements do that once in a thousand
+
+
+class Points(NamedTuple):
+    values: Numbers  # of the complete rows
+    is_complete: Bools  # of each of the table's rows
+    columns: list[int]
+    with_gaps: list[str]  # the names of those that have any
+    left: dict[int, str]  # why each other column is not used
+    mark: str  # the decimal mark of most columns
 
 
 def find_column(table: Table, wanted: str) -> int:
     """By name, or else by number from 1, or `last`."""
     names, folded = table.names, plain_name(wanted.strip())
-    matches = [column for column, name in enumerate(names) if name == wanted]
-    matches = matches or [column for column, name in enumerate(names) if plain_name(name) == folded]
-    if len(matches) > 1:
+    found = [column for column, name in enumerate(names) if name == wanted]
+    found = found or [column for column, name in enumerate(names) if plain_name(name) == folded]
+    if len(found) > 1:
         raise InputError(f"{table.path} has several columns named {wanted!r}. Give its number.")
-    if matches:
-        return matches[0]
+    if found:
+        return found[0]
     if wanted in ("last", "-1"):
         return len(names) - 1
     if wanted.isdecimal() and 1 <= float(wanted) <= len(names):
         return int(wanted) - 1
-    raise InputError(
-        f"{table.path} has no column {wanted!r}. Give a number from 1 to {len(names)}, "
-        f"or one of the names: {listed(names)}."
-    )
+    hint = f"Give a number from 1 to {len(names)}, or one of the names: {listed(names)}."
+    raise InputError(f"{table.path} has no column {wanted!r}. {hint}")
 
 
-def listed(names: Sequence[str], noun: str = "columns") -> str:
+def listed(names: Sequence[str]) -> str:
     if len(names) > 30:
-        return f"{', '.join(names[:10])}, ..., {names[-1]} ({len(names):,} {noun})"
+        return f"{', '.join(names[:10])}, ..., {names[-1]} ({len(names):,} columns)"
     return ", ".join(names)
 
 
-def reasons_to_leave(table: Table) -> dict[int, str]:
-    """Why columns are not clustered on unless the user asks, as far as their cells' kinds say."""
-    names, counts, reasons = table.names, table.counts, {}
-    describes_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
-    filled, are_numbers = table.height - counts[GAPS].sum(axis=0), hold_numbers(counts)
-    for column, name in enumerate(names):
-        codes, whole = counts[[Kind.CODE, Kind.WHOLE], column]
-        if not are_numbers[column]:
-            reasons[column] = "text" if filled[column] else "empty"
-        elif _EARLIER.fullmatch(name):
-            reasons[column] = "earlier clusters"
-        elif describes_segments and not _APPEARANCE.fullmatch(name):
-            reasons[column] = "not a segment's size, mean or shape"
-        elif (
-            codes
-            and codes + whole == filled[column]
-            and (
-                codes > whole
-                or table.column(column).str.extract(r"(\d+)").str.len_chars().std() == 0
-            )
-        ):
-            reasons[column] = "codes with leading zeros"
-    return reasons
+def select_points(
+    table: Table, *, use: Sequence[str], ignore: Sequence[str], truth: int | None, mark: str | None
+) -> Points:
+    """The arguments are the command's flags."""
+    names, every, sample = table.names, range(len(table.names)), table.sample()
+    chosen = [find_column(table, name) for name in use] or every
+    left = {column: "ignored" for column in every if column not in chosen}
+    left |= {find_column(table, name): "ignored" for name in ignore}
+    left |= {} if truth is None else {truth: "the truth"}
+    left |= {} if use else _reasons_to_leave(table, sample, [c for c in every if c not in left])
+    columns, left = [c for c in dict.fromkeys(chosen) if c not in left], dict(sorted(left.items()))
+    if not columns:
+        reasons = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
+        raise InputError(f"{table.path} has no column of numbers to cluster on: {reasons}.")
+    notations = _notations(sample[:, columns], table.separator, mark)
+    values = _read_numbers(table, columns, notations)
+    _check_for_totals(table, values)
+    is_gap = np.isnan(values)
+    with_gaps = [names[column] for column in np.compress(is_gap.any(axis=0), columns)]
+    if not (is_complete := ~is_gap.any(axis=1)).any():
+        cause = f"no row has a number in all of {listed(with_gaps)}"
+        raise InputError(f"{table.path}: {cause}. Use --ignore.")
+    values = values.compress(is_complete, axis=0) if with_gaps else values
+    return Points(values, is_complete, columns, with_gaps, left, mode(notations)[0])
 
 
-def names_the_rows(table: Table, columns: Sequence[int], values: Doubles) -> dict[int, str]:
-    """Those of these columns whose values are identifiers or row numbers, and which."""
-    names, identifiers, counters = table.names, {}, {}
-    for column, cells in zip(columns, values.T, strict=True):
-        numbers = cells[np.isfinite(cells)]
+def _reasons_to_leave(table: Table, sample: pl.DataFrame, columns: list[int]) -> dict[int, str]:
+    """Why some of these columns are not clustered on unless the user asks."""
+    names, reasons = table.names, {}
+    of_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
+    are_whole = (matches(sample, r"-?\d+([.,]0+)?") == matches(sample, NUMBER)).all(axis=0)
+    are_empty, are_numbers = matches(sample, GAP).all(axis=0), hold_numbers(sample)
+    for column in columns:
         is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
-        if (numbers != numbers.round()).any():
-            continue
-        if is_index or _IDENTIFIER.fullmatch(names[column]):
-            identifiers[column] = "identifiers"
-        elif len(numbers) >= _SHORTEST_COUNT and abs(numbers).max() < 2**53 and _count(numbers):
-            counters[column] = "row numbers"
-    return identifiers | counters if len(identifiers | counters) < len(columns) else identifiers
+        if not are_numbers[column]:
+            reasons[column] = "empty" if are_empty[column] else "text"
+        elif _EARLIER.fullmatch(names[column]):
+            reasons[column] = "earlier clusters"
+        elif of_segments and not _APPEARANCE.fullmatch(names[column]):
+            reasons[column] = "not a segment's size, mean or shape"
+        elif are_whole[column] and _are_codes(sample.to_series(column)):
+            reasons[column] = "codes with leading zeros"
+        elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(names[column])):
+            reasons[column] = "identifiers"
+    rest = [column for column in columns if column not in reasons]
+    counters = {c: "row numbers" for c in rest if are_whole[c] and _number_rows(sample[:, [c]])}
+    return reasons | counters if len(counters) < len(rest) else reasons
 
 
-def _count(values: Doubles) -> bool:
+def _are_codes(cells: pl.Series) -> bool:
+    """Whether zeros pad whole numbers to the longest's length, as in postcodes. A stray 07 is 7."""
+    lengths = (digits := cells.str.extract(r"(\d+)")).str.len_chars()
+    return digits.filter(lengths == lengths.max()).str.contains(r"^0\d").any()
+
+
+def _number_rows(cells: pl.DataFrame) -> bool:
     """Whether they count up or down, or are dense without a tie, as no measurements would be."""
-    values = values if values[0] <= values[-1] else values[::-1]
-    before, after = values[:-1], values[1:]
-    restarts = (after < before) & (after == values[0])  # as for each picture or subject
-    least = max(min(len(after) / 2, _SHORTEST_COUNT), 4 * restarts.sum())
-    if ((after > before) | restarts).all() and (after - before == 1).sum() >= least:
-        return True
-    if np.ptp(values) < len(after):  # too few values to go round
+    values = np.ma.masked_invalid(numbers_in(cells, ".")).compressed()
+    if len(values) < _SHORTEST_COUNT or abs(values).max() > 2**53:
         return False
+    steps = np.diff(values if values[0] <= values[-1] else values[::-1])
+    # A count that starts again, as for each picture or subject, needs more steps of 1.
+    least = min(len(steps) / 2, _SHORTEST_COUNT) if (steps > 0).all() else 0.8 * len(steps)
     gaps = np.diff(np.sort(values)).astype(np.int64)
-    return bool(gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY)
+    is_dense = gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
+    return bool((steps == 1).sum() >= least or is_dense)
+
+
+def _notations(sample: pl.DataFrame, separator: str, mark: str | None) -> list[str]:
+    """Each column's decimal mark is the one that reads more of its cells, or else of the table's.
+
+    The other mark stands for thousands only if it must: among numbers like 1.5, or where nothing
+    shows the decimal mark, 1,234 could as well be a little over one.
+    """
+    leads = matches(sample, number(".,")).sum(axis=0) - matches(sample, number(",.")).sum(axis=0)
+    votes = np.where(leads, leads, leads.sum() or (-1 if separator == ";" else 1))
+    are_commas = (votes < 0) if mark is None else np.full(len(votes), mark == ",")
+    are_sure = matches(sample, ".*[.,].*[.,].*").any(axis=0) | ((leads == 0) & leads.any())
+    both = np.where(are_commas, ",.", ".,").tolist()
+    return [marks if mark or sure else marks[0] for marks, sure in zip(both, are_sure, strict=True)]
+
+
+def _read_numbers(table: Table, columns: list[int], notations: list[str]) -> Numbers:
+    """With NaN for gaps. As doubles, short whole numbers would be far larger than their text."""
+    values: Numbers = np.zeros((table.height, len(columns)), np.float32)
+    for rows, frame in table.blocks():
+        cells, block = frame[:, columns], np.empty(values[rows].shape)
+        for notation in set(notations):
+            axes = [axis for axis, own in enumerate(notations) if own == notation]
+            block[:, axes] = numbers_in(cells[:, axes], notation)
+        for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
+            cell = cells[[row], [axis]]
+            raise _bad_cell(table, rows.start + row, columns[axis], cell, notations[axis])
+        if ((np.floor(block) < block) | (abs(block) > 2**24)).any():
+            values = values.astype(np.float64, copy=False)
+        values[rows] = block
+    return values
+
+
+def _bad_cell(table: Table, row: int, column: int, cell: pl.DataFrame, notation: str) -> InputError:
+    cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
+    if matches(cell, number(notation)).item():
+        cause = "is too large."
+    elif matches(cell, NUMBER).item():
+        cause = f"is not a number with the decimal mark {notation[0]!r} alone. "
+        cause += "Correct it, or add --decimal point or --decimal comma."
+    elif row == 0 or (row < 10 and not matches(cell, NO_WORD).item()):
+        cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
+    return table.error(row, column, f"{cell.item().strip()[:40]!r} {cause}")
+
+
+def _check_for_totals(table: Table, values: Numbers) -> None:
+    """Refuse a row near the end that is named as, and holds, the sums or means of those above."""
+    end = next(table.blocks(slice(-1, None)))[1].tail(min(5, max(len(values) - 2, 0)))
+    for row, column in (np.argwhere(matches(end, _TOTAL)) - (len(end), 0)).tolist():
+        above = np.ma.masked_invalid(values[:row].astype(np.float64))
+        fits = np.isclose([above.sum(axis=0), above.mean(axis=0)], values[row], 0.01, 0).any(axis=0)
+        if fits.any() and 2 * fits.sum() >= np.isfinite(values[row]).sum():
+            raise table.error(row, column, "the row holds totals or means. Remove it.")

@@ -1,46 +1,30 @@
 """A table's separator and header, from its first rows. Where they are in doubt, it asks."""
 
 import re
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
 
 import numpy as np
 import polars as pl
 
+from segmenter.arrays import Doubles
 from segmenter.errors import InputError
-from segmenter.tables.cells import Kind, frame_of, hold_numbers, is_number, kinds_of, tally
+from segmenter.tables.cells import GAP, NO_WORD, NUMBER, frame_of, hold_numbers, matches, numbers_in
 
 
-class Dialect(NamedTuple):
-    separator: str
-    is_padded: bool  # spaces after a separator are not part of the cell
-    line_end: str
-
-
-def find_dialect(path: Path, text: TextIO, separator: str | None) -> Dialect:
-    """From the start of the text, which is then rewound."""
-    start = re.sub(r'"[^"]*"', '"', "".join(islice(text, 200)))
-    text.seek(0)
-    separator = separator or _find_separator(path, re.findall(r"\t*\S[^\r\n]*", start))
-    is_padded = separator == " " or f'{separator} "' in start
-    return Dialect(separator, is_padded, "\r\n" if "\r" in start else "\n")
-
-
-def _find_separator(path: Path, lines: list[str]) -> str:
+def find_separator(path: Path, start: str) -> str:
     """The one that leaves the most digits in numbers. `csv.Sniffer` splits `1,5;2,5` at commas."""
-    marks, last = [mark for mark in "\t;,|" if mark in "".join(lines)], "".join(lines[-1:])
-    if not re.search(r"[\t;|]|[^\d\s],|,\D", last):  # it may be one column, or aligned ones
-        marks += "\t " if " " in last.strip() else "\t"
-    digits = {mark: sum(map(str.isdigit, "".join(_numbers(lines, mark)))) for mark in marks}
-    reach = {mark: sum(mark in line for line in lines) for mark in marks}
-    best = max(marks, key=lambda mark: (digits[mark], reach[mark]))
-    for rival in marks:
-        if rival != " " and digits[rival] and reach[rival] > reach[best] > 0:  # as in 1,10|20|30
+    lines = re.findall(r"\t*\S[^\r\n]*", re.sub(r'"[^"]*"', '"', start)) or [""]
+    last = lines[-1].strip(" ")
+    has_spaces = " " in last and not re.search(r"[\t;|]|\D,|,\D", last)
+    reach = {mark: sum(mark in line for line in lines) for mark in "\t;,|" + " " * has_spaces}
+    digits = {mark: sum(map(str.isdigit, "".join(_numbers(lines, mark)))) for mark in reach}
+    best = max(reach, key=lambda mark: (digits[mark], reach[mark]))
+    for rival in "\t;,|":
+        if digits[rival] and reach[rival] > reach[best] > 0:  # as in 1,10|20|30
             cause = f"its cells may be separated by {rival!r} or by {best!r}"
             raise InputError(f"{path}: {cause}. Say which with --separator.")
     unsplit = _numbers(lines, "\n")  # as a single column of 1,5 or 1 200 would be
-    is_odd = re.search(r",0\d", "\n".join(lines)) if unsplit == lines else best not in lines[0]
+    is_odd = re.search(r",0\d", start) if unsplit == lines else best not in lines[0]
     if (is_odd or best == " ") and best in last and unsplit in (lines, lines[1:]):
         cause = f"{last!r} may be one number or two. Add --separator"
         raise InputError(f"{path}: {cause} ';' for one, or --separator {best!r} for two.")
@@ -49,38 +33,35 @@ def _find_separator(path: Path, lines: list[str]) -> str:
 
 def _numbers(lines: list[str], separator: str) -> list[str]:
     cells = pl.Series(separator.join(lines).split(separator))
-    return cells.filter(is_number(kinds_of(cells.to_frame()))[:, 0]).to_list()
+    return cells.filter(matches(cells.to_frame(), NUMBER)[:, 0]).to_list()
 
 
 def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     """The header's row number, or 0 if there is none, and how many rows are above the data.
 
-    The header is the first row with words over the most columns of numbers, so a row below it
-    stays data whatever it holds.
+    The header is the first row with the most words over the columns of numbers. A row above it
+    is a title only if it can't belong to the table, or if an empty row sets it apart.
     """
     lengths = np.array([len(row) for row in head], int)
     frame = frame_of(head, lengths.max(initial=1))
-    is_filled = (kinds := kinds_of(frame)) != Kind.BLANK
-    filled, has_numbers = is_filled.sum(axis=1), is_number(kinds).any(axis=1)
-    is_numeric = hold_numbers(tally(kinds[has_numbers]))
+    is_blank, is_number = matches(frame, ""), matches(frame, NUMBER)
+    is_word, is_unknown = ~matches(frame, NO_WORD), matches(frame, GAP) & ~is_blank
+    is_empty, is_numeric = is_blank.all(axis=1), hold_numbers(frame.filter(is_number.any(axis=1)))
     if not is_numeric.any():
-        return (first := int(np.append(filled > 0, True).argmax()) + 1), first
-    cells, width = kinds[:, is_numeric], np.quantile(lengths[has_numbers], 0.5, method="higher")
-    numbers, words = is_number(cells).sum(axis=1), (cells == Kind.WORD).sum(axis=1)
-    gaps = (cells == Kind.NOT_AVAILABLE).sum(axis=1)
-    is_title = (filled == 1) & (kinds[:, 0] == Kind.WORD) & (words == 1) & (width > 1)
-    is_naming = (words > gaps) & (numbers == 0) & ~is_title
-    is_like_data = (lengths >= width) & (numbers + gaps > 0)
-    if naming := np.flatnonzero(is_naming[: np.argmax(2 * numbers > numbers.max())]).tolist():
-        ends = (is_filled * np.arange(frame.width)).max(axis=1)
-        ends = ends.clip(max=np.median(ends[has_numbers]))  # a remark beside a row doesn't count
-        row = max(naming, key=lambda row: (words[row], ends[row]))
-        # A title that looks like a row of the table must have an empty row below it.
-        if not any(is_like_data[top] and filled[top:row].all() for top in range(row)):
+        return (row := int(np.append(is_empty, False).argmin()) + 1), row
+    numbers, words, unknowns = np.sum([is_number, is_word, is_unknown], axis=2, where=is_numeric)
+    start = np.argmax(2 * numbers > numbers.max())  # the data begin here at the latest
+    is_short = lengths <= np.flatnonzero(~is_blank[start])[-1]
+    is_heading = is_word[:, 0] & is_blank[:, 1:].all(axis=1)
+    is_title, may_belong = is_empty | (is_heading & is_short), ~(is_empty | is_heading | is_short)
+    is_naming = (numbers == 0) & (words > unknowns) & ~is_title
+    if naming := np.flatnonzero(is_naming[:start]).tolist():
+        row = max(naming, key=lambda row: (may_belong[row], words[row]))
+        if not any(may_belong[top] and not is_empty[top:row].any() for top in range(row)):
             return row + 1, row + 1
     else:
-        row = int(np.argmax((filled > 0) & ~is_title))
-        if not _may_be_names(frame[row:, is_numeric]):
+        row = int(is_title.argmin())
+        if not _may_be_names(numbers_in(frame[row:, is_numeric], ".")):
             return 0, row
     raise InputError(
         f"{path}, row {row + 1}: this row may name the columns. If so, add --header-row {row + 1}; "
@@ -88,12 +69,10 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     )
 
 
-def _may_be_names(rows: pl.DataFrame) -> bool:
-    """Whether the first row alone counts up, as 0, 1, 2 or years or wavelengths do."""
-    whole = rows.select(pl.all().str.strip_chars().cast(pl.Int64, strict=False)).to_numpy()
-    rises = np.asarray((np.diff(whole) > 0).all(axis=1))
-    are_years = (abs(whole - 2000) < 200).all(axis=1)
-    is_unlike = np.isnan(whole[1:]).any(axis=1).all() or (rows.width > 4 and rises.sum() == 1)
-    is_odd = is_unlike and (whole[0, 0] == 0 or len(rows) > 10)
-    is_odd |= are_years[0] and not are_years[1:].any()
-    return bool(len(rows) > 2 and rows.width > 1 and rises[0] and is_odd)
+def _may_be_names(values: Doubles) -> bool:
+    """Whether the first row alone counts up, as 0, 1, 2 or wavelengths or years do."""
+    rises = (values == values.round()).all(axis=1) & (values[:, 1:] > values[:, :-1]).all(axis=1)
+    are_years = rises & (abs(values - 2000) < 200).all(axis=1)
+    is_telling = values[0, 0] == 0 or len(values) > 10  # else it may well be chance
+    is_alone = (is_telling and rises.sum() == 1) or (are_years[0] and are_years.sum() == 1)
+    return bool(len(values) > 2 and values.shape[1] > 1 and rises[0] and is_alone)

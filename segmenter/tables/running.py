@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from segmenter.atomic import replacing
 from segmenter.clustering.automatic import choose
@@ -16,9 +17,8 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
 from segmenter.tables import summary, writing
-from segmenter.tables.columns import find_column
-from segmenter.tables.ownership import is_own_table, note_as_own
-from segmenter.tables.selection import Points, select_points
+from segmenter.tables.columns import Points, find_column, select_points
+from segmenter.tables.ownership import is_own_table
 from segmenter.tables.table import read_table
 from segmenter.writing.formats import suffix_of
 from segmenter.writing.guard import guard_outputs
@@ -56,16 +56,13 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     _check(flags)
     reading, choosing, fitting, drawing = pool.stages(5, 5, 80, 10)
     progress = reading.progress
-    table = read_table(flags.table, progress, flags.encoding, flags.separator, flags.header_row)
     guard_outputs(
         [flags.output, flags.centers, flags.shifted, flags.plot],
         [flags.table],
         force=flags.force,
-        also_own=lambda path: (
-            path != flags.plot
-            and is_own_table(path, table, progress, has_all_columns=path == flags.output)
-        ),
+        also_own=lambda path: path != flags.plot and is_own_table(path, flags.encoding, progress),
     )
+    table = read_table(flags.table, progress, flags.encoding, flags.separator, flags.header_row)
     truth = None if flags.truth is None else find_column(table, flags.truth)
     points = select_points(
         table, use=flags.use, ignore=flags.ignore, truth=truth, mark=flags.decimal
@@ -83,15 +80,17 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     every_name = table.names
     names, sizes = (
         [every_name[column] for column in points.columns],
-        np.bincount(found.labels, minlength=len(found.centres)),
+        np.zeros(len(found.centres), int),
     )
+    np.add.at(sizes, found.labels, 1)  # `bincount` would make a copy of eight bytes a row
     gaps = list(summary.gap_lines(table, points))
     lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(found, choices)]
     lines += summary.centre_lines(names, found, sizes)
     if truth is not None:
         from segmenter.tables.agreement import compare
 
-        classes = table.column(truth).filter(points.is_complete)
+        classes = pl.concat(frame.to_series(truth) for _, frame in table.blocks())
+        classes = classes.filter(points.is_complete).fill_null("")
         lines += ["", f"Contingency table of the clusters against {every_name[truth]}:"]
         lines += summary.agreement_lines(compare(found.labels, classes), sizes)
 
@@ -113,8 +112,6 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
             draft = drafts.enter_context(replacing(path))
             draft.writelines(blocks)
             draft.flush()
-    for path in files.keys() - {flags.plot}:
-        note_as_own(path)
     return Report(lines, gaps)
 
 

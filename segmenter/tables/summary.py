@@ -12,8 +12,7 @@ from segmenter.clustering.automatic import Choices
 from segmenter.clustering.clusters import Clustering
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.phrases import counted
-from segmenter.tables.columns import listed
-from segmenter.tables.selection import Points
+from segmenter.tables.columns import Points, listed
 from segmenter.tables.table import Table
 
 if TYPE_CHECKING:
@@ -26,12 +25,13 @@ _MOST_GAPS = 30  # rows that are named
 
 def table_lines(table: Table, points: Points) -> Iterator[str]:
     names = table.names
-    notes = ["no header"] * (table.header is None)
-    notes += [f"{counted(table.skipped, 'row')} of title left out"] * (table.skipped > 0)
+    notes = ["no header"] * (not table.header)
+    titles = sum(bool("".join(row).strip()) for row in table.above[: -1 if table.header else None])
+    notes += [f"{counted(titles, 'row')} of title left out"] * (titles > 0)
     empty = len(table.is_filled) - table.height
     notes += [f"{counted(empty, 'empty row')} left out"] * (empty > 0)
-    notes += [f"with {counted(table.wrapped, 'quoted cell')} of several lines"] * bool(
-        table.wrapped
+    notes += [f"with {counted(table.wrapped, 'quoted cell')} of several lines"] * (
+        table.wrapped > 0
     )
     yield ", ".join([f"Read {counted(table.height, 'row')}", *notes])
     yield f"Columns used: {listed([names[column] for column in points.columns])}"
@@ -43,13 +43,13 @@ def table_lines(table: Table, points: Points) -> Iterator[str]:
 
 
 def gap_lines(table: Table, points: Points) -> Iterator[str]:
-    rows, names = np.flatnonzero(~points.is_complete), table.names
+    rows = np.flatnonzero(~points.is_complete)
     if len(rows):
         which = ", ".join(map(str, table.row_number(rows[:_MOST_GAPS])))
         more = f" and {len(rows) - _MOST_GAPS:,} more" * (len(rows) > _MOST_GAPS)
         yield (
             f"Left without a cluster: {'row' if len(rows) == 1 else 'rows'} {which}{more}, "
-            f"with a number missing in {listed([names[column] for column in points.with_gaps])}"
+            f"with a number missing in {listed(points.with_gaps)}"
         )
 
 

@@ -1,131 +1,147 @@
 """Reading a CSV or TSV file into its header and its cells, exactly as written."""
 
 import csv
+import gzip
 import io
+import re
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
+import chardet
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Bools, Longs
+from segmenter.arrays import Longs
 from segmenter.errors import InputError
 from segmenter.progress import Progress
-from segmenter.tables.cells import Kind, frame_of, is_number, kinds_of, tally
-from segmenter.tables.layout import Dialect, find_dialect, find_header
-from segmenter.tables.text import MOST_BYTES, open_text
+from segmenter.tables.cells import frame_of, matches
+from segmenter.tables.layout import find_header, find_separator
 
+MOST_BYTES = 1_000_000_000
+# Latin-1 fits any bytes, so text in other encodings passes through unchanged.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1")
 _HEAD_ROWS = 100
 _BLOCK = 1 << 18  # characters that are split at once, unless the table is wide
 
 
-@dataclass(frozen=True)
 class Table:
-    path: Path
-    header: list[str] | None
-    packed: list[bytes]  # blocks of rows as compressed CSV, a fraction of the size of their frames
-    counts: Longs  # of the cells, as (kinds, columns)
-    above: int  # rows that come before the data
-    is_filled: Bools  # of each row from there on; the empty ones are left out
-    skipped: int  # rows of title above the table
-    wrapped: int  # cells of several lines; between two ditto marks, they hide rows
-    dialect: Dialect
-    encoding: str
+    """The rows below the header, as blocks of text cells. Empty rows are left out."""
 
-    @property
-    def names(self) -> list[str]:
-        given = self.header or [""] * self.counts.shape[1]
-        return [name.strip() or f"column_{number}" for number, name in enumerate(given, 1)]
+    def __init__(
+        self, path: Path, text: TextIO, progress: Progress, separator: str | None, row: int | None
+    ) -> None:
+        start = "".join(islice(text, _HEAD_ROWS))
+        self.path, self.encoding = path, text.encoding
+        self.line_end = "\r\n" if "\r" in start else "\n"
+        self.separator = separator or find_separator(path, start)
+        self.is_padded = self.separator == " " or f'{self.separator} "' in start
+        text.seek(0)
+        head = self._rows(text, 0, (row or 0) + _HEAD_ROWS)
+        row, first = find_header(path, head) if row is None else (row, row)
+        header = head[row - 1] if 0 < row <= len(head) else []
+        header = header[1:] if self.separator == " " and header[:1] == ["#"] else header  # NumPy's
+        given = [name.strip() for name in header] or [""] * max([1, *map(len, head[first:])])
+        text.seek(0)
+        self.above = self._rows(text, 0, first)  # any title, and the header
+        self.wrapped = 0  # cells of several lines; between two ditto marks, they hide rows
+        self._packed, filled, is_used = [], [], np.array(given) != ""
+        for frame in self._split(text, len(given)):
+            progress.check()
+            is_filled, packed = ~matches(frame, ""), io.BytesIO()
+            is_used |= is_filled.any(axis=0)
+            filled.append(is_filled.any(axis=1))
+            # A frame of short cells is many times the size of its text.
+            frame.filter(filled[-1]).write_csv(packed, compression="zstd", compression_level=1)
+            self._packed += [packed.getvalue()] if is_filled.any() else []
+        if not self._packed:
+            raise InputError(f"{path} is empty, or has no rows below its header.")
+        width = np.flatnonzero(is_used)[-1] + 1  # rows may end in a separator
+        self.header, self.is_filled = header[:width], np.concatenate(filled)
+        self.names = [name or f"column_{n}" for n, name in enumerate(given[:width], 1)]
+        self.height = int(self.is_filled.sum())
 
-    @property
-    def height(self) -> int:
-        return int(np.count_nonzero(self.is_filled))
+    def _split(self, text: TextIO, width: int) -> Iterator[pl.DataFrame]:
+        """Polars can't split padded cells, tell an inch mark from a quote, or name a bad row."""
+        done, mark = len(self.above), self.separator
+        while lines := text.readlines(max(_BLOCK, 1000 * width)):
+            block, frame = mark.join(map(str, range(width))) + "\n" + "".join(lines), pl.DataFrame()
+            if not self.is_padded and '"' not in re.sub(r'"[^"\n]*"(?=[\t;,|\r\n])', "", block):
+                with suppress(pl.exceptions.ComputeError, ValueError):
+                    frame = pl.read_csv(block.encode(), separator=mark, infer_schema=False)
+            if len(frame) != len(lines):
+                rows = self._rows(chain(lines, text), done, len(lines))
+                for number, row in enumerate(rows, done + 1):
+                    if "".join(row[width:]).strip():
+                        cause = f"the row has {len(row)} cells, but the table has {width} columns."
+                        raise InputError(f"{self.path}, row {number}, column {width + 1}: {cause}")
+                frame = frame_of(rows, width)
+                self.wrapped += int(matches(frame, r"(?s).*[\r\n].*").sum())
+            done += len(frame)
+            yield frame
+
+    def _rows(self, lines: Iterable[str], done: int, count: int) -> list[list[str]]:
+        """The next `count`, after `done` others."""
+        rows: list[list[str]] = []
+        reader = csv.reader(
+            lines, delimiter=self.separator, skipinitialspace=self.is_padded, strict=True
+        )
+        try:
+            rows.extend(islice(reader, count))
+        except csv.Error as error:
+            cause = f"the cells can't be told apart ({error}). Look for a stray quotation mark."
+            raise InputError(f"{self.path}, row {done + len(rows) + 1}: {cause}") from error
+        return rows
+
+    def blocks(self, which: slice = slice(None)) -> Iterator[tuple[slice, pl.DataFrame]]:
+        """The rows of each block, counted from the first of these, and its cells."""
+        start = 0
+        for block in self._packed[which]:
+            frame = pl.read_csv(block, infer_schema=False, null_values="")
+            yield slice(start, start := start + len(frame)), frame[:, : len(self.names)]
+
+    def sample(self) -> pl.DataFrame:
+        """Up to four blocks, from all over the table."""
+        spaced = slice(None, None, (len(self._packed) + 3) // 4)
+        return pl.concat(frame for _, frame in self.blocks(spaced))
 
     def row_number(self, rows: int | Longs) -> Longs:
         """As a spreadsheet shows it."""
-        return np.flatnonzero(self.is_filled)[rows] + self.above + 1
-
-    def blocks(self, first: int = 0) -> Iterator[tuple[slice, pl.DataFrame]]:
-        """Each block's rows, and its cells as text."""
-        start = 0
-        for block in self.packed[first:]:
-            frame = pl.read_csv(block, infer_schema=False, null_values="")
-            yield slice(start, start := start + len(frame)), frame[:, : self.counts.shape[1]]
-
-    def column(self, column: int) -> pl.Series:
-        return pl.concat(frame.to_series(column) for _, frame in self.blocks()).fill_null("")
+        return np.flatnonzero(self.is_filled)[rows] + len(self.above) + 1
 
     def error(self, row: int, column: int, cause: str) -> InputError:
-        place = f"row {self.row_number(row)}, column {column + 1}"
-        return InputError(f"{self.path}, {place} ({self.names[column]}): {cause}")
+        place = f"row {self.row_number(row)}, column {column + 1} ({self.names[column]})"
+        return InputError(f"{self.path}, {place}: {cause}")
 
 
 def read_table(
-    path: Path, progress: Progress, encoding: str | None, separator: str | None, header: int | None
+    path: Path, progress: Progress, encoding: str | None, separator: str | None, row: int | None
 ) -> Table:
-    """`header` is a row's number, or 0 if there is none. What is None is found."""
+    """`row` is the header's number, or 0 if there is none. What is None is found."""
     csv.field_size_limit(MOST_BYTES)
-    with open_text(path, encoding) as text:
-        dialect = find_dialect(path, text, separator)
-        head = _rows(path, text, dialect, 0, (header or 0) + _HEAD_ROWS)
-        header, above = find_header(path, head) if header is None else (header, header)
-        names = head[header - 1] if 0 < header <= len(head) else []
-        names = names[1:] if dialect.separator == " " and names[:1] == ["#"] else names  # NumPy's
-        width = len(names) or max(map(len, head[above:]), default=1)
-        skipped = sum(bool("".join(row).strip()) for row in head[: above - bool(header)])
-        text.seek(0)
-        _rows(path, text, dialect, 0, above)
-        packed, filled, wrapped, counts = [], [], 0, np.zeros((len(Kind), width), np.int64)
-        for frame in _split(path, text, dialect, above, width):
-            progress.check()
-            kinds, block = kinds_of(frame), io.BytesIO()
-            if (is_filled := (kinds != Kind.BLANK).any(axis=1)).any():
-                frame.filter(is_filled).write_csv(block, compression="zstd", compression_level=1)
-                packed.append(block.getvalue())
-            filled.append(is_filled)
-            texts = pl.concat(frame.get_columns()).filter(~is_number(kinds).T.ravel())
-            wrapped += int(texts.str.contains("[\r\n]").sum())
-            counts += tally(kinds[is_filled])
-    if not packed:
-        raise InputError(f"{path} is empty, or has no rows below its header.")
-    rows = np.concatenate(filled)
-    while counts[Kind.BLANK, width - 1] == rows.sum() and not "".join(names[width - 1 :]).strip():
-        width -= 1
-    given, counts = names[:width] or None, counts[:, :width]
-    return Table(path, given, packed, counts, above, rows, skipped, wrapped, dialect, text.encoding)
-
-
-def _split(
-    path: Path, text: TextIO, dialect: Dialect, done: int, width: int
-) -> Iterator[pl.DataFrame]:
-    """Polars can't split padded cells, tell an inch mark from a quote, or name a bad row."""
-    mark = dialect.separator
-    while lines := text.readlines(max(_BLOCK, 1000 * width)):
-        block = mark.join(f"column_{number}" for number in range(width)) + "\n" + "".join(lines)
-        is_plain = mark in "\t;,|" and '"' not in block and block.count("\n") > len(lines)
-        if is_plain and max(map(str.count, lines, repeat(mark))) < width:
-            frame = pl.read_csv(block.encode(), separator=mark, infer_schema=False)
-        else:
-            rows = _rows(path, chain(lines, text), dialect, done, len(lines))
-            for number, row in enumerate(rows, done + 1):
-                if len(row) > width and "".join(row[width:]).strip():
-                    raise InputError(f"{path}, row {number}: it has more than {width} cells.")
-            frame = frame_of(rows, width)
-        done += len(frame)
-        yield frame
-
-
-def _rows(path: Path, lines: Iterable[str], dialect: Dialect, done: int, n: int) -> list[list[str]]:
-    """The next `n`, after `done` others."""
-    rows: list[list[str]] = []
-    separator, is_padded, _ = dialect
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_padded, strict=True)
     try:
-        rows.extend(islice(reader, n))
-    except csv.Error as error:
-        cause = f"the cells can't be told apart ({error}). Look for a stray quotation mark."
-        raise InputError(f"{path}, row {done + len(rows) + 1}: {cause}") from error
-    return rows
+        data = _unpacked(path)
+        encoding = encoding or chardet.detect(
+            data, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
+        ).get("encoding")
+        if not encoding:
+            raise InputError(f"{path} is not text. Save it as CSV, or name its --encoding.")
+        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+        return Table(path, text, progress, separator, row)
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Can't read {path}: {cause}.") from error
+
+
+def _unpacked(path: Path) -> bytes:
+    data, size = io.BytesIO(), path.stat().st_size
+    with path.open("rb") as file:
+        source = gzip.open(file) if file.peek().startswith(b"\x1f\x8b") else file  # noqa: SIM115
+        while size <= MOST_BYTES and data.write(source.read(1 << 20)):
+            size = max(size, data.tell())
+    if size > MOST_BYTES:
+        raise InputError(f"{path} has more than {MOST_BYTES:,} bytes of text, the limit.")
+    return data.getvalue()

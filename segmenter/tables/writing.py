@@ -11,9 +11,8 @@ import polars as pl
 
 from segmenter.arrays import Doubles, Longs
 from segmenter.clustering.clusters import Clustering
-from segmenter.tables.cells import is_number, kinds_of
-from segmenter.tables.columns import LABEL_COLUMN
-from segmenter.tables.selection import Points
+from segmenter.tables.cells import NUMBER, matches
+from segmenter.tables.columns import LABEL_COLUMN, Points
 from segmenter.tables.table import Table
 from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
 
@@ -30,7 +29,7 @@ def table_suffix(path: Path) -> str:
 
 def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
     """Every cell as it was written, and each row's cluster if it has one."""
-    labels = np.full(table.height, -1, np.int32)
+    labels = np.full(table.height, -1, found.labels.dtype)
     labels[points.is_complete] = found.labels
     frames = (
         _still_text(table, frame).with_columns(
@@ -39,7 +38,7 @@ def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -
         for rows, frame in table.blocks()
     )
     return _encoded(
-        path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], frames
+        path, table, [*_output_names(table, range(len(table.names))), LABEL_COLUMN], frames
     )
 
 
@@ -47,7 +46,7 @@ def centres(
     path: Path, table: Table, points: Points, found: Doubles, sizes: Longs
 ) -> Iterator[bytes]:
     frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), SIZE_COLUMN: sizes})
-    names = [*frame.columns, *output_names(table, points.columns)]
+    names = [*frame.columns, *_output_names(table, points.columns)]
     return _encoded(
         path, table, names, [frame.hstack(pl.from_numpy(found, orient="row"))], points.mark
     )
@@ -69,7 +68,7 @@ def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) ->
             )
 
     return _encoded(
-        path, table, [*output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
+        path, table, [*_output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
     )
 
 
@@ -77,12 +76,12 @@ def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def output_separator(path: Path, table: Table) -> str:
+def _output_separator(path: Path, table: Table) -> str:
     """Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places."""
-    return "\t" if table_suffix(path) == ".tsv" else ";" if table.dialect.separator == ";" else ","
+    return "\t" if table_suffix(path) == ".tsv" else ";" if table.separator == ";" else ","
 
 
-def output_names(table: Table, columns: Iterable[int]) -> list[str]:
+def _output_names(table: Table, columns: Iterable[int]) -> list[str]:
     given, taken, names = table.header or table.names, set(table.names), []
     for column in columns:
         name = given[column]
@@ -97,12 +96,10 @@ def output_names(table: Table, columns: Iterable[int]) -> list[str]:
 
 def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Give back the space that kept a cell from being a formula, if reading took it away."""
-    if not table.dialect.is_padded:
+    if not table.is_padded:
         return frame
     cells = pl.concat(frame.get_columns())
-    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(
-        ~is_number(kinds_of(frame)).T.ravel()
-    )
+    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~matches(frame, NUMBER).T.ravel())
     cells, rows = (" " + cells).zip_with(is_formula, cells), len(frame)
     return pl.DataFrame({name: cells.slice(i * rows, rows) for i, name in enumerate(frame.columns)})
 
@@ -110,7 +107,7 @@ def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 def _encoded(
     path: Path, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame], mark: str = "."
 ) -> Iterator[bytes]:
-    separator = output_separator(path, table)
+    separator = _output_separator(path, table)
 
     def written(frame: pl.DataFrame) -> str:
         # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.
@@ -119,7 +116,7 @@ def _encoded(
         return frame.write_csv(
             include_header=False,
             separator=separator,
-            line_terminator=table.dialect.line_end,
+            line_terminator=table.line_end,
             quote_style="non_numeric" if hides_formula else "necessary",
             decimal_comma=mark == "," != separator,
         )

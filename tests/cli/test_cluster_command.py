@@ -2,7 +2,6 @@ import csv
 import gzip
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,10 +17,10 @@ from PIL import Image
 
 import segmenter
 from segmenter.cli import main
-from segmenter.clustering import repeats
+from segmenter.clustering import stand_ins
 from segmenter.progress import Progress
-from segmenter.tables import ownership, table, text
-from segmenter.tables.selection import select_points
+from segmenter.tables import table
+from segmenter.tables.columns import select_points
 
 pytest.importorskip("sklearn")
 
@@ -32,10 +31,8 @@ GERMAN = str.maketrans(",.", ";,")
 
 
 @pytest.fixture
-def run(tmp_path, tmp_path_factory, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    notes = tmp_path_factory.mktemp("cache")
-    monkeypatch.setattr(ownership, "user_cache_path", lambda *_, **__: notes)
 
     def run(content, *flags, name="in.csv", out="out.csv"):
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -200,10 +197,9 @@ def test_repeated_whole_numbers_are_clustered_as_if_one_by_one(run, monkeypatch,
     random = np.random.default_rng(0)
     points = random.binomial(4, 0.5, (900, 2)) + random.choice([-9, 0], (900, 2), p=[0.3, 0.7])
     content = "x,y\n5,\n" + "".join(f"{x},{y}\n" for x, y in points)
-    monkeypatch.setattr(repeats, "_FEWEST_ROWS", 1)
-    assert repeats.repeats_in(points)
-    run(content, "--kernel", kernel, "--shifted", "shifted.csv")
     expected = segmenter.MeanShift(2, kernel=kernel).fit(points.astype(float))
+    monkeypatch.setattr(stand_ins, "_SAMPLED", 1)
+    run(content, "--kernel", kernel, "--shifted", "shifted.csv")
     shifted = np.array(rows("shifted.csv")[2:], float)
     assert [int(row[-1]) for row in rows()[2:]] == expected.labels_.tolist()
     assert np.allclose(shifted[:, :2], expected.shifted_points_, atol=1e-3)
@@ -228,8 +224,6 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
     names = ["out.csv", "centres.csv.gz", "shifted.tsv", f"plot.{plot}"]
     flags = ["--centers", names[1], "--shifted", names[2], "--plot", names[3]]
     assert [run(content, *flags).exit_code for _ in range(2)] == [0, 0]
-    shutil.rmtree(ownership.user_cache_path())
-    assert run(content, *flags).exit_code == 0
     for path in map(Path, names):
         ours = path.read_bytes()
         path.write_text(CLEAN)
@@ -242,8 +236,8 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
 @pytest.mark.parametrize(
     "theirs",
     [
-        "gene,score,cluster\na,1,0\nb,2,0\nc,3,1\n",
-        "x,y,cluster\n1,2,0\n",
+        "gene,cluster,score\na,0,1\nb,0,2\nc,1,3\n",
+        "name,x,y,cluster,verdict\na,1,2,0,keep\n",
         "name,x,y,cluster\na,1,2,1\nb,1,2,2\n",
         "name,x,y,cluster\na,1,2,0\nb,1,2,1\nc,1,2,1\n",
         "name,x,y,cluster\na,1,2,0\nb,1,2,odd\n",
@@ -256,10 +250,9 @@ def test_a_table_with_somebody_elses_clusters_is_kept(run, theirs):
     assert "--force" in run(CLEAN).stderr and Path("out.csv").read_text() == theirs
 
 
-def test_the_clusters_of_another_table_are_replaced_until_they_are_edited(run):
-    assert [run(content).exit_code for content in (CLEAN, BARE, CLEAN)] == [0, 0, 0]
-    Path("out.csv").write_text(edited := Path("out.csv").read_text().replace("a,1.5", "A,1.5"))
-    assert "--force" in run(BARE).stderr and Path("out.csv").read_text() == edited
+def test_the_clusters_of_another_table_are_replaced(run):
+    contents = CLEAN, BARE, CLEAN.translate(GERMAN), CLEAN
+    assert [run(content).exit_code for content in contents] == [0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("content", [CLEAN, BARE, ",x,cluster\n0,1,5\n1,,5\n2,9,7\n"])
@@ -330,18 +323,23 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN.replace("1.25", "inf"), "row 3, column 2 (x)"),
         ("site,x,y\nA,,\nB,low,high\nC,1,2\nD,3,4\n", "row 3, column 2 (x): 'low'"),
         ("site,x,y,\nA,low,high,redo\nB,1,2,\nC,3,4,\n", "row 2, column 2 (x): 'low'"),
+        ("site,x,\nA,low,high\nB,1,2\nC,3,4\n", "--header-row 2"),
+        ("site,,y\nA,low,high\nB,1,2\nC,3,4\n", "--header-row 2"),
+        ("x,,note\nlow,high,a\n1,2,b\n3,4,c\n", "--header-row 2"),
+        ("x,y\nlow,high,\n1,2,\n3,4,\n", "row 2, column 1 (x): 'low'"),
+        (CLEAN.replace("b,", '"b" or "c",'), "row 3: the cells can't be told apart"),
         ("a,1.5,\nb,low,high\nc,1,2\nd,3,4\n", "--header-row 2"),
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
-        (CLEAN.replace("1.25", "1,25"), "row 3: it has more than 3 cells"),
+        (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
         (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
         ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "row 3, column 2 (x): 'low'"),
         ("A,ND,trace\nB,1,2\nC,3,4\n", "row 1, column 3"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
         (BARE.replace("1.5,", "1.5x,"), "row 1, column 1 (column_1): '1.5x'"),
-        (CLEAN + "e,1,2,,5\n", "row 7: it has more than"),
+        (CLEAN + "e,1,2,,5\n", "row 7, column 4"),
         (CLEAN + "\nMittelwert,-3.1,4.7\nSD,5.9,3.3\n", "row 8, column 1 (name): the row holds"),
         (CLEAN.replace("y\n", "y\n,mm,kg\n"), "names or units, add --header-row 2"),
         ("x y\n512 384\n640 480\n", "one number or two"),
@@ -379,6 +377,9 @@ def test_a_bad_table_gets_one_message_and_no_output(run, content, message):
         ("x;y\n1,234;1\n", [], [1.234, 1]),
         ("x;y\n1.234;1,5\n", [], [1234, 1.5]),
         ("x;y\n1.234,5;1 000,5\n", [], [1234.5, 1000.5]),
+        ("x;y\n1.5;2,5\n", [], [1.5, 2.5]),
+        ('x,y\n"1,234",0\n"1,234,567",0\n', ["--bandwidth", "9e9"], [617900.5, 0]),
+        ("x,y\n16777217,1\n", [], [16777217, 1]),
         ("Body mass\n12\n", [], [12]),
         ("x¦y\n1¦2\n", ["--separator", "¦"], [1, 2]),
         ("x\n1,5\n", ["--separator", ";"], [1.5]),
@@ -435,7 +436,7 @@ def test_a_bandwidth_with_a_decimal_comma_is_not_taken_for_two(run):
 
 def test_cut_and_oversized_files_are_refused(run, monkeypatch):
     assert "Can't read in.gz" in run(gzip.compress(CLEAN.encode())[:-9], name="in.gz").stderr
-    monkeypatch.setattr(text, "MOST_BYTES", 20)
+    monkeypatch.setattr(table, "MOST_BYTES", 20)
     assert "more than 20 bytes" in run(CLEAN).stderr
 
 

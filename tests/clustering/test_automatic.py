@@ -4,10 +4,12 @@ import pytest
 import segmenter
 
 cluster = pytest.importorskip("sklearn.cluster")
+from sklearn.base import clone
 from sklearn.datasets import make_blobs  # noqa: E402
 from sklearn.metrics import adjusted_rand_score  # noqa: E402
 
 from segmenter import MeanShift, estimate_bandwidth  # noqa: E402
+from segmenter.clustering import stand_ins
 
 kernels = pytest.mark.parametrize("kernel", ["flat", "gaussian"])
 
@@ -129,3 +131,19 @@ def test_components_are_scikit_learns():
     expected = MeanShift(3).fit(reduction.transform(points)).cluster_centers_
     found = MeanShift(3, n_components=2).fit(points).cluster_centers_
     assert np.allclose(found, reduction.inverse_transform(expected), atol=1e-3)
+
+
+def test_a_long_table_is_labelled_through_a_sample_as_if_every_row_climbed(monkeypatch):
+    random = np.random.default_rng(0)
+    classes = random.choice(3, 4500, p=[0.5, 0.3, 0.2])
+    points = random.normal(np.array([[0, 0], [5, 0], [0, 5]])[classes])
+    weights = random.integers(1, 4, len(points))
+    monkeypatch.setattr(stand_ins, "_SAMPLED", 1500)
+    model = MeanShift(0.7, kernel="gaussian", min_cluster_size=500)
+    quick = clone(model).fit(points, sample_weight=weights)
+    exact = model.set_params(exact=True).fit(points, sample_weight=weights)
+    assert len(quick._model.density.points) <= 1500
+    assert np.mean(quick.labels_ == exact.labels_) > 0.99 and quick.labels_.dtype == np.int64
+    assert np.allclose(quick.cluster_centers_, exact.cluster_centers_, atol=0.01)
+    assert np.allclose(quick.shifted_points_, quick.cluster_centers_[quick.labels_], atol=0.1)
+    assert np.array_equal(quick.predict(points), quick.labels_)

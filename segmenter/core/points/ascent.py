@@ -26,7 +26,6 @@ _SURE = 50  # a sample's step counts if its length squared is this many times it
 _LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
 # A few steps round as if the last had been long, or a crowd that creeps along a ridge never pools.
 _GATHERINGS = (1, 2, 4, 8, 16, 32)
-_GATHERING_STEP = 0.25  # bandwidths
 _FAINT = 0.1  # of the lightest point; a window of less weight has no point near its centre
 _REMOTE = 1e4  # squared bandwidths; from here, only the nearest point has any Gaussian weight
 
@@ -68,6 +67,7 @@ class Density:
     exact: bool
     stop: float  # a step no longer than this is the last
     most_steps: int
+    gathering_step: float  # at a gathering, climbers round as if their last step was this long
     lightest: float  # the least weight of a point
     panels: Panels | None  # if measuring every pair beats the tree
     basins: Basins | None = None
@@ -133,7 +133,7 @@ class Density:
         done, most = 0.0, 1
         for number in range(1, self.most_steps + 1):
             if number in _GATHERINGS:
-                lengths = lengths.clip(min=_GATHERING_STEP)
+                lengths = lengths.clip(min=self.gathering_step)
             # The steps to come are unknown, so each takes a share of what is left of the bar.
             share = (1 - done) * min(0.1, len(places) / most / number)
             successors, step = self._step(places, lengths, samples, pool.part(done, done + share))

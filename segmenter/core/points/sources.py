@@ -1,5 +1,7 @@
 """Smaller sets of points that stand in for a large one."""
 
+import math
+
 import numpy as np
 
 from segmenter.arrays import Doubles
@@ -14,6 +16,11 @@ _SMALLEST_SAMPLE = 2000
 _DENSE_FROM, _DENSE_FROM_IF_LARGE = 16, 100  # dimensions
 _FLOAT32_SPAN = 64  # bandwidths
 _BIN = 0.25  # bandwidths; in effect, the Gaussian kernel narrows by about a quarter of a percent
+_GATHERING_STEP = 0.25  # bandwidths
+# Beyond a plane, fine cells stay too empty to pool anything, so many points get coarser ones.
+_CROWDED = 100_000  # points
+_COARSE_BIN = 0.5  # narrows the kernel by a percent
+_COARSE_STEP = 2  # standard deviations of the kernel
 
 
 def build_density(
@@ -27,7 +34,10 @@ def build_density(
 ) -> Density:
     """The density of points that are given in bandwidths. Weights are above 0 and average 1."""
     exact = exact or len(points) <= _EXACT_UP_TO
-    binned = _binned(points, weights) if is_gaussian and not exact else None
+    is_crowded = len(points) > _CROWDED and points.shape[1] > 2
+    deviation = 1 if is_gaussian else 1 / math.sqrt(points.shape[1] + 2)
+    side = _COARSE_BIN if is_crowded else _BIN
+    binned = _binned(points, weights, side) if is_gaussian and not exact else None
     whole = build_tree(points, weights)
     sources, scales = [binned or whole], [1]
     random = np.random.default_rng(0)
@@ -54,14 +64,15 @@ def build_density(
         exact=exact,
         stop=stop,
         most_steps=most_steps,
+        gathering_step=_COARSE_STEP * deviation if is_crowded else _GATHERING_STEP,
         lightest=lightest,
         panels=panels,
     )
 
 
-def _binned(points: Doubles, weights: Doubles | None) -> Tree | None:
+def _binned(points: Doubles, weights: Doubles | None, side: float) -> Tree | None:
     """The weighted mean of each bin, which a smooth kernel can't tell from its points."""
-    centres, bins = pool_points(points, np.full(len(points), _BIN))
+    centres, bins = pool_points(points, np.full(len(points), side))
     if len(centres) > 0.8 * len(points):
         return None
     masses = np.bincount(bins, weights).astype(np.float64)
