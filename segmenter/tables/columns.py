@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Numbers
+from segmenter.arrays import Bools, Doubles, Numbers
 from segmenter.atomic import plain_name
 from segmenter.errors import InputError
 from segmenter.segmentation.column_names import are_measurements
-from segmenter.tables.cells import GAP, NO_WORD, NUMBER, hold_numbers, matches, number, numbers_in
+from segmenter.tables.cells import NUMBER, hold_numbers, matches, number, numbers_in
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
@@ -59,50 +60,74 @@ def listed(names: Sequence[str]) -> str:
 def select_points(
     table: Table, *, use: Sequence[str], ignore: Sequence[str], truth: int | None, mark: str | None
 ) -> Points:
-    """The arguments are the command's flags."""
+    """The arguments are the command's flags. The columns are judged by a sample of their cells."""
     names, every, sample = table.names, range(len(table.names)), table.sample()
-    chosen = [find_column(table, name) for name in use] or every
+    notations = _notations(sample, table.separator, mark)
+    chosen = dict.fromkeys([find_column(table, name) for name in use] or every)
     left = {column: "ignored" for column in every if column not in chosen}
     left |= {find_column(table, name): "ignored" for name in ignore}
     left |= {} if truth is None else {truth: "the truth"}
-    left |= {} if use else _reasons_to_leave(table, sample, [c for c in every if c not in left])
-    columns, left = [c for c in dict.fromkeys(chosen) if c not in left], dict(sorted(left.items()))
+    left = left if use else _with_reasons(left, table, sample, _parsed(sample, notations))
+    columns, left = [column for column in chosen if column not in left], dict(sorted(left.items()))
     if not columns:
         reasons = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
         raise InputError(f"{table.path} has no column of numbers to cluster on: {reasons}.")
-    notations = _notations(sample[:, columns], table.separator, mark)
-    values = _read_numbers(table, columns, notations)
+    values = _read_numbers(table, columns, notations[columns])
     _check_for_totals(table, values)
-    is_gap = np.isnan(values)
-    with_gaps = [names[column] for column in np.compress(is_gap.any(axis=0), columns)]
-    if not (is_complete := ~is_gap.any(axis=1)).any():
+    is_complete = np.logical_not(np.isnan(values).any(axis=1))
+    with_gaps = [names[column] for column in np.compress(np.isnan(values).any(axis=0), columns)]
+    if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
         raise InputError(f"{table.path}: {cause}. Use --ignore.")
-    values = values.compress(is_complete, axis=0) if with_gaps else values
-    return Points(values, is_complete, columns, with_gaps, left, mode(notations)[0])
+    values = values[is_complete] if with_gaps else values
+    return Points(values, is_complete, columns, with_gaps, left, mode(notations[columns])[0])
 
 
-def _reasons_to_leave(table: Table, sample: pl.DataFrame, columns: list[int]) -> dict[int, str]:
-    """Why some of these columns are not clustered on unless the user asks."""
-    names, reasons = table.names, {}
+def _notations(sample: pl.DataFrame, separator: str, mark: str | None) -> NDArray[np.str_]:
+    """Each column's decimal mark is the one that reads more of its cells, or else of the table's.
+
+    The other mark stands for thousands only if it must: among numbers like 1.5, or where nothing
+    shows the decimal mark, 1,234 could as well be a little over one.
+    """
+    leads = matches(sample, number(".,")).sum(axis=0) - matches(sample, number(",.")).sum(axis=0)
+    leads *= hold_numbers(sample)
+    votes = np.where(leads, leads, leads.sum() or (-1 if separator == ";" else 1))
+    marks = np.where(votes < 0 if mark is None else [mark == ","] * len(votes), ",.", ".,")
+    are_sure = matches(sample, ".*[.,].*[.,].*").any(axis=0) | ((leads == 0) & leads.any())
+    return marks if mark else np.where(are_sure, marks, marks.astype("U1"))
+
+
+def _parsed(frame: pl.DataFrame, notations: NDArray[np.str_]) -> Doubles:
+    values = np.empty(frame.shape)
+    for notation in set(notations):
+        values[:, notations == notation] = numbers_in(frame[:, notations == notation], notation)
+    return values
+
+
+def _with_reasons(
+    left: dict[int, str], table: Table, sample: pl.DataFrame, values: Doubles
+) -> dict[int, str]:
+    """Add the columns that are not clustered on unless the user asks, and why."""
+    names, reasons, counters = table.names, {}, {}
     of_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
-    are_whole = (matches(sample, r"-?\d+([.,]0+)?") == matches(sample, NUMBER)).all(axis=0)
-    are_empty, are_numbers = matches(sample, GAP).all(axis=0), hold_numbers(sample)
-    for column in columns:
+    are_numbers, are_whole = hold_numbers(sample), (np.floor(values) < values).sum(axis=0) == 0
+    for column in set(range(len(names))) - left.keys():
+        name, cells = names[column], values[:, column]
         is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
         if not are_numbers[column]:
-            reasons[column] = "empty" if are_empty[column] else "text"
-        elif _EARLIER.fullmatch(names[column]):
+            reasons[column] = "empty" if np.isnan(cells).all() else "text"
+        elif _EARLIER.fullmatch(name):
             reasons[column] = "earlier clusters"
-        elif of_segments and not _APPEARANCE.fullmatch(names[column]):
+        elif of_segments and not _APPEARANCE.fullmatch(name):
             reasons[column] = "not a segment's size, mean or shape"
         elif are_whole[column] and _are_codes(sample.to_series(column)):
             reasons[column] = "codes with leading zeros"
-        elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(names[column])):
+        elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(name)):
             reasons[column] = "identifiers"
-    rest = [column for column in columns if column not in reasons]
-    counters = {c: "row numbers" for c in rest if are_whole[c] and _number_rows(sample[:, [c]])}
-    return reasons | counters if len(counters) < len(rest) else reasons
+        elif are_whole[column] and _number_the_rows(cells[np.isfinite(cells)]):
+            counters[column] = "row numbers"
+    has_others = len(left | reasons | counters) < len(names)
+    return left | reasons | (counters if has_others else {})
 
 
 def _are_codes(cells: pl.Series) -> bool:
@@ -111,9 +136,8 @@ def _are_codes(cells: pl.Series) -> bool:
     return digits.filter(lengths == lengths.max()).str.contains(r"^0\d").any()
 
 
-def _number_rows(cells: pl.DataFrame) -> bool:
+def _number_the_rows(values: Doubles) -> bool:
     """Whether they count up or down, or are dense without a tie, as no measurements would be."""
-    values = np.ma.masked_invalid(numbers_in(cells, ".")).compressed()
     if len(values) < _SHORTEST_COUNT or abs(values).max() > 2**53:
         return False
     steps = np.diff(values if values[0] <= values[-1] else values[::-1])
@@ -124,45 +148,29 @@ def _number_rows(cells: pl.DataFrame) -> bool:
     return bool((steps == 1).sum() >= least or is_dense)
 
 
-def _notations(sample: pl.DataFrame, separator: str, mark: str | None) -> list[str]:
-    """Each column's decimal mark is the one that reads more of its cells, or else of the table's.
-
-    The other mark stands for thousands only if it must: among numbers like 1.5, or where nothing
-    shows the decimal mark, 1,234 could as well be a little over one.
-    """
-    leads = matches(sample, number(".,")).sum(axis=0) - matches(sample, number(",.")).sum(axis=0)
-    votes = np.where(leads, leads, leads.sum() or (-1 if separator == ";" else 1))
-    are_commas = (votes < 0) if mark is None else np.full(len(votes), mark == ",")
-    are_sure = matches(sample, ".*[.,].*[.,].*").any(axis=0) | ((leads == 0) & leads.any())
-    both = np.where(are_commas, ",.", ".,").tolist()
-    return [marks if mark or sure else marks[0] for marks, sure in zip(both, are_sure, strict=True)]
-
-
-def _read_numbers(table: Table, columns: list[int], notations: list[str]) -> Numbers:
-    """With NaN for gaps. As doubles, short whole numbers would be far larger than their text."""
+def _read_numbers(table: Table, columns: list[int], notations: NDArray[np.str_]) -> Numbers:
+    """With NaN for gaps. While they are short whole numbers, float32 holds them in less memory."""
     values: Numbers = np.zeros((table.height, len(columns)), np.float32)
     for rows, frame in table.blocks():
-        cells, block = frame[:, columns], np.empty(values[rows].shape)
-        for notation in set(notations):
-            axes = [axis for axis, own in enumerate(notations) if own == notation]
-            block[:, axes] = numbers_in(cells[:, axes], notation)
+        block = _parsed(frame[:, columns], notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
-            cell = cells[[row], [axis]]
-            raise _bad_cell(table, rows.start + row, columns[axis], cell, notations[axis])
+            raise _bad_cell(table, frame[row], rows.start + row, columns[axis], notations[axis])
         if ((np.floor(block) < block) | (abs(block) > 2**24)).any():
             values = values.astype(np.float64, copy=False)
         values[rows] = block
     return values
 
 
-def _bad_cell(table: Table, row: int, column: int, cell: pl.DataFrame, notation: str) -> InputError:
+def _bad_cell(table: Table, cells: pl.DataFrame, row: int, column: int, marks: str) -> InputError:
+    cell, fix = cells[:, [column]], "Correct it, or add --decimal point or --decimal comma."
     cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
-    if matches(cell, number(notation)).item():
+    if matches(cell, number(marks)).item():
         cause = "is too large."
+    elif matches(cell, number(".,")).item() and matches(cell, number(",.")).item():
+        cause = f"may have a decimal or a thousands mark. {fix}"
     elif matches(cell, NUMBER).item():
-        cause = f"is not a number with the decimal mark {notation[0]!r} alone. "
-        cause += "Correct it, or add --decimal point or --decimal comma."
-    elif row == 0 or (row < 10 and not matches(cell, NO_WORD).item()):
+        cause = f"is not a number with the decimal mark '{marks[0]}' alone. {fix}"
+    elif (row < 10 and not matches(cells, NUMBER).any()) or not (row or table.header):
         cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
     return table.error(row, column, f"{cell.item().strip()[:40]!r} {cause}")
 

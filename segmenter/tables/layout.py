@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import polars as pl
@@ -46,25 +47,32 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     frame = frame_of(head, lengths.max(initial=1))
     is_blank, is_number = matches(frame, ""), matches(frame, NUMBER)
     is_word, is_unknown = ~matches(frame, NO_WORD), matches(frame, GAP) & ~is_blank
-    is_empty, is_numeric = is_blank.all(axis=1), hold_numbers(frame.filter(is_number.any(axis=1)))
+    is_empty = np.asarray(is_blank.all(axis=1))
+    is_numeric = hold_numbers(frame.filter(np.asarray(is_number.any(axis=1))))
     if not is_numeric.any():
-        return (row := int(np.append(is_empty, False).argmin()) + 1), row
+        row = int(np.append(is_empty, False).argmin())
+        return (row + 1, row + 1) if is_word[row : row + 1].all() else _ask(path, row + 1)
     numbers, words, unknowns = np.sum([is_number, is_word, is_unknown], axis=2, where=is_numeric)
     start = np.argmax(2 * numbers > numbers.max())  # the data begin here at the latest
     is_short = lengths <= np.flatnonzero(~is_blank[start])[-1]
-    is_heading = is_word[:, 0] & is_blank[:, 1:].all(axis=1)
-    is_title, may_belong = is_empty | (is_heading & is_short), ~(is_empty | is_heading | is_short)
-    is_naming = (numbers == 0) & (words > unknowns) & ~is_title
-    if naming := np.flatnonzero(is_naming[:start]).tolist():
-        row = max(naming, key=lambda row: (may_belong[row], words[row]))
-        if not any(may_belong[top] and not is_empty[top:row].any() for top in range(row)):
-            return row + 1, row + 1
-    else:
+    is_title = is_empty | (is_short & is_word[:, 0] & is_blank[:, 1:].all(axis=1))
+    is_heading = is_word[:, 0] & ~(is_number | is_word | is_unknown)[:, 1:].any(axis=1)
+    may_belong = ~(is_empty | is_short | is_heading)
+    naming = np.flatnonzero(((numbers == 0) & (words > unknowns) & ~is_title)[:start]).tolist()
+    if not naming:
         row = int(is_title.argmin())
-        if not _may_be_names(numbers_in(frame[row:, is_numeric], ".")):
-            return 0, row
+        is_odd = _may_be_names(numbers_in(frame[row:, is_numeric], "."))
+        return _ask(path, row + 1) if is_odd else (0, row)
+    row = max(naming, key=lambda row: (may_belong[row], words[row]))
+    for top in np.flatnonzero(may_belong[:row]):
+        if is_empty[row + 1] or not is_empty[top:row].any():  # the table may be double-spaced
+            _ask(path, row + 1)
+    return row + 1, row + 1
+
+
+def _ask(path: Path, row: int) -> NoReturn:
     raise InputError(
-        f"{path}, row {row + 1}: this row may name the columns. If so, add --header-row {row + 1}; "
+        f"{path}, row {row}: this row may name the columns. If so, add --header-row {row}; "
         "if not, give the row that does, or --header-row 0 for none."
     )
 

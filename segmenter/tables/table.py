@@ -15,7 +15,7 @@ import chardet
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Longs
+from segmenter.arrays import Bools, Longs
 from segmenter.errors import InputError
 from segmenter.progress import Progress
 from segmenter.tables.cells import frame_of, matches
@@ -44,25 +44,31 @@ class Table:
         row, first = find_header(path, head) if row is None else (row, row)
         header = head[row - 1] if 0 < row <= len(head) else []
         header = header[1:] if self.separator == " " and header[:1] == ["#"] else header  # NumPy's
-        given = [name.strip() for name in header] or [""] * max([1, *map(len, head[first:])])
         text.seek(0)
         self.above = self._rows(text, 0, first)  # any title, and the header
         self.wrapped = 0  # cells of several lines; between two ditto marks, they hide rows
-        self._packed, filled, is_used = [], [], np.array(given) != ""
-        for frame in self._split(text, len(given)):
+        given = [name.strip() for name in header] or [""] * max([1, *map(len, head[first:])])
+        are_filled = self._keep(self._split(text, len(given)), progress)
+        width = np.flatnonzero(are_filled | (np.array(given) != ""))[-1] + 1  # 1,2, has two cells
+        self.header = header[:width]
+        self.names = [name or f"column_{n}" for n, name in enumerate(given[:width], 1)]
+
+    def _keep(self, frames: Iterable[pl.DataFrame], progress: Progress) -> Bools:
+        """Compress the filled rows, as frames dwarf their text. Returns the filled columns."""
+        self._packed, rows, columns = [], [], []
+        for frame in frames:
             progress.check()
             is_filled, packed = ~matches(frame, ""), io.BytesIO()
-            is_used |= is_filled.any(axis=0)
-            filled.append(is_filled.any(axis=1))
-            # A frame of short cells is many times the size of its text.
-            frame.filter(filled[-1]).write_csv(packed, compression="zstd", compression_level=1)
-            self._packed += [packed.getvalue()] if is_filled.any() else []
+            rows.append(np.asarray(is_filled.any(axis=1)))
+            if is_filled.any():
+                columns.append(is_filled.any(axis=0))
+                frame.filter(rows[-1]).write_csv(packed, compression="zstd", compression_level=1)
+                self._packed.append(packed.getvalue())
         if not self._packed:
-            raise InputError(f"{path} is empty, or has no rows below its header.")
-        width = np.flatnonzero(is_used)[-1] + 1  # rows may end in a separator
-        self.header, self.is_filled = header[:width], np.concatenate(filled)
-        self.names = [name or f"column_{n}" for n, name in enumerate(given[:width], 1)]
+            raise InputError(f"{self.path} is empty, or has no rows below its header.")
+        self.is_filled = np.concatenate(rows)
         self.height = int(self.is_filled.sum())
+        return np.asarray(np.any(columns, axis=0))
 
     def _split(self, text: TextIO, width: int) -> Iterator[pl.DataFrame]:
         """Polars can't split padded cells, tell an inch mark from a quote, or name a bad row."""

@@ -4,12 +4,12 @@ import pytest
 import segmenter
 
 cluster = pytest.importorskip("sklearn.cluster")
-from sklearn.base import clone
+from sklearn.base import clone  # noqa: E402
 from sklearn.datasets import make_blobs  # noqa: E402
 from sklearn.metrics import adjusted_rand_score  # noqa: E402
 
 from segmenter import MeanShift, estimate_bandwidth  # noqa: E402
-from segmenter.clustering import stand_ins
+from segmenter.clustering import stand_ins  # noqa: E402
 
 kernels = pytest.mark.parametrize("kernel", ["flat", "gaussian"])
 
