@@ -31,7 +31,7 @@ from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
 from segmenter.core.regions.smoothing import Smoothing, smoothed_block, smoothing_for
 from segmenter.core.runtime.memory import Budget, release_freed
-from segmenter.core.runtime.scratch import new_scratch
+from segmenter.core.runtime.scratch import Scratch, new_scratch
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.settings import Settings, usual_smoothing
 
@@ -120,10 +120,10 @@ class _Summaries:
     def of(self, block: Box) -> Summary:
         return self._by_number[self._plan.layout.number(block)].summary
 
-    def density(self, block: Box, around: Box) -> Swaths:
+    def density(self, block: Box, around: Box, room: Scratch) -> Swaths:
         layout, method = self._plan.layout, self._plan.method
         near = [self._by_number[layout.number(box)] for box in layout.blocks(around)]
-        return density_of(near, block, around, method.cell, self._features, method.reach)
+        return density_of(near, block, around, method.cell, self._features, method.reach, room)
 
 
 def climb_area(pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> list[ClimbedBlock]:
@@ -154,9 +154,9 @@ def _climb_strip(
     summaries = _Summaries(pixels, plan.climbed_on(area), plan, summarising, budget)
 
     def climb_block(_: int, block: Box) -> ClimbedBlock:
-        summary, moves = summaries.of(block), method.climb.most_steps > 0
-        density = summaries.density(block, plan.climbed_on(block)) if moves else None
-        modes = find_block_modes(summary, density, method, pool.progress)
+        summary, moves, room = summaries.of(block), method.climb.most_steps > 0, new_scratch()
+        density = summaries.density(block, plan.climbed_on(block), room) if moves else None
+        modes = find_block_modes(summary, density, method, pool.progress, room)
         groups = group_block(summary, modes, method.cell, block, plan.layout)
         return ClimbedBlock(summary.owners, modes, groups)
 
@@ -242,7 +242,7 @@ def path_to_mode(pixels: Pixels, x: int, y: int, plan: Plan) -> tuple[Floats, Fl
     )
     around = plan.climbed_on(start)
     summaries = _Summaries(pixels, around, plan, ThreadPool(), Budget())
-    density = summaries.density(plan.layout.whole, around)
     pixel, owners = Box(y, y + 1, x, x + 1), np.empty((1, 1), np.int32)
-    own = summarise(pixels, pixel, plan.layout.whole, 1, owners).points
-    return path_from(own, density, plan.method)
+    own, room = summarise(pixels, pixel, plan.layout.whole, 1, owners).points, new_scratch()
+    density = summaries.density(plan.layout.whole, around, room)
+    return path_from(own, density, plan.method, room)

@@ -23,9 +23,10 @@ from segmenter.core.runtime.bitmasks import opaque
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, lane_stack, load, splat, totals, where
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.scale import MOST_FEATURES
 from segmenter.core.union_find import find
-from segmenter.core.weights import gaussian
+from segmenter.core.weights import near_gaussian
 
 GAUSSIAN_REACH = 3  # bandwidths
 # A whole step would give the bins of a cell on a plateau one mode, and so chain a whole sky.
@@ -44,13 +45,24 @@ class Climb(NamedTuple):
     least_weight: float = 0.0  # a lighter point stays where it is
 
 
-class _Queue(NamedTuple):
-    """The points that still move, and scratch space for a batch of them."""
+class Work(NamedTuple):
+    """Scratch space for a span of points."""
 
-    points: Ints
-    spots: Ints  # of their windows
-    place_sums: Floats  # over each window: the weighted offsets, and the mass
+    moving: Ints  # those that still do
+    trails: Trails
+    spots: Ints  # of a batch's windows
+    place_sums: Floats  # over each of those: the weighted offsets, and the mass
     feature_sums: Floats
+
+
+def new_work(span: int, climb: Climb, points: Points, room: Scratch) -> Work:
+    return Work(
+        empty(room, (span,), np.int32),
+        new_trails(span, climb.spatial, climb.range, climb.trail_width, room),
+        np.empty((_BATCH, SPOT_SIZE), np.int32),
+        np.empty((_BATCH, PLACE_SIZE), np.float32),
+        np.empty((_BATCH, points.features.shape[1]), np.float32),
+    )
 
 
 @cache
@@ -59,7 +71,7 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
     feature_stack = lane_stack(MOST_FEATURES if fixed_features == _ANY else 4)
 
     def sum_window(
-        density: Swaths, climb: Climb, points: Points, queue: _Queue, point: int, slot: int
+        density: Swaths, climb: Climb, points: Points, work: Work, point: int, slot: int
     ) -> None:
         features = density.vectors.shape[1] - FEATURES if fixed_features == _ANY else fixed_features
         row_size = points.features.shape[1] if fixed_features == _ANY else 4
@@ -72,7 +84,7 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
         mass = sum_x = sum_y = splat(0)
         for i in range(row_size):
             sums[i] = splat(0)
-        start, stop = vectors_at(density, queue.spots, slot)
+        start, stop = vectors_at(density, work.spots, slot)
         size = (FEATURES + features) * WIDTH
         at, stop = start * size, stop * size
         while True:
@@ -87,7 +99,7 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
             if is_gaussian:
                 distance = apart * per_spatial + unlike * per_range
                 inside = distance < GAUSSIAN_REACH * GAUSSIAN_REACH
-                weight = weight * gaussian(where(inside, distance, 0))
+                weight = weight * near_gaussian(distance)
             else:
                 inside = (apart < spatial_squared) & (unlike < range_squared)
             weight = where(inside, weight, 0)
@@ -99,22 +111,20 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
             at = opaque(at + size)
             if at >= stop:
                 break
-        store_quad(queue.place_sums, slot * PLACE_SIZE, totals(sum_x, sum_y, 0, mass))
+        store_quad(work.place_sums, slot * PLACE_SIZE, totals(sum_x, sum_y, 0, mass))
         for i in range(0, row_size, 4):
             summed = totals(sums[i], sums[i + 1], sums[i + 2], sums[i + 3])
-            store_quad(queue.feature_sums, slot * row_size + i, summed)
+            store_quad(work.feature_sums, slot * row_size + i, summed)
 
-    def move(climb: Climb, points: Points, queue: _Queue, point: int, slot: int) -> bool:
+    def move(climb: Climb, points: Points, work: Work, point: int, slot: int) -> bool:
         """To the mean of its window. Tells whether the point goes on."""
         row_size = points.features.shape[1] if fixed_features == _ANY else 4
         # A point with an empty window stays.
-        share = np.float32(1) / (
-            flat(queue.place_sums)[slot * PLACE_SIZE + MASS] + np.float32(1e-9)
-        )
-        shift = load_quad(queue.place_sums, slot * PLACE_SIZE) * quad(1, 1, 0, 0) * share
+        share = np.float32(1) / (flat(work.place_sums)[slot * PLACE_SIZE + MASS] + np.float32(1e-9))
+        shift = load_quad(work.place_sums, slot * PLACE_SIZE) * quad(1, 1, 0, 0) * share
         squares = shift * shift * np.float32(1 / climb.spatial**2)
         for i in range(0, row_size, 4):
-            change = load_quad(queue.feature_sums, slot * row_size + i) * share
+            change = load_quad(work.feature_sums, slot * row_size + i) * share
             squares += change * change * np.float32(1 / climb.range**2)
         plateau = on_plateau(flat(points.keys)[point])
         goes_on: bool = (quad_total(squares) >= np.float32(climb.stop**2)) & (not plateau)
@@ -125,7 +135,7 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
         for i in range(0, row_size, 4):
             at, change = (
                 point * row_size + i,
-                load_quad(queue.feature_sums, slot * row_size + i) * share,
+                load_quad(work.feature_sums, slot * row_size + i) * share,
             )
             store_quad(points.features, at, load_quad(points.features, at) - change * stride)
         return goes_on
@@ -133,45 +143,46 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
     sum_own_window, move_point = inline(sum_window), inline(move)
 
     def climb_points(
-        density: Swaths, climb: Climb, points: Points, trails: Trails, queue: _Queue
+        density: Swaths, climb: Climb, points: Points, first: int, leaders: Ints, work: Work
     ) -> None:
-        moving, count = flat(queue.points), 0
-        for point in range(len(queue.points)):
-            moving[count] = point
+        moving, count, stop = flat(work.moving), 0, min(len(leaders), first + len(work.moving))
+        for point in range(first, stop):
+            moving[count] = flat(leaders)[point] = point
             count += flat(points.places)[point * PLACE_SIZE + WEIGHT] >= climb.least_weight
         # Each loop does one part of a step for many points, so the processor can overlap them.
         for steps in range(climb.most_steps):
             if climb.trail_width:
-                count = follow_trails(trails, points, queue.points, count, steps > 0)
+                count = follow_trails(work.trails, points, leaders, work.moving, count, steps > 0)
             if count == 0:
                 break
             stepping, count = count, 0
             for start in range(0, stepping, _BATCH):
                 batch = min(_BATCH, stepping - start)
                 for slot in range(batch):
-                    locate(density, points.places, moving[start + slot], queue.spots, slot)
+                    locate(density, points.places, moving[start + slot], work.spots, slot)
                 for slot in range(batch):
-                    sum_own_window(density, climb, points, queue, moving[start + slot], slot)
+                    sum_own_window(density, climb, points, work, moving[start + slot], slot)
                 for slot in range(batch):
                     moving[count] = point = moving[start + slot]
-                    count += move_point(climb, points, queue, point, slot)
-        for point in range(len(queue.points)):
-            flat(trails.leaders)[point] = find(trails.leaders, point)
+                    count += move_point(climb, points, work, point, slot)
+        for point in range(first, stop):
+            flat(leaders)[point] = find(leaders, point)
 
     return kernel(climb_points)
 
 
-def climb_to_modes(density: Swaths, climb: Climb, points: Points, *, is_gaussian: bool) -> Ints:
-    """Move the points. Returns the one that climbed to each one's mode, which may be itself."""
-    count, features = len(points.keys), density.vectors.shape[1] - FEATURES
-    trails = new_trails(count, climb.spatial, climb.range, climb.trail_width)
-    queue = _Queue(
-        np.empty(count, np.int32),
-        np.empty((_BATCH, SPOT_SIZE), np.int32),
-        np.empty((_BATCH, PLACE_SIZE), np.float32),
-        np.empty((_BATCH, points.features.shape[1]), np.float32),
-    )
+def climb_to_modes(
+    density: Swaths,
+    climb: Climb,
+    points: Points,
+    start: int,
+    leaders: Ints,
+    work: Work,
+    *,
+    is_gaussian: bool,
+) -> None:
+    """Move a span of points. Each one's leader is the one that climbed to its mode, or itself."""
+    features = density.vectors.shape[1] - FEATURES
     _climber(is_gaussian, features if features <= 4 else _ANY)(
-        density, climb, points, trails, queue
+        density, climb, points, start, leaders, work
     )
-    return trails.leaders

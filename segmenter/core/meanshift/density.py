@@ -9,7 +9,7 @@ from segmenter.core.meanshift.summary import Summary
 from segmenter.core.meanshift.swaths import Swaths, swaths_of
 from segmenter.core.runtime.jit import flat, kernel
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
-from segmenter.core.runtime.scratch import new_scratch
+from segmenter.core.runtime.scratch import Scratch
 
 
 def _cells_of(box: Box, cell: int) -> Box:
@@ -42,11 +42,17 @@ def _list_sources(
 
 
 def density_of(
-    parts: list[Part], block: Box, around: Box, cell: int, features: int, reach: float
+    parts: list[Part],
+    block: Box,
+    around: Box,
+    cell: int,
+    features: int,
+    reach: float,
+    room: Scratch,
 ) -> Swaths:
-    """From the parts that cover `around`, a box of whole cells. It lies in the thread's scratch."""
-    room, count = new_scratch(), 0
-    most = sum(len(part.summary.points.keys) for part in parts)
+    """From the parts that cover `around`, a box of whole cells."""
+    count = 0
+    most = sum(part.summary.sources for part in parts)
     sources = new_points(most + 1, parts[0].summary.points.features.shape[1], room)
     for summary, box, own_block in parts:
         own, wanted = _cells_of(box, cell), _cells_of(box.clipped(around), cell)

@@ -1,19 +1,18 @@
 """From a block's summary to its modes, by the method that the settings ask for."""
 
 import math
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints, each_column
+from segmenter.arrays import Floats, Ints
 from segmenter.core.features import set_row
-from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes
-from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources
+from segmenter.core.meanshift.climb import GAUSSIAN_REACH, Climb, climb_to_modes, new_work
+from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT, Points, most_sources, new_points
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.meanshift.swaths import Swaths
-from segmenter.core.meanshift.trails import MOST_POINTS
-from segmenter.core.runtime.jit import flat, routine
+from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.progress import Progress
 from segmenter.settings import Settings
 
@@ -23,8 +22,8 @@ _LARGEST_CELL = 256
 _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
 # The last step for two Gaussian bandwidths: a narrow one would creep on by hundredths of a pixel.
-_GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.15, 0.02)
-_LEAST_SHARE = 1e-4  # of its cell, for a point to climb; noise fills a huge cell with lighter ones
+_GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.3, 0.02)
+_LEAST_SHARE = 1e-3  # of its cell, for a point to climb; noise fills a huge cell with lighter ones
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
 _TRAVEL, _EXACT_TRAVEL = 2, 10  # how far beyond its block a point can climb, in flat bandwidths
 _SPAN_VISITS = 1 << 26  # pairs of points; some milliseconds' work, so that cancelling is quick
@@ -70,7 +69,8 @@ def method_for(settings: Settings) -> Method:
         cell, usual_steps, climb = 1, 3, Climb(spatial, range_, 1e-3, 1000, trail_width=1e-4)
     elif is_gaussian:  # which nears its modes in shorter steps
         stop = float(np.interp(spatial, _GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS))
-        climb = Climb(spatial, range_, stop, most_steps=40, stride=1.9, trail_width=0.5)
+        trail_width = 0.5 * (cell > 2)  # in smaller cells, hardly any points would meet
+        climb = Climb(spatial, range_, stop, most_steps=40, stride=1.9, trail_width=trail_width)
     else:
         climb = Climb(spatial, range_, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
     climb = climb._replace(least_weight=cell * cell * _LEAST_SHARE)
@@ -79,56 +79,58 @@ def method_for(settings: Settings) -> Method:
     margin = cell * math.ceil((reach + travel) / cell) if climb.most_steps else 0
     cells = max(math.ceil(_BLOCK_SIDES[0] / cell), min(_BLOCK_CELLS, _BLOCK_SIDES[1] // cell))
     in_window = most_sources(math.ceil(2 * reach / cell) ** 2, cell)
-    span = min(MOST_POINTS, max(64, _SPAN_VISITS // (usual_steps * in_window)))
+    span = max(64, _SPAN_VISITS // (usual_steps * in_window))
     return Method(
         climb, is_gaussian, reach, cell, cell * cells if cell > 1 else _EXACT_BLOCK, margin, span
     )
 
 
-@routine
-def _list_modes(ends: Points, leaders: Ints) -> Modes:
-    places = np.empty(ends.places.shape, np.float32)
-    features = np.empty(ends.features.shape, np.float32)
-    modes = Modes(places, features, np.empty(len(leaders), np.int32))
-    leader, mode_of, count = flat(leaders), flat(modes.of_point), 0
+@kernel
+def _list_modes(ends: Points, leaders: Ints, of_point: Ints) -> int:
+    """Move the leaders to the front, with their followers' weights, and count them."""
+    place, leader, mode_of, count = flat(ends.places), flat(leaders), flat(of_point), 0
     for point in range(len(leaders)):
-        mode_of[point] = count
-        set_row(modes.places, count, ends.places, point, 1)
-        set_row(modes.features, count, ends.features, point, 1)
-        flat(modes.places)[count * PLACE_SIZE + WEIGHT] = 0
-        count += leader[point] == point
+        weight = place[point * PLACE_SIZE + WEIGHT] * np.float32(leader[point] != point)
+        place[leader[point] * PLACE_SIZE + WEIGHT] += weight
     for point in range(len(leaders)):
-        mode_of[point] = mode = mode_of[leader[point]]
-        weight = flat(ends.places)[point * PLACE_SIZE + WEIGHT]
-        flat(modes.places)[mode * PLACE_SIZE + WEIGHT] += weight
-    return Modes(places[:count].copy(), features[:count].copy(), modes.of_point)
+        set_row(ends.places, count, ends.places, point, 1)
+        set_row(ends.features, count, ends.features, point, 1)
+        mode_of[point], count = count, count + (leader[point] == point)
+    for point in range(len(leaders)):
+        mode_of[point] = mode_of[leader[point]]
+    return count
 
 
 def find_block_modes(
-    summary: Summary, density: Swaths | None, method: Method, progress: Progress
+    summary: Summary, density: Swaths | None, method: Method, progress: Progress, room: Scratch
 ) -> Modes:
     """With no `density`, each point is its own mode."""
-    points = each_column(summary.points, np.ndarray.copy)
-    count = len(points.keys)
-    leaders = np.arange(count, dtype=np.int32)
+    starts, count = summary.points, len(summary.points.keys)
     if density is None or not count:
-        return Modes(points.places, points.features, leaders)
+        return Modes(starts.places, starts.features, np.arange(count, dtype=np.int32))
+    points = new_points(count, starts.features.shape[1], room)._replace(keys=starts.keys)
+    points.places[:], points.features[:] = starts.places, starts.features
     step = -(-count // -(-count // method.span))  # evens the spans out
+    leaders, work = empty(room, (count,), np.int32), new_work(step, method.climb, points, room)
     for start in range(0, count, step):
         progress.check()
-        span = each_column(points, itemgetter(slice(start, start + step)))
-        leaders[start : start + step] = start + climb_to_modes(
-            density, method.climb, span, is_gaussian=method.is_gaussian
+        climb_to_modes(
+            density, method.climb, points, start, leaders, work, is_gaussian=method.is_gaussian
         )
-    return _list_modes(points, leaders)
+    of_point = np.empty(count, np.int32)
+    count = _list_modes(points, leaders, of_point)
+    return Modes(points.places[:count].copy(), points.features[:count].copy(), of_point)
 
 
-def path_from(point: Points, density: Swaths, method: Method) -> tuple[Floats, Floats]:
+def path_from(
+    point: Points, density: Swaths, method: Method, room: Scratch
+) -> tuple[Floats, Floats]:
     """One point's (x, y) and features at each plain step that it takes. The point is moved."""
     climb = method.climb._replace(most_steps=1, stride=1.0, trail_width=0.0, least_weight=0.0)
     places, rows = [point.places[0, :2].copy()], [point.features[0].copy()]
+    leaders, work = np.empty(1, np.int32), new_work(1, climb, point, room)
     for _ in range(method.climb.most_steps):
-        climb_to_modes(density, climb, point, is_gaussian=method.is_gaussian)
+        climb_to_modes(density, climb, point, 0, leaders, work, is_gaussian=method.is_gaussian)
         places.append(point.places[0, :2].copy())
         rows.append(point.features[0].copy())
         moved = np.append(

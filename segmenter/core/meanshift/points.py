@@ -38,7 +38,7 @@ def most_sources(cells: int, cell: int) -> int:
 
 
 @inline
-def _sample_masses(points: Points, start: int, stop: int, area: int) -> None:
+def _sample_masses(points: Points, start: int, stop: int, area: int) -> int:
     """Let one in several light points stand for the others, which bounds the work in a window."""
     place = flat(points.places)
     least = np.float32(max(area / _SOURCES_A_CELL, min(area / 8, _SOURCE_SIDES * np.sqrt(area))))
@@ -48,6 +48,7 @@ def _sample_masses(points: Points, start: int, stop: int, area: int) -> None:
         earned += np.float32(1) if weight >= least else weight * share
         is_kept, paid = np.floor(earned) > paid, np.floor(earned)
         place[i * PLACE_SIZE + MASS] = max(least, weight) * np.float32(is_kept)
+    return int(paid)
 
 
 @inline
@@ -84,10 +85,11 @@ def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
 @inline
 def finish_cell(
     points: Points, start: int, stop: int, spare: int, area: int, finds_plateau: bool
-) -> None:
-    _sample_masses(points, start, stop, area)
+) -> int:
+    """Returns how many of its points are sources, at most."""
     if finds_plateau and stop > start:
         _mark_plateau(points, start, stop, spare)
+    return _sample_masses(points, start, stop, area)
 
 
 @inline

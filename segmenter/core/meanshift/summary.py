@@ -54,6 +54,7 @@ class Summary(NamedTuple):
     points: Points  # cell by cell in row order, placed from the corner of the whole block
     cell_starts: Ints  # (cells + 1,): each cell's first point
     owners: Ints  # (H, W): each pixel's point; -1 if transparent
+    sources: int  # no more points than this have a mass
 
 
 class _Following(NamedTuple):
@@ -162,10 +163,10 @@ def _summarise(
     bins: Bins,
     following: _Following,
     out: Summary,
-) -> int:
-    """Returns the number of points."""
+) -> tuple[int, int]:
+    """Returns the numbers of points and of sources."""
     height, width = out.owners.shape
-    owner = flat(out.owners)
+    owner, sources = flat(out.owners), 0
     point_of, columns, total = flat(following.points), (width + side - 1) // side, 0
     following.points[-1], out.cell_starts[0] = -1, 0
     for row, top in enumerate(range(0, height, side)):
@@ -182,8 +183,10 @@ def _summarise(
         _merge_bins(bins, following.points, count, out.points, firsts[0], total)
         for cell in range(columns):
             area = rows * min(side, width - cell * side)
-            finish_cell(out.points, firsts[cell], firsts[cell + 1], total, area, side > 2)
-    return total
+            sources += finish_cell(
+                out.points, firsts[cell], firsts[cell + 1], total, area, side > 2
+            )
+    return total, sources
 
 
 def summarise(pixels: Pixels, part: Box, block: Box, cell: int, owners: Ints) -> Summary:
@@ -193,8 +196,10 @@ def summarise(pixels: Pixels, part: Box, block: Box, cell: int, owners: Ints) ->
     points, leaders = empty(room, (2, len(bins.keys)), np.int32)
     following = _Following(points, leaders, empty(room, (size, WIDTH), np.float32))
     cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)
-    summary = Summary(new_points(height * width + 1, size, room), cell_starts, owners)
+    summary = Summary(new_points(height * width + 1, size, room), cell_starts, owners, 0)
     window, alpha = pixels.window(part, room), pixels.opacity(part)
     axes = directions(len(pixels.scale.chosen))
-    count = _summarise(window, alpha, part.within(block), cell, axes, bins, following, summary)
-    return Summary(trimmed(summary.points, count), cell_starts, owners)
+    count, sources = _summarise(
+        window, alpha, part.within(block), cell, axes, bins, following, summary
+    )
+    return Summary(trimmed(summary.points, count), cell_starts, owners, sources)

@@ -27,7 +27,7 @@ from segmenter.core.runtime.scratch import Scratch, empty
 XS, YS, MASSES, FEATURES = range(4)
 """The rows of a vector of points."""
 _COLUMNS_A_REACH = 8
-_CROWDED = 128  # points in a square of one reach; from here on, lower rows repay their memory
+_CROWDED = 64  # points in a square of one reach; from here on, lower rows repay their memory
 _LEFT, _MIDDLE, _RIGHT, _SWATH, SPOT_SIZE = range(5)  # of a spot: a window's columns and swath
 
 
