@@ -17,7 +17,7 @@ RANKS, CERTAIN, SAME_BIN = 8, 0, 1  # certain: of one mode or one plateau
 ONE, OTHER, RANK, LINK_SIZE = range(4)  # the columns of a link: a ranked pair of groups
 _FARTHEST, _FARTHEST_IN_BIN = 0.5, 0.75  # range bandwidths between the modes of a link
 _SAME_MODE = 1e-4
-_CANDIDATES = 128  # a point looks for its closest among this many of its cell, the heavy first
+_CANDIDATES = 64  # a point looks for its closest among this many of its cell, the heavy first
 _BATCH = 256  # pairs
 _APART, _IN_BIN, _ON_PLATEAU = range(3)  # how two points' keys are related
 

@@ -22,7 +22,7 @@ _LARGEST_CELL = 256
 _EXACT_BLOCK = 256
 _BLOCK_CELLS, _BLOCK_SIDES = 16, (384, 1024)  # a block's cells, and its least and greatest side
 # The last step for two Gaussian bandwidths: a narrow one would creep on by hundredths of a pixel.
-_GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.3, 0.02)
+_GAUSSIAN_BANDWIDTHS, _GAUSSIAN_STOPS = (1, 4), (0.3, 0.035)
 _LEAST_SHARE = 1e-3  # of its cell, for a point to climb; noise fills a huge cell with lighter ones
 _WIDEST = 1e9  # a bandwidth that takes in everything, and whose square fits float32
 _TRAVEL, _EXACT_TRAVEL = 2, 10  # how far beyond its block a point can climb, in flat bandwidths
