@@ -20,7 +20,7 @@ from segmenter.core.features import (
 from segmenter.core.meanshift.keys import NO_SLOT, fill_keys, fill_slots
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT
 from segmenter.core.runtime.bitmasks import chosen, opaque
-from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.jit import flat, inline, routine
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
 from segmenter.core.runtime.scratch import Scratch, empty
@@ -51,21 +51,40 @@ class Bins(NamedTuple):
     offsets: Floats  # sums of differences from the first pixel, which float32 keeps exact enough
 
 
+@routine
 def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins:
     """For cells of a `side`, with rows of `size` features. One cell's pools follow the bins."""
     area = rows * min(side, width)
     most = rows * width + area + WIDTH
-    pixel_keys, of_pixel = empty(room, (2, rows, width), np.int32)
-    starts, keys, firsts = empty(room, (3, most), np.int32)
-    features, offsets = empty(room, (2, most, size), np.float32)
-    places = empty(room, (most, PLACE_SIZE), np.float32)
-    table = empty(room, (max(1024, 4 << area.bit_length()) + 1,), np.int64)
-    slots, seen = empty(room, (rows, width), np.uint16), empty(room, (NO_SLOT + 2,), np.int32)
-    table[-1], starts[0], seen[:], seen[NO_SLOT] = _STAMPS - 1, 0, -1, most - 1
-    features[-1] = offsets[-1] = places[-1] = 0
+    slots = 1024
+    while slots < 4 * area:
+        slots *= 2
     return Bins(
-        pixel_keys, slots, of_pixel, starts, seen, table, keys, firsts, places, features, offsets
+        pixel_keys=empty(room, (rows, width), np.int32),
+        pixel_slots=empty(room, (rows, width), np.uint16),
+        of_pixel=empty(room, (rows, width), np.int32),
+        starts=empty(room, (width + 1,), np.int32),
+        seen=empty(room, (NO_SLOT + 2,), np.int32),
+        table=empty(room, (slots + 1,), np.int64),
+        keys=empty(room, (most,), np.int32),
+        firsts=empty(room, (most,), np.int32),
+        places=empty(room, (most, PLACE_SIZE), np.float32),
+        features=empty(room, (most, size), np.float32),
+        offsets=empty(room, (most, size), np.float32),
     )
+
+
+@inline
+def clear_bins(bins: Bins) -> None:
+    """Before their first use."""
+    last, size = len(bins.keys) - 1, bins.features.shape[1]
+    for slot in range(len(bins.seen)):
+        flat(bins.seen)[slot] = -1
+    flat(bins.seen)[NO_SLOT], flat(bins.starts)[0] = last, 0
+    flat(bins.table)[len(bins.table) - 1] = _STAMPS - 1
+    store_quad(bins.places, last * PLACE_SIZE, 0)
+    for at in range(last * size, (last + 1) * size):
+        flat(bins.features)[at] = flat(bins.offsets)[at] = 0
 
 
 @inline

@@ -74,7 +74,7 @@ def method_for(settings: Settings) -> Method:
     else:
         climb = Climb(spatial, range_, stop=0.05, most_steps=30, stride=1.5, trail_width=0.5)
     climb = climb._replace(least_weight=cell * cell * _LEAST_SHARE)
-    reach = spatial * (GAUSSIAN_REACH if is_gaussian else 1)
+    reach = float(spatial) * (GAUSSIAN_REACH if is_gaussian else 1)
     travel = spatial * widening * (_EXACT_TRAVEL if settings.exact else _TRAVEL)
     margin = cell * math.ceil((reach + travel) / cell) if climb.most_steps else 0
     cells = max(math.ceil(_BLOCK_SIDES[0] / cell), min(_BLOCK_CELLS, _BLOCK_SIDES[1] // cell))
@@ -108,7 +108,7 @@ def find_block_modes(
     starts, count = summary.points, len(summary.points.keys)
     if density is None or not count:
         return Modes(starts.places, starts.features, np.arange(count, dtype=np.int32))
-    points = new_points(count, starts.features.shape[1], room)._replace(keys=starts.keys)
+    points = new_points.py_func(count, starts.features.shape[1], room)._replace(keys=starts.keys)
     points.places[:], points.features[:] = starts.places, starts.features
     step = -(-count // -(-count // method.span))  # evens the spans out
     leaders, work = empty(room, (count,), np.int32), new_work(step, method.climb, points, room)

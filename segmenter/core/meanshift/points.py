@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Floats, Ints, each_column
+from segmenter.arrays import Floats, Ints
 from segmenter.core.features import squared_distance
-from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.jit import flat, inline, routine
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
 from segmenter.core.runtime.scratch import Scratch, empty
 
@@ -24,13 +24,11 @@ class Points(NamedTuple):
     keys: Ints  # (n,): each point's bin
 
 
+@routine
 def new_points(count: int, row_size: int, room: Scratch) -> Points:
-    places, features = (empty(room, (count, size), np.float32) for size in (PLACE_SIZE, row_size))
+    places = empty(room, (count, PLACE_SIZE), np.float32)
+    features = empty(room, (count, row_size), np.float32)
     return Points(places, features, empty(room, (count,), np.int32))
-
-
-def trimmed(points: Points, count: int) -> Points:
-    return each_column(points, lambda column: column[:count].copy())
 
 
 def most_sources(cells: int, cell: int) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.blocks import Box
 from segmenter.core.features import Pixels, Window, holds_bytes, move_row, row_size, set_row
-from segmenter.core.meanshift.bins import Bins, bin_of, bin_pixels, new_bins, new_stamp
+from segmenter.core.meanshift.bins import Bins, bin_of, bin_pixels, clear_bins, new_bins, new_stamp
 from segmenter.core.meanshift.keys import (
     POOL_BITS,
     POOLED,
@@ -25,10 +25,9 @@ from segmenter.core.meanshift.points import (
     Points,
     finish_cell,
     new_points,
-    trimmed,
 )
 from segmenter.core.runtime.bitmasks import chosen, lowest
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import (
     WIDTH,
     Lanes,
@@ -41,7 +40,7 @@ from segmenter.core.runtime.lanes import (
     where,
 )
 from segmenter.core.runtime.quads import columns_at, load_quad, quad, quad_item, store_quad
-from segmenter.core.runtime.scratch import empty, new_scratch
+from segmenter.core.runtime.scratch import Scratch, empty, new_scratch
 
 _FOLLOW = 0.6  # range bandwidths: how far a light bin may be from the one that it follows
 _POOL_REACH, _WIDE_POOL_REACH = 2.0, 4.0  # and from the others of its pool, with many bands
@@ -168,6 +167,7 @@ def _summarise(
     height, width = out.owners.shape
     owner, sources = flat(out.owners), 0
     point_of, columns, total = flat(following.points), (width + side - 1) // side, 0
+    clear_bins(bins)
     following.points[-1], out.cell_starts[0] = -1, 0
     for row, top in enumerate(range(0, height, side)):
         rows, firsts = min(side, height - top), flat(out.cell_starts[row * columns :])
@@ -189,17 +189,24 @@ def _summarise(
     return total, sources
 
 
-def summarise(pixels: Pixels, part: Box, block: Box, cell: int, owners: Ints) -> Summary:
-    """Whole cells of a block, whose `owners` are filled. Cells of 1 make each pixel a point."""
-    height, width, size, room = part.height, part.width, pixels.scale.row_size, new_scratch()
+@routine
+def _summary_of(
+    window: Window, alpha: Bytes, corner: Box, cell: int, axes: Floats, owners: Ints, room: Scratch
+) -> Summary:
+    (height, width), size = owners.shape, window.row_size
     bins = new_bins(min(cell, height), width, cell, size, room)
-    points, leaders = empty(room, (2, len(bins.keys)), np.int32)
+    points, leaders = empty(room, bins.keys.shape, np.int32), empty(room, bins.keys.shape, np.int32)
     following = _Following(points, leaders, empty(room, (size, WIDTH), np.float32))
     cell_starts = np.empty(-(-height // cell) * -(-width // cell) + 1, np.int32)
-    summary = Summary(new_points(height * width + 1, size, room), cell_starts, owners, 0)
+    places, features, keys = found = new_points(height * width + 1, size, room)
+    summary = Summary(found, cell_starts, owners, 0)
+    count, sources = _summarise(window, alpha, corner, cell, axes, bins, following, summary)
+    found = Points(places[:count].copy(), features[:count].copy(), keys[:count].copy())
+    return Summary(found, cell_starts, owners, sources)
+
+
+def summarise(pixels: Pixels, part: Box, block: Box, cell: int, owners: Ints) -> Summary:
+    """Whole cells of a block, whose `owners` are filled. Cells of 1 make each pixel a point."""
+    room, axes = new_scratch(), directions(len(pixels.scale.chosen))
     window, alpha = pixels.window(part, room), pixels.opacity(part)
-    axes = directions(len(pixels.scale.chosen))
-    count, sources = _summarise(
-        window, alpha, part.within(block), cell, axes, bins, following, summary
-    )
-    return Summary(trimmed(summary.points, count), cell_starts, owners, sources)
+    return _summary_of(window, alpha, part.within(block), cell, axes, owners, room)

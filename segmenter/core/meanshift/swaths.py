@@ -12,7 +12,7 @@ from segmenter.arrays import Floats, Ints
 from segmenter.core.blocks import Box
 from segmenter.core.meanshift.points import MASS, PLACE_SIZE, Points, X, Y
 from segmenter.core.runtime.bitmasks import opaque
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import WIDTH, store
 from segmenter.core.runtime.quads import (
     clamped,
@@ -29,6 +29,7 @@ XS, YS, MASSES, FEATURES = range(4)
 _COLUMNS_A_REACH = 8
 _CROWDED = 64  # points in a square of one reach; from here on, lower rows repay their memory
 _LEFT, _MIDDLE, _RIGHT, _SWATH, SPOT_SIZE = range(5)  # of a spot: a window's columns and swath
+_GAINS, _OFFSETS, _LOWS, _HIGHS = range(0, 4 * SPOT_SIZE, SPOT_SIZE)
 
 
 class Swaths(NamedTuple):
@@ -42,10 +43,8 @@ class Swaths(NamedTuple):
 def locate(swaths: Swaths, places: Floats, point: int, spots: Ints, row: int) -> None:
     """Write where a point's window lies in a row of `spots`."""
     x, y = flat(places)[point * PLACE_SIZE + X], flat(places)[point * PLACE_SIZE + Y]
-    spot = quad(x, x, x, y) * load_quad(swaths.grid, 0) + load_quad(swaths.grid, SPOT_SIZE)
-    within = clamped(
-        spot, load_quad(swaths.grid, 2 * SPOT_SIZE), load_quad(swaths.grid, 3 * SPOT_SIZE)
-    )
+    spot = quad(x, x, x, y) * load_quad(swaths.grid, _GAINS) + load_quad(swaths.grid, _OFFSETS)
+    within = clamped(spot, load_quad(swaths.grid, _LOWS), load_quad(swaths.grid, _HIGHS))
     store_whole_quad(spots, row * SPOT_SIZE, within)
 
 
@@ -137,27 +136,29 @@ def _fill(sources: Points, sorting: _Sorting, swaths: Swaths) -> None:
                     store(swaths.vectors, at + (FEATURES + first + i) * WIDTH, feature[i])
 
 
+@routine
 def swaths_of(
     sources: Points, count: int, features: int, area: Box, reach: float, room: Scratch
 ) -> Swaths:
     """Of the first `count` sources, which lie in an area. The one after them is overwritten."""
-    rows_a_reach = 1 if count * reach**2 < _CROWDED * area.height * area.width else 2
-    wide, high = max(1.0, reach / _COLUMNS_A_REACH), reach / rows_a_reach
-    columns, rows = int(area.width / wide) + 1, int(area.height / high) + 1 + 2 * rows_a_reach
-    grid = (
-        (1 / wide, 1 / wide, 1 / wide, 1 / high),
-        (
-            *((side * reach - area.left) / wide for side in (-1, 0, 1)),
-            rows_a_reach - area.top / high,
-        ),
-        (0, 0, 0, rows_a_reach),
-        (columns - 1, columns - 1, columns - 1, rows - rows_a_reach - 1),
+    height, width = area.bottom - area.top, area.right - area.left
+    rows_a_reach = 1 if count * reach * reach < _CROWDED * height * width else 2
+    per_x, per_y = min(1.0, _COLUMNS_A_REACH / reach), rows_a_reach / reach
+    columns, rows = int(width * per_x) + 1, int(height * per_y) + 1 + 2 * rows_a_reach
+    grid = np.empty((4, SPOT_SIZE), np.float32)
+    gains, corner = (
+        quad(per_x, per_x, per_x, per_y),
+        quad(area.left + reach, area.left, area.left - reach, area.top - reach),
     )
+    store_quad(grid, _GAINS, gains)
+    store_quad(grid, _OFFSETS, 0 - corner * gains)
+    store_quad(grid, _LOWS, quad(0, 0, 0, rows_a_reach))
+    store_quad(grid, _HIGHS, quad(columns, columns, columns, rows - rows_a_reach) - 1)
     vectors = (2 * rows_a_reach + 1) * count // WIDTH + rows
     swaths = Swaths(
         empty(room, (vectors, FEATURES + max(3, features), WIDTH), np.float32),
         empty(room, (columns + 1, rows), np.int32),
-        np.array(grid, np.float32),
+        grid,
         rows_a_reach,
     )
     sorting = _Sorting(

@@ -151,9 +151,10 @@ def _paint_indices(runs: Runs, box: Box, out: Ints) -> None:
             run, x = run + 1, stop
 
 
+@routine
 def paint_indices(runs: Runs, box: Box, room: Scratch) -> Ints:
     """The indices of a box's pixels, in rows that have room for a vector after their end."""
-    out = empty(room, (box.height, box.width + _PADDING), np.int32)
+    out = empty(room, (box.bottom - box.top, box.right - box.left + _PADDING), np.int32)
     _paint_indices(runs, box, out)
     return out
 

@@ -41,7 +41,7 @@ from segmenter.core.regions.votes import (
     start_rows,
 )
 from segmenter.core.runtime.bitmasks import lowest
-from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel, routine
 from segmenter.core.runtime.lanes import (
     WIDTH,
     Lanes,
@@ -277,6 +277,30 @@ def _smooth_block(
                         )
 
 
+@routine
+def _smoothed(
+    window: Window,
+    runs: Runs,
+    area: Box,
+    block: Box,
+    seen: Box,
+    models: Models,
+    smoothing: Smoothing,
+    room: Scratch,
+) -> Ints:
+    within = Box(
+        block.top - area.top,
+        block.bottom - area.top,
+        block.left - area.left,
+        block.right - area.left,
+    )
+    image, votes = paint_indices(runs, within, room), new_votes(smoothing.step, room)
+    rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
+    lanes = np.zeros((FEATURES + window.row_size, WIDTH), np.float32)
+    _smooth_block(window, runs, area, block, seen, models, smoothing, votes, rivals, lanes, image)
+    return image
+
+
 def smoothed_block(
     window: Window,
     patchwork: Patchwork,
@@ -286,12 +310,5 @@ def smoothed_block(
     room: Scratch,
 ) -> Ints:
     """The patchwork's index for each of the block's pixels, in padded rows."""
-    area = patchwork.area
-    image = paint_indices(patchwork.runs, block.within(area), room)
-    seen, votes = block.grown(smoothing.reach).clipped(area), new_votes(smoothing.step, room)
-    rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
-    lanes = np.zeros((FEATURES + window.row_size, WIDTH), np.float32)
-    _smooth_block(
-        window, patchwork.runs, area, block, seen, models, smoothing, votes, rivals, lanes, image
-    )
-    return image
+    seen = block.grown(smoothing.reach).clipped(patchwork.area)
+    return _smoothed(window, patchwork.runs, patchwork.area, block, seen, models, smoothing, room)

@@ -11,7 +11,7 @@ import numpy as np
 from segmenter.arrays import Floats, Ints, Longs, Real
 from segmenter.core.blocks import Box
 from segmenter.core.regions.runs import Runs, run_at
-from segmenter.core.runtime.jit import flat, inline
+from segmenter.core.runtime.jit import flat, inline, routine
 from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.runtime.vectors import Instructions
 
@@ -42,18 +42,15 @@ class Votes(NamedTuple):
     cursors: Ints  # for each row of pixels, a run that does not begin right of the tile
 
 
+@routine
 def new_votes(step: int, room: Scratch) -> Votes:
-    counts, shares = empty(room, (2, _MOST_PLANES + 1, NODES, NODES), np.float32)
-    counts[NO_PLANE] = shares[NO_PLANE] = 0
+    counts = empty(room, (_MOST_PLANES + 1, NODES, NODES), np.float32)
+    shares = empty(room, (_MOST_PLANES + 1, NODES, NODES), np.float32)
+    for at in range(NO_PLANE * _PLANE, (NO_PLANE + 1) * _PLANE):
+        flat(counts)[at] = flat(shares)[at] = 0
     winners, segments = np.zeros((NODES, NODES), np.float32), np.zeros(_MOST_PLANES, np.int32)
-    return Votes(
-        counts,
-        shares,
-        winners,
-        segments,
-        np.zeros(_SLOTS, np.int32),
-        np.empty(NODES * step, np.int32),
-    )
+    slots, cursors = np.zeros(_SLOTS, np.int32), np.empty(NODES * step, np.int32)
+    return Votes(counts, shares, winners, segments, slots, cursors)
 
 
 @inline
