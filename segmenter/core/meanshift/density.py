@@ -53,7 +53,7 @@ def density_of(
     """From the parts that cover `around`, a box of whole cells."""
     count = 0
     most = sum(part.summary.sources for part in parts)
-    sources = new_points.py_func(most + 1, parts[0].summary.points.features.shape[1], room)
+    sources = new_points(most + 1, parts[0].summary.points.features.shape[1], room)
     for summary, box, own_block in parts:
         own, wanted = _cells_of(box, cell), _cells_of(box.clipped(around), cell)
         count = _list_sources(summary, own, wanted, own_block.within(block), sources, count)

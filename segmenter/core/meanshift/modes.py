@@ -108,7 +108,7 @@ def find_block_modes(
     starts, count = summary.points, len(summary.points.keys)
     if density is None or not count:
         return Modes(starts.places, starts.features, np.arange(count, dtype=np.int32))
-    points = new_points.py_func(count, starts.features.shape[1], room)._replace(keys=starts.keys)
+    points = new_points(count, starts.features.shape[1], room)._replace(keys=starts.keys)
     points.places[:], points.features[:] = starts.places, starts.features
     step = -(-count // -(-count // method.span))  # evens the spans out
     leaders, work = empty(room, (count,), np.int32), new_work(step, method.climb, points, room)

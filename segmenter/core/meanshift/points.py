@@ -6,7 +6,7 @@ import numpy as np
 
 from segmenter.arrays import Floats, Ints
 from segmenter.core.features import squared_distance
-from segmenter.core.runtime.jit import flat, inline, routine
+from segmenter.core.runtime.jit import flat, inline, jitable
 from segmenter.core.runtime.quads import load_quad, quad, quad_total, store_quad
 from segmenter.core.runtime.scratch import Scratch, empty
 
@@ -14,7 +14,7 @@ from segmenter.core.runtime.scratch import Scratch, empty
 X, Y, WEIGHT, MASS, PLACE_SIZE = range(5)
 ON_PLATEAU = 1 << 31  # a flag in a key, as an int32's sign
 _PLATEAU = 0.45  # range bandwidths
-_SOURCES_A_CELL = 24  # at most
+_SOURCES_A_CELL = 18  # at most
 _SOURCE_SIDES = 0.6  # in a small cell, a source weighs at least this much of its side
 
 
@@ -24,7 +24,7 @@ class Points(NamedTuple):
     keys: Ints  # (n,): each point's bin
 
 
-@routine
+@jitable
 def new_points(count: int, row_size: int, room: Scratch) -> Points:
     places = empty(room, (count, PLACE_SIZE), np.float32)
     features = empty(room, (count, row_size), np.float32)

@@ -13,7 +13,7 @@ from segmenter.core.union_find import join, number_sets
 
 NO_CHOICE = (1 << 63) - 1
 FINISHED = -1
-_NEIGHBOUR = 0xFFFFFFFF
+NEIGHBOUR = 0xFFFFFFFF
 _RECENT = 2048  # contacts remembered, to drop most repeats
 
 
@@ -97,6 +97,12 @@ def _add_up(regions: Regions, count: int, numbers: Ints) -> None:
         mix_row(sums, new, np.float32(adds), sums, old, 1)
 
 
+@inline
+def as_choice(distance: float, neighbour: int) -> int:
+    """Positive floats order as their bits do. With those above the neighbour, `min` chooses."""
+    return int(np.int64(np.float32(distance).view(np.int32)) << 32 | neighbour)
+
+
 @kernel
 def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Rounds) -> None:
     contact, choice, moments = flat(regions.contacts), flat(scratch.choices), regions.moments
@@ -106,10 +112,8 @@ def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Round
     for i in range(contacts):
         one, other = contact[2 * i], contact[2 * i + 1]
         squared = squared_distance(scratch.means, one, scratch.means, other)
-        # Positive floats order as their bits do. With those above the neighbour, `min` chooses.
-        distance = np.int64(np.float32(squared).view(np.int32)) << 32
-        choice[one] = min(choice[one], distance | other)
-        choice[other] = min(choice[other], distance | one)
+        choice[one] = min(choice[one], as_choice(squared, other))
+        choice[other] = min(choice[other], as_choice(squared, one))
 
 
 @kernel
@@ -121,7 +125,7 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
         _choose_closest(regions, count, contacts, scratch)
         for i in range(count):
             is_small = (size[i] < min_size) & (flat(regions.open_groups)[i] == FINISHED)
-            choice[i] = choice[i] & _NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
+            choice[i] = choice[i] & NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
         _join_choices(scratch, count)
         before = count
         count, contacts = _join_sets(
@@ -196,5 +200,5 @@ def closest_neighbours(regions: Regions) -> tuple[Longs, Floats]:
     scratch = _rounds_for(regions, new_scratch())
     _choose_closest(regions, len(scratch.choices), len(regions.contacts), scratch)
     choices = scratch.choices
-    closest = np.where(choices == NO_CHOICE, -1, choices & _NEIGHBOUR)
+    closest = np.where(choices == NO_CHOICE, -1, choices & NEIGHBOUR)
     return closest, (choices >> 32).astype(np.int32).view(np.float32)

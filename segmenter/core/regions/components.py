@@ -16,6 +16,7 @@ from segmenter.core.features import (
 )
 from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small, moments_at
 from segmenter.core.regions.runs import Runs, relabelled
+from segmenter.core.regions.specks import join_lone_pixels
 from segmenter.core.runtime.bitmasks import WORD, bit_count, chosen, differing, lowest
 from segmenter.core.runtime.copies import taken
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
@@ -44,9 +45,9 @@ class BlockRegions(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Scratch space. The last two rows take turns in it."""
+    """Scratch space. Neighbouring rows take turns in it."""
 
-    groups: Ints  # (2, 1 + width + padding)
+    groups: Ints  # (3, 1 + width + padding)
     starts: Longs  # 2 × words: a bit for each pixel that begins a run
     forks: Ints  # pairs of runs that a later one joins
 
@@ -69,12 +70,31 @@ def _number_pieces(runs: Runs, count: int, parents: Ints) -> int:
     return pieces
 
 
+@inline
+def _read_row(image: Ints, y: int, width: int, groups: Ints, out: Ints, start: int) -> None:
+    pixel, table, group, source = flat(image), flat(groups), flat(out), y * image.shape[1]
+    if len(groups):
+        for x in range(width):
+            group[start + x] = table[pixel[source + x] + 1]
+    else:
+        for x in range(width):
+            group[start + x] = pixel[source + x]
+
+
 @kernel
 def _find_pieces(
-    image: Ints, width: int, groups: Ints, rows: _Rows, runs: Runs, pieces: Ints, contacts: Ints
+    window: Window,
+    joins_lone: bool,
+    image: Ints,
+    width: int,
+    groups: Ints,
+    rows: _Rows,
+    runs: Runs,
+    pieces: Ints,
+    contacts: Ints,
 ) -> tuple[int, int, int]:
     """Split rows into runs of one group. Returns the numbers of runs, pieces and contacts."""
-    pixel, table, group, starts = flat(image), flat(groups), flat(rows.groups), flat(rows.starts)
+    group, starts = flat(rows.groups), flat(rows.starts)
     end, run_group, parent, contact = (
         flat(runs.ends),
         flat(runs.indices),
@@ -83,15 +103,15 @@ def _find_pieces(
     )
     pitch, words = rows.groups.shape[1], len(rows.starts) // 2
     fork, count, touching, forked = flat(rows.forks), 0, 0, 0
-    group[0] = group[pitch] = _BEFORE_ROW
+    group[0] = group[pitch] = group[2 * pitch] = _BEFORE_ROW
+    above, here, below = 1, 1 + pitch, 1 + 2 * pitch
+    _read_row(image, 0, width, groups, rows.groups, below)
     for y in range(len(image)):
-        here, above, source = (y & 1) * pitch + 1, (~y & 1) * pitch + 1, y * image.shape[1]
-        if len(groups):
-            for x in range(width):
-                group[here + x] = table[pixel[source + x] + 1]
-        else:
-            for x in range(width):
-                group[here + x] = pixel[source + x]
+        above, here, below = here, below, above
+        if y + 1 < len(image):
+            _read_row(image, y + 1, width, groups, rows.groups, below)
+            if y and joins_lone:
+                join_lone_pixels(window, y, width, rows.groups, above, here, below)
         runs.row_starts[y] = count
         run_above, unlike_before = int(runs.row_starts[max(0, y - 1)]) - 1, 0
         for word in range(words):
@@ -234,14 +254,16 @@ def block_regions(
     height, width = block.bottom - block.top, block.right - block.left
     most, words = height * width + 1, -(-width // WORD)
     rows = _Rows(
-        empty(room, (2, 1 + words * WORD), np.int32),
+        empty(room, (3, 2 + words * WORD), np.int32),
         np.empty(2 * words, np.int64),
         empty(room, (most, 2), np.int32),
     )
     ends, indices = empty(room, (most,), np.int32), empty(room, (most,), np.int32)
     pieces, contacts = empty(room, (most,), np.int32), empty(room, (2 * most, 2), np.int32)
     runs = Runs(ends, indices, np.empty(height + 1, np.int32))
-    count, piece_count, touching = _find_pieces(image, width, groups, rows, runs, pieces, contacts)
+    count, piece_count, touching = _find_pieces(
+        window, min_size > 1 and len(groups) > 0, image, width, groups, rows, runs, pieces, contacts
+    )
     runs, pieces = Runs(ends[:count], indices[:count], runs.row_starts), pieces[:count]
 
     moments = Moments(

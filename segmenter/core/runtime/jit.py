@@ -1,4 +1,4 @@
-"""The three ways that code here is compiled.
+"""The ways that code here is compiled.
 
 Kernels have no reference counting, so they can't allocate: callers pass in every array. That keeps
 counting out of inner loops, and shortens the first compile.
@@ -11,13 +11,13 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from segmenter.core.runtime.bounds import pointer_to
 from segmenter.core.runtime.cache import KernelCache, unique_name
 from segmenter.core.runtime.compiling import compiling, interruptibly
-from segmenter.core.runtime.linking import Linked
+from segmenter.core.runtime.linking import Linked, LinkingCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -70,6 +70,11 @@ def routine(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, Linked(function, forceinline=True, **_OPTIONS))
+
+
+def jitable(function: Function) -> Function:
+    """A brief function that stays Python's, and is compiled into any routine that calls it."""
+    return cast(Function, register_jitable(pipeline_class=LinkingCompiler)(function))
 
 
 def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:

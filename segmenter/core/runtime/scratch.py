@@ -8,11 +8,10 @@ import threading
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from segmenter.arrays import Bytes, Longs
-from segmenter.core.runtime.linking import LinkingCompiler
+from segmenter.core.runtime.jit import jitable
 
 _LINE = 64  # bytes
 _MOST_KEPT = 1 << 26
@@ -36,6 +35,7 @@ def new_scratch() -> Scratch:
     return room
 
 
+@jitable
 def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
     """As NumPy's, for Python and for routines."""
     items, count = room.memory.view(kind), 1
@@ -46,6 +46,3 @@ def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDAr
     if start + count > len(items):
         return np.empty(shape, kind)
     return items[start : start + count].reshape(shape)
-
-
-register_jitable(pipeline_class=LinkingCompiler)(empty)
