@@ -23,7 +23,7 @@ def _distance(window: Window, one: int, other: int) -> float:
 def join_lone_pixels(
     window: Window, y: int, width: int, groups: Ints, above: int, here: int, below: int
 ) -> None:
-    """Of row `y`, but for its ends. `groups` has it and the rows beside it at these flat indices."""
+    """Of row `y`, but for its ends. `groups` has it and the rows beside it at these indices."""
     group, pitch = flat(groups), window.values.shape[1]
     for left in range(1, width - 1, WORD):
         at, lone = here + left, -1 if width - 1 - left >= WORD else (1 << (width - 1 - left)) - 1
