@@ -13,23 +13,26 @@ import cv2
 import numpy as np
 import torch
 from PIL import Image
+from scipy import ndimage
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 import segmenter
 from segmenter import Selection
 from segmenter.arrays import Bools, Bytes, Floats, Ints
-from segmenter.core import unet
 from segmenter.core.regions import spans
-from segmenter.core.regions.windows import Window, positive_pixels, shares_in
+from segmenter.core.regions.windows import Window, shares_in
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.cues import CUES, GRID
+from segmenter.core.selection.edge import gained_pixels
 from segmenter.core.selection.scene import Request, Scene, scene_of
 from segmenter.core.selection.spread import WEIGHTS_FILE, spread
 from training.simulation import depth_in, regions_of, strokes_in
-from training.unet import Example, UNet, fit
+from training.unet import Example, Network, UNet, fit
 
-WIDTHS = (24, 24, 32, 48)
-STEPS = 4000
+WIDTHS = (32, 32, 64, 64, 96)
+STEPS = 16000
+HELD_OUT = 8  # one photograph in so many is left for choosing settings
 Task = tuple[Scene, list[Ints]]  # a picture, and the spans of the objects in it
 
 
@@ -40,12 +43,14 @@ def _task(rgb: Bytes, objects: list[Bools]) -> Task:
 
 
 def _objects_in(labels: Ints, random: np.random.Generator) -> Iterator[Bools]:
-    """Regions, or as often several that touch, since people outline an object's parts."""
+    """What stands clear of the frame; and some regions that touch, since people outline parts."""
     regions = regions_of(labels, smallest=0.005)
     rim = np.pad(np.zeros(np.array(labels.shape) - 2, bool), 1, constant_values=True)
     framed = np.bincount(labels[rim], minlength=labels.max() + 1) / rim.sum()
     odds = np.array([np.sqrt(area.mean()) / (0.05 + area[rim].mean()) for area in regions])
-    for _ in range(2 if regions else 0):
+    things, count = ndimage.label(framed[labels] < 0.04)
+    yield from (things == n for n in range(1, count + 1) if 0.004 < (things == n).mean() < 0.6)
+    for _ in range(1 if regions else 0):
         area = regions[random.choice(len(regions), p=odds / odds.sum())]
         for _ in range(random.choice([0, 2, 8])):
             touching = labels[cv2.dilate(area.view(np.uint8), None) > area]
@@ -82,17 +87,49 @@ def _drawn(photographs: list[Bytes], random: np.random.Generator) -> Task:
     return _task(picture.clip(0, 255).astype(np.uint8), [labels == 1])
 
 
+def _pasted(source: Task, behind: Bytes, random: np.random.Generator) -> Task:
+    """An object, turned and resized, before another photograph. Its outline is then exact."""
+    scene, objects = source
+    area = Selection(scene.shape, objects[random.integers(len(objects))]).mask()
+    size, centre = np.array(behind.shape[1::-1]), np.argwhere(area).mean(axis=0)[::-1]
+    zoom = min(1.3, np.sqrt(random.uniform(0.02, 0.2) * size.prod() / area.sum()))
+    move = cv2.getRotationMatrix2D(centre.tolist(), random.normal(0, 25), zoom)
+    move[:, 2] += size * random.uniform(0.3, 0.7, 2) - centre
+    front, share = (cv2.warpAffine(np.float32(p), move, size) for p in (scene.guide, area))
+    front += random.uniform(0, 0.7) * (behind.mean(axis=(0, 1)) - scene.guide[area].mean(axis=0))
+    picture = behind + cv2.GaussianBlur(share, (0, 0), 0.6)[:, :, None] * (front - behind)
+    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.2, 1))
+    return _task(picture.clip(0, 255).astype(np.uint8), [share > 0.5])
+
+
+def _fitting_photographs(folder: Path) -> list[Path]:
+    return [path for n, path in enumerate(sorted(folder.glob("*.jpg"))) if n % HELD_OUT]
+
+
 def tasks_in(shared: Path) -> list[Task]:
-    random, tasks = np.random.default_rng(0), []
-    for path in sorted((shared / "objects" / "coco" / "images").glob("*.jpg")):
+    random, rough, fine = np.random.default_rng(0), [], []
+    for path in _fitting_photographs(shared / "objects" / "coco" / "images"):
         mask = np.asarray(Image.open(path.parents[1] / "masks" / f"{path.stem}.png")) == 255
-        tasks.append(_task(np.asarray(Image.open(path).convert("RGB")), [mask]))
-    for path in sorted((shared / "bsds500" / "train").glob("*.jpg")):
+        rough.append(_task(np.asarray(Image.open(path).convert("RGB")), [mask]))
+    for path in _fitting_photographs(shared / "bsds500" / "train"):
         humans = np.load(path.with_suffix(".npz"))["humans"].astype(np.int32)
-        objects = [area for labels in humans[:4] for area in _objects_in(labels, random)]
-        tasks += 2 * [_task(np.asarray(Image.open(path)), objects)] if objects else []
-    photographs = [scene.guide for scene, _ in tasks]
-    return tasks + [_drawn(photographs, random) for _ in range(150)]
+        objects = [area for labels in humans for area in _objects_in(labels, random)]
+        fine += [_task(np.asarray(Image.open(path)), objects)] if objects else []
+    photographs = [scene.guide for scene, _ in rough + fine]
+    drawn = [_drawn(photographs, random) for _ in range(150)]
+    pasted = [
+        _pasted(task, photographs[random.integers(len(photographs))], random) for task in fine
+    ]
+    return rough + 4 * fine + drawn + pasted
+
+
+def _recoloured(scene: Scene, random: np.random.Generator) -> Scene:
+    """As another camera might show it. The segments would be much the same."""
+    gammas = np.exp(random.normal(0, 0.2) + random.normal(0, 0.1, 3))
+    curves = 255 * np.linspace(0, 1, 256)[:, None, None] ** gammas
+    saturation = random.uniform(0.5, 1.2)
+    mixed = cv2.transform(scene.guide, saturation * np.eye(3) + (1 - saturation) / 3)
+    return scene._replace(guide=cv2.LUT(mixed, np.rint(curves).astype(np.uint8)))
 
 
 def _next_mark(
@@ -117,9 +154,9 @@ def _next_mark(
     return Selection.of_path(truth.shape, points + np.array([left, top]), radius).spans, bool(kind)
 
 
-def _session(task: Task, network: unet.UNet, random: np.random.Generator) -> list[Example]:
+def _session(task: Task, network: Network, random: np.random.Generator) -> list[Example]:
     """Every look that the network takes while one object is selected."""
-    scene, objects = task
+    scene, objects = _recoloured(task[0], random), task[1]
     shape, examples = scene.shape, []
     truth = Selection(shape, objects[random.integers(len(objects))])
     chosen = Selection.empty(shape)
@@ -134,7 +171,7 @@ def _session(task: Task, network: unet.UNet, random: np.random.Generator) -> lis
         examples.append((cues, np.dstack([shares_in(s, shape[1], window, GRID) for s in sets])))
         return network(cues[None])[0]
 
-    for earlier in range(random.choice([2, 4, 7, 12])):
+    for earlier in range(random.choice([2, 4, 8, 14])):
         if is_box := earlier == 0 and random.random() < 0.15:
             box = Window.round(truth.spans, shape[1])
             slack = random.uniform(-0.02, 0.15, 4) * box.side * (-1, -1, 1, 1)
@@ -147,12 +184,12 @@ def _session(task: Task, network: unet.UNet, random: np.random.Generator) -> lis
         request = Request(
             mark, own, marks[removes], marks[not removes], removes, is_box, earlier, None
         )
-        chances, window = spread(scene, request, partial(look, request))
-        gained = spans.difference(
-            positive_pixels(chances - 0.5, window, shape[1]), request.other_marks
-        )
+        guess = spread(scene, request, partial(look, request))
+        gained = gained_pixels(scene, request, guess, ThreadPool(1))
+        gained = spans.difference(gained, request.other_marks)
         if not is_box:
-            marks[removes], gained = spans.union(marks[removes], mark), spans.union(gained, mark)
+            marks[removes] = spans.union(marks[removes], mark)
+            gained = spans.joined_to(spans.union(gained, mark), mark, shape[1])
         chosen = chosen - Selection(shape, gained) if removes else chosen | Selection(shape, gained)
         if (chosen & truth).area > 0.93 * (chosen | truth).area:
             break
@@ -169,14 +206,23 @@ def _loss(logits: Tensor, wanted: Tensor) -> Tensor:
     return (entropy.sum((1, 2)) / (size + 300) + 1 - overlap).mean()
 
 
-def train(tasks: list[Task], network: UNet, steps: int = STEPS, rate: float = 0.02) -> None:
+def train(tasks: list[Task], network: UNet, steps: int = STEPS, rate: float = 0.013) -> None:
     random = np.random.default_rng(steps)
 
-    def examples_from(current: unet.UNet) -> Iterator[Example]:
+    def examples_from(current: Network) -> Iterator[Example]:
         while True:
             yield from _session(tasks[random.integers(len(tasks))], current, random)
 
-    fit(network, examples_from, _loss, WEIGHTS_FILE, steps=steps, uses=4, rate=rate)
+    fit(
+        network,
+        examples_from,
+        _loss,
+        WEIGHTS_FILE,
+        steps=steps,
+        uses=6,
+        rate=rate,
+        precision=torch.bfloat16,
+    )
 
 
 if __name__ == "__main__":

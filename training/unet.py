@@ -104,7 +104,9 @@ def fit(
         loss = loss_of(answers.float(), wanted)
         network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        if not nn.utils.clip_grad_norm_(network.parameters(), 1).isfinite():
+            print(f"step {step + 1}: left out, because its gradient is not finite", flush=True)
+            continue
         pace = rate * min((step + 1) / 30, 1.02 - step / steps)
         others.param_groups[0]["lr"] = pace / 4
         others.step()

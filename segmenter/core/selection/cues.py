@@ -1,7 +1,7 @@
 """What the network that spreads a mark is told about each cell of a window.
 
-No cue is a colour as such: all compare a cell with what was marked, so that a few hundred
-photographs are enough to fit on.
+No cue is a colour as such: they compare a cell with what was marked, or with the rest of the
+window, so that a few hundred photographs are enough to fit on.
 """
 
 import math
@@ -18,7 +18,7 @@ from segmenter.core.selection.scene import Request, Scene
 
 SIDE = 64  # cells
 GRID = SIDE, SIDE
-CUES = 40
+CUES = 44
 _PROTOTYPES = 32  # typical appearances in a window
 _MARK, _OWN_MARKS, _OTHER_MARKS, _OWN, _FRAME = range(5)  # where distances are measured from
 
@@ -72,6 +72,9 @@ def cues_in(scene: Scene, request: Request, window: Window, guess: Ints | None) 
         np.tanh(2 - 2 * lengths[_MARK] / gap),
         *(np.full(GRID, value, np.float32) for value in constants),
         np.full(GRID, math.log(min(request.earlier, 12) + 1) - 1, np.float32),
+        *colours[1:] / 2,
+        np.log(np.abs(planes[3:]).sum(axis=0) + 0.05) / 1.5,  # what is in focus has fine detail
+        np.full(GRID, math.log(min(window.side / SIDE, 4)), np.float32),
     ]
     return np.ascontiguousarray(np.array(cues, np.float32).transpose(1, 2, 0))
 
