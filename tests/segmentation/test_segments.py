@@ -139,3 +139,14 @@ def test_views_show_the_segments_and_the_modes(samples):
     modes = reference.to_rgb(segmenter.find_modes(picture, 8, 16)[:, :, 2:].astype(float))
     assert np.abs(render(result, "filtered").astype(int) - modes).max() <= 1
     assert result._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_lone_pixel_joins_the_neighbour_closest_in_colour_and_never_a_hole():
+    rgba = np.full((20, 150, 4), 255, np.uint8)
+    rgba[:10, :, :3] = 20
+    rgba[10, [5, 64, 65 + 64], :3] = [[70], [200], [70]]
+    rgba[9, 129, 3] = 0
+    labels = segmenter.segment(rgba, 4, 8, 2, smoothing=0).labels
+    dark, light = labels[0, 0], labels[-1, 0]
+    assert labels[10, [5, 64, 129]].tolist() == [dark, light, light]
+    assert labels[9, 129] == 0

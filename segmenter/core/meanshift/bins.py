@@ -196,7 +196,7 @@ def bin_pixels(
     bins: Bins,
 ) -> int:
     """Of some rows of a window, which lies at `corner`. Returns the number of bins."""
-    width, size, count, slot = bins.of_pixel.shape[1], row_size(window), 0, flat(bins.pixel_slots)
+    width, count, slot = bins.of_pixel.shape[1], 0, flat(bins.pixel_slots)
     for dy in range(rows):
         fill_keys(window, top + dy, axes, bins.pixel_keys, dy)
     has_slots = fill_slots(bins.pixel_keys[:rows], bins.pixel_slots) & holds_bytes(window.values)
@@ -204,12 +204,21 @@ def bin_pixels(
         slot[at] = slot[at] if flat(alpha)[top * width + at] else NO_SLOT
     for number, left in enumerate(range(0, width, side)):
         cell = Box(top, top + rows, left, min(left + side, width))
-        count = (
-            _bin_by_slots(bins, cell, count)
-            if has_slots
-            else _bin_by_keys(window, bins, cell, count)
-        )
+        if has_slots:
+            count = _bin_by_slots(bins, cell, count)
+        else:
+            count = _bin_by_keys(window, bins, cell, count)
         flat(bins.starts)[number + 1] = count
+    _average(window, top, rows, side, corner, bins, count)
+    return count
+
+
+@inline
+def _average(
+    window: Window, top: int, rows: int, side: int, corner: Box, bins: Bins, count: int
+) -> None:
+    """Work out the bins' keys, weights and means, and free their slots for the next row."""
+    width, size, slot = bins.of_pixel.shape[1], row_size(window), flat(bins.pixel_slots)
     step = max(1, int(math.sqrt(rows * side) / _SAMPLES_A_SIDE))
     prior = np.float32(step > 1)  # a bin that no sample falls in is known by its first pixel
     for i in range(count):
@@ -223,15 +232,11 @@ def bin_pixels(
             store_quad(bins.offsets, i * size + j, 0)
     across = side if step > 1 else width
     for left in range(0, width, across):
-        _add_samples(
-            window, Box(top, top + rows, left, min(left + across, width)), corner, bins, step
-        )
+        cells = Box(top, top + rows, left, min(left + across, width))
+        _add_samples(window, cells, corner, bins, step)
     for i in range(count):
         share = np.float32(step) / flat(bins.places)[i * PLACE_SIZE + WEIGHT]
         for j in range(0, size, 4):
-            mean = (
-                load_quad(bins.features, i * size + j)
-                + load_quad(bins.offsets, i * size + j) * share
-            )
-            store_quad(bins.features, i * size + j, as_features(window, mean))
-    return count
+            at = i * size + j
+            mean = load_quad(bins.features, at) + load_quad(bins.offsets, at) * share
+            store_quad(bins.features, at, as_features(window, mean))

@@ -91,9 +91,8 @@ def _climber(is_gaussian: bool, fixed_features: int) -> Callable[..., None]:
             d_x, d_y = x - load(sources, at + XS * WIDTH), y - load(sources, at + YS * WIDTH)
             apart, unlike = d_x * d_x + d_y * d_y, splat(0)
             for i in range(features):
-                offsets[i] = feature[point * row_size + i] - load(
-                    sources, at + (FEATURES + i) * WIDTH
-                )
+                theirs = load(sources, at + (FEATURES + i) * WIDTH)
+                offsets[i] = feature[point * row_size + i] - theirs
                 unlike += offsets[i] * offsets[i]
             weight = load(sources, at + MASSES * WIDTH)
             if is_gaussian:

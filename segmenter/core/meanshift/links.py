@@ -10,7 +10,16 @@ from segmenter.core.meanshift.points import ON_PLATEAU, on_plateau
 from segmenter.core.meanshift.summary import Summary
 from segmenter.core.runtime.bitmasks import chosen
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
-from segmenter.core.runtime.lanes import WIDTH, counting, load, splat, store, store_whole, where
+from segmenter.core.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    counting,
+    load,
+    splat,
+    store,
+    store_whole,
+    where,
+)
 from segmenter.core.runtime.quads import gathered
 
 RANKS, CERTAIN, SAME_BIN = 8, 0, 1  # certain: of one mode or one plateau
@@ -45,17 +54,25 @@ def _pair_along(
 
 
 @inline
+def _distances(lanes: Floats, features: Floats, row: int) -> Lanes:
+    """Squared, from the points in `lanes` to one row of features."""
+    squares, size, i = splat(0), features.shape[1], 0
+    while True:
+        for j in range(4):
+            apart = load(lanes, (i + j) * WIDTH) - flat(features)[row * size + i + j]
+            squares += apart * apart
+        i += 4
+        if i == size:
+            return squares
+
+
+@inline
 def _pair_closest(
     firsts: Ints, modes: Modes, lanes: Floats, closest: Ints, pairs: Ints, count: int
 ) -> int:
     """Pair each point with the closest of those before it in its cell, a vector at a time."""
-    first, mode_of, pair, size = (
-        flat(firsts),
-        flat(modes.of_point),
-        flat(pairs),
-        modes.features.shape[1],
-    )
-    points, cell = len(modes.of_point), 0
+    first, mode_of, pair = flat(firsts), flat(modes.of_point), flat(pairs)
+    points, size, cell = len(modes.of_point), modes.features.shape[1], 0
     for start in range(0, points, WIDTH):
         stop = min(points, start + WIDTH)
         for i in range(WIDTH):
@@ -67,17 +84,9 @@ def _pair_closest(
         least, nearest, own = splat(_FARTHEST**2), splat(-1), counting(start)
         while True:
             in_cell = own < first[cell + 1]
-            for other in range(
-                first[cell], min(first[cell + 1] - 1, first[cell] + _CANDIDATES, stop - 1)
-            ):
-                distance, row, i = splat(0), mode_of[other] * size, 0
-                while True:
-                    for j in range(4):
-                        apart = load(lanes, (i + j) * WIDTH) - flat(modes.features)[row + i + j]
-                        distance += apart * apart
-                    i += 4
-                    if i == size:
-                        break
+            last = min(first[cell + 1] - 1, first[cell] + _CANDIDATES, stop - 1)
+            for other in range(first[cell], last):
+                distance = _distances(lanes, modes.features, mode_of[other])
                 is_closer = in_cell & (splat(other) < own) & (distance < least)
                 least, nearest = where(is_closer, distance, least), where(is_closer, other, nearest)
             if first[cell + 1] >= stop:
@@ -111,10 +120,8 @@ def neighbouring_pairs(summary: Summary, modes: Modes, cell: int) -> Ints:
     height, width = summary.owners.shape
     most = height * (width // cell + 1) + width * (height // cell + 1)
     pairs = np.empty((most + len(modes.of_point) + 1, 2), np.int32)
-    lanes, closest = (
-        np.empty((modes.features.shape[1], WIDTH), np.float32),
-        np.empty(WIDTH, np.int32),
-    )
+    lanes = np.empty((modes.features.shape[1], WIDTH), np.float32)
+    closest = np.empty(WIDTH, np.int32)
     return pairs[: _pair_neighbours(summary, modes, cell, lanes, closest, pairs)]
 
 
@@ -165,6 +172,5 @@ def _rank_pairs(members: Members, pairs: Ints, batch: Ints, relations: Floats, l
 @routine
 def rank_pairs(members: Members, pairs: Ints, links: Ints) -> int:
     """Link the groups of each pair of points whose modes are alike. Returns how many."""
-    return _rank_pairs(
-        members, pairs, np.zeros((3, _BATCH), np.int32), np.zeros(_BATCH, np.float32), links
-    )
+    batch, relations = np.zeros((3, _BATCH), np.int32), np.zeros(_BATCH, np.float32)
+    return _rank_pairs(members, pairs, batch, relations, links)

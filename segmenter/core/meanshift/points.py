@@ -62,15 +62,11 @@ def _mark_plateau(points: Points, start: int, stop: int, spare: int) -> None:
         origin, mass = load_quad(features, start * size + column), np.float32(0)
         sums = squares = quad(0, 0, 0, 0)
         for i in range(start, stop):
-            offset, weight = (
-                load_quad(features, i * size + column) - origin,
-                place[i * PLACE_SIZE + WEIGHT],
-            )
-            mass, sums, squares = (
-                mass + weight,
-                sums + offset * weight,
-                squares + offset * weight * offset,
-            )
+            offset = load_quad(features, i * size + column) - origin
+            weight = place[i * PLACE_SIZE + WEIGHT]
+            mass += weight
+            sums += offset * weight
+            squares += offset * weight * offset
         mean = sums * (1 / mass)
         variances += squares * (1 / mass) - mean * mean
         store_quad(features, spare * size + column, origin + mean)

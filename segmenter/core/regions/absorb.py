@@ -120,7 +120,7 @@ def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Round
 def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) -> tuple[int, int]:
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
-    count, contacts = len(numbers), len(regions.contacts)
+    count, contacts = len(numbers), len(regions.contacts) if min_size > 1 else 0
     while contacts:
         _choose_closest(regions, count, contacts, scratch)
         for i in range(count):
