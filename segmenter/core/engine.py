@@ -172,11 +172,15 @@ def group_regions(
     pool: ThreadPool,
 ) -> list[BlockRegions]:
     """From each block's owners and its `final_groups`."""
+    # The shortcut would cost measured pictures a hundredth in the error of their means.
+    joins_lone = pixels.scale.is_colour and plan.min_size > 1
 
     def find_regions(i: int, block: Box) -> BlockRegions:
         room = new_scratch()
         window = pixels.window(block, room)
-        return block_regions(window, owners[i], groups[i], block, plan.layout, plan.min_size, room)
+        return block_regions(
+            window, owners[i], groups[i], block, plan.layout, plan.min_size, joins_lone, room
+        )
 
     return _each(plan.layout.blocks(area), find_regions, pool)
 
@@ -194,7 +198,9 @@ def smoothed_regions(
         room = new_scratch()
         window = pixels.window(block, room)
         image = smoothed_block(window, rough, models, block, smoothing, room)
-        found = block_regions(window, image, AS_THEY_ARE, block, plan.layout, plan.min_size, room)
+        found = block_regions(
+            window, image, AS_THEY_ARE, block, plan.layout, plan.min_size, False, room
+        )
         groups = found.seam.regions.open_groups
         groups[groups >= 0] = rough.segments[groups[groups >= 0]]  # as other areas know them
         return found

@@ -248,6 +248,7 @@ def block_regions(
     block: Box,
     layout: Layout,
     min_size: int,
+    joins_lone: bool,
     room: Scratch,
 ) -> BlockRegions:
     """`groups[value + 1]` is the group of a value of the image, or -1. Rows may be padded."""
@@ -262,7 +263,7 @@ def block_regions(
     pieces, contacts = empty(room, (most,), np.int32), empty(room, (2 * most, 2), np.int32)
     runs = Runs(ends, indices, np.empty(height + 1, np.int32))
     count, piece_count, touching = _find_pieces(
-        window, min_size > 1 and len(groups) > 0, image, width, groups, rows, runs, pieces, contacts
+        window, joins_lone, image, width, groups, rows, runs, pieces, contacts
     )
     runs, pieces = Runs(ends[:count], indices[:count], runs.row_starts), pieces[:count]
 
