@@ -1,7 +1,8 @@
 """Fit the network that spreads a mark: python -m training.fit_strokes SHARED_FOLDER
 
-A simulated user selects objects of objects/coco, regions of bsds500/train and drawn shapes, each
-time correcting what the network got wrong. It takes about ten minutes on one core.
+A simulated user selects objects of objects/coco, regions of bsds500/train, and pasted and drawn
+shapes, each time correcting what the network got wrong. It takes about half an hour on one core
+that has instructions for bfloat16.
 """
 
 import sys
@@ -31,7 +32,7 @@ from training.simulation import depth_in, regions_of, strokes_in
 from training.unet import Example, Network, UNet, fit
 
 WIDTHS = (32, 32, 64, 64, 96)
-STEPS = 16000
+STEPS = 14000
 HELD_OUT = 8  # one photograph in so many is left for choosing settings
 Task = tuple[Scene, list[Ints]]  # a picture, and the spans of the objects in it
 

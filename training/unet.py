@@ -104,9 +104,7 @@ def fit(
         loss = loss_of(answers.float(), wanted)
         network.zero_grad()
         loss.backward()
-        if not nn.utils.clip_grad_norm_(network.parameters(), 1).isfinite():
-            print(f"step {step + 1}: left out, because its gradient is not finite", flush=True)
-            continue
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
         pace = rate * min((step + 1) / 30, 1.02 - step / steps)
         others.param_groups[0]["lr"] = pace / 4
         others.step()

@@ -6,7 +6,11 @@ from scipy import ndimage
 
 import segmenter
 from segmenter import Box, SegmenterError, Selection, Stroke, fill_strokes, select_object
+from segmenter.core.regions.windows import Window
+from segmenter.core.selection.cues import cues_in
+from segmenter.core.selection.scene import Request
 from segmenter.editing import strokes as filling
+from segmenter.editing.corrections import scene_for
 
 Y, X = np.mgrid[:200, :300]
 RADIUS = np.hypot(X - 150, Y - 100)
@@ -151,6 +155,15 @@ def test_a_click_on_a_plain_spot_beside_the_selection_leaves_no_seam():
     spot = np.hypot(X - 158, Y - 100)
     picture = drawn((spot < 13, (40, 25, 20)), (spot < 7, (0, 0, 0)), (X < 150, (200, 170, 150)))
     assert select_object(picture, [(60, 100), (158, 100)]).mask()[100, :163].all()
+
+
+def test_the_cues_are_numbers_when_a_guess_fills_the_window(coffee):
+    """Shares of a cell can round to just over 1, which leaves the rest a negative weight."""
+    scene = scene_for(coffee)
+    dot = Stroke((50, 50)).pixels(scene.shape).spans
+    request = Request(dot, dot[:0], dot[:0], dot[:0], False, False, 0, None)
+    for width in range(130, 160):
+        assert np.isfinite(cues_in(scene, request, Window(0, 0, width, 158), scene.visible)).all()
 
 
 def longest_straight_edge(mask):

@@ -27,7 +27,7 @@ def cues_in(scene: Scene, request: Request, window: Window, guess: Ints | None) 
     """(SIDE, SIDE, CUES). `guess` is the mark's side as an earlier look at it found it."""
 
     def shares(pixels: Ints) -> Floats:
-        return shares_in(pixels, scene.shape[1], window, GRID)
+        return shares_in(pixels, scene.shape[1], window, GRID).clip(max=1)  # against rounding
 
     regions = scene.regions_in(window, GRID)
     shown = (regions[0] > 0).repeat(2, axis=0).repeat(2, axis=1)
