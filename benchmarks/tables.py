@@ -25,6 +25,7 @@ def run(shared: Path) -> None:
     slanted()
     noise()
     choosing()
+    growth()
     memory()
 
 
@@ -80,11 +81,23 @@ def choosing() -> None:
         report(what, whole / single, f"{whole:.3f} s against {single:.3f} s", at_most=5)
 
 
+def growth() -> None:
+    """Blobs that overlap are the slowest, since the climbs between them are long."""
+    points, _ = make_blobs(2_800_000, 3, centers=5, cluster_std=2.5, random_state=1)
+    small, large = (
+        seconds(lambda: MeanShift("auto").fit(points[:rows]), 1)  # noqa: B023
+        for rows in (280_000, 2_800_000)
+    )
+    detail = f"{large:.1f} s against {small:.1f} s"
+    report("overlapping blobs: 2,800,000 rows ÷ 280,000", large / small, detail, at_most=10)
+
+
 def memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "in.csv")
         start_up = _peak(path, 500, 2, 6)
-        for rows, columns, decimals in (1_100_000, 3, 6), (2_500_000, 2, 3), (300_000, 20, 2):
+        shapes = (1_100_000, 3, 6), (300_000, 20, 2), (7_500_000, 2, 0), (750_000, 20, 0)
+        for rows, columns, decimals in shapes:
             beyond = _peak(path, rows, columns, decimals) - start_up
             size = path.stat().st_size
             what = f"{rows:,} × {columns}: memory beyond start-up ÷ the file"
@@ -99,6 +112,7 @@ def _scores(points: Any, classes: Any) -> list[float]:
 def _peak(path: Path, rows: int, columns: int, decimals: int) -> int:
     """The command's largest resident size on a table of blobs, sampled every few milliseconds."""
     points, _ = make_blobs(rows, columns, centers=5, random_state=1)
+    points = points if decimals else (points / 3 + 5).clip(0, 9).astype(int)  # single digits
     pl.from_numpy(points).write_csv(path, float_precision=decimals)
     command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q", "--force"]
     process, peak = psutil.Popen([sys.executable, *command]), 0

@@ -16,6 +16,7 @@ from segmenter.core.runtime.threads import ThreadPool
 
 _SAMPLED = 20_000  # rows
 _IN_A_CLUSTER = 50  # sampled rows, which are enough to place it
+_FARTHEST_PULL = 4  # bandwidths, so that an outlier doesn't carry its group off
 _MOST_AXES = 32  # of a NumPy array
 _BLOCK_VALUES = 1 << 17
 
@@ -68,8 +69,9 @@ def _groups(
         owners[rows] = closest = nearest(tree, places, part)[0]
         counted = 1.0 if weights is None else weights[rows]
         np.add.at(masses, closest, counted)
-        for pull, offsets in zip(pulls.T, (places - sample[closest]).T, strict=True):
-            np.add.at(pull, closest, offsets * counted)
+        offsets = (places - sample[closest]).clip(-_FARTHEST_PULL, _FARTHEST_PULL)
+        for pull, along in zip(pulls.T, offsets.T, strict=True):
+            np.add.at(pull, closest, along * counted)
     masses[masses == 0] = masses[masses > 0].min()  # its twin, to rounding, took all its rows
     return StandIns(sample + pulls / masses[:, None], masses, owners, tree)
 

@@ -137,6 +137,7 @@ def test_a_long_table_is_labelled_through_a_sample_as_if_every_row_climbed(monke
     random = np.random.default_rng(0)
     classes = random.choice(3, 4500, p=[0.5, 0.3, 0.2])
     points = random.normal(np.array([[0, 0], [5, 0], [0, 5]])[classes])
+    points[-1] = 1e9, 0
     weights = random.integers(1, 4, len(points))
     monkeypatch.setattr(stand_ins, "_SAMPLED", 1500)
     model = MeanShift(0.7, kernel="gaussian", min_cluster_size=500)

@@ -43,4 +43,5 @@ def pool_points(points: Doubles, pitches: Doubles | None = None) -> tuple[Double
     table = np.zeros(2 << len(points).bit_length(), np.int32)
     pitches = np.zeros(len(points)) if pitches is None else pitches
     count = _pool(points, pitches, pooled, pooled.view(np.int64), table, owners)
-    return pooled[:count].copy(), owners  # a view would keep the whole array alive
+    is_mostly_unused = 2 * count < len(points)  # a view would keep the whole array alive
+    return pooled[:count].copy() if is_mostly_unused else pooled[:count], owners
