@@ -23,6 +23,7 @@ from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
 _CLIMBING_VALUES = 1 << 19  # coordinates at once, which bounds the memory
+_FEWEST_CLIMBERS = 4096  # at once; fewer leave threads idle
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 
 
@@ -206,7 +207,8 @@ def _group(
 
 def _climb_own_points(density: Density, pool: ThreadPool) -> Ascent:
     """Climb in the tree's order, in which neighbours find their windows still in the cache."""
-    order, most = density.tree.order, _CLIMBING_VALUES // density.points.shape[1] + 1
+    order = density.tree.order
+    most = max(_CLIMBING_VALUES // density.points.shape[1], _FEWEST_CLIMBERS)
     owners, ends, steps = np.empty_like(order), [], 0
     densities: list[Doubles] = []
     for start in range(0, len(order), most):
