@@ -77,11 +77,8 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     except InputError as error:
         raise InputError(f"{flags.table}: {error}") from error
 
-    every_name = table.names
-    names, sizes = (
-        [every_name[column] for column in points.columns],
-        np.zeros(len(found.centres), int),
-    )
+    names = [table.names[column] for column in points.columns]
+    sizes = np.zeros(len(found.centres), np.int64)
     np.add.at(sizes, found.labels, 1)  # `bincount` would make a copy of eight bytes a row
     gaps = list(summary.gap_lines(table, points))
     lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(found, choices)]
@@ -91,7 +88,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
 
         classes = pl.concat(frame.to_series(truth) for _, frame in table.blocks())
         classes = classes.filter(points.is_complete).fill_null("")
-        lines += ["", f"Contingency table of the clusters against {every_name[truth]}:"]
+        lines += ["", f"Contingency table of the clusters against {table.names[truth]}:"]
         lines += summary.agreement_lines(compare(found.labels, classes), sizes)
 
     files: dict[Path, Iterable[bytes]] = {}

@@ -49,7 +49,8 @@ class Table:
         self.wrapped = 0  # cells of several lines; between two ditto marks, they hide rows
         given = [name.strip() for name in header] or [""] * max([1, *map(len, head[first:])])
         are_filled = self._keep(self._split(text, len(given)), progress)
-        width = np.flatnonzero(are_filled | (np.array(given) != ""))[-1] + 1  # 1,2, has two cells
+        # A separator at the end of every row makes no column.
+        width = np.flatnonzero(are_filled | (np.array(given) != ""))[-1] + 1
         self.header = header[:width]
         self.names = [name or f"column_{n}" for n, name in enumerate(given[:width], 1)]
 

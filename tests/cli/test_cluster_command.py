@@ -220,6 +220,14 @@ def test_blocks_leave_no_seam(run, monkeypatch):
     assert rows()[1:] == [[*row, "0" if row[1] else ""] for row in given[1:]]
 
 
+def test_a_mistyped_number_outside_the_sample_stops_the_run(run, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK", 1)
+    lines = [f"{n},1.5\n" for n in range(9000)]
+    assert "(row numbers): n" in run("n,x\n" + "".join(lines)).stdout
+    lines[400] = "400,1.5.\n"
+    assert "row 402, column 2 (x)" in run("n,x\n" + "".join(lines)).stderr
+
+
 @pytest.mark.parametrize("plot", ["png", "svg", "pdf", "jpg", "webp"])
 def test_only_its_own_files_are_replaced_without_force(run, plot):
     content = CLEAN.translate(GERMAN).encode("utf-16")

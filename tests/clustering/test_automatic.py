@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score  # noqa: E402
 
 from segmenter import MeanShift, estimate_bandwidth  # noqa: E402
 from segmenter.clustering import stand_ins  # noqa: E402
+from segmenter.core.points import sources  # noqa: E402
 
 kernels = pytest.mark.parametrize("kernel", ["flat", "gaussian"])
 
@@ -147,4 +148,14 @@ def test_a_long_table_is_labelled_through_a_sample_as_if_every_row_climbed(monke
     assert np.mean(quick.labels_ == exact.labels_) > 0.99 and quick.labels_.dtype == np.int64
     assert np.allclose(quick.cluster_centers_, exact.cluster_centers_, atol=0.01)
     assert np.allclose(quick.shifted_points_, quick.cluster_centers_[quick.labels_], atol=0.1)
+    assert np.array_equal(quick.predict(points), quick.labels_)
+
+
+@kernels
+def test_coarser_pooling_of_many_points_keeps_their_clusters(monkeypatch, kernel):
+    points, _ = make_blobs(6000, centers=5 * np.eye(3), random_state=0)
+    monkeypatch.setattr(sources, "_CROWDED", 0)
+    bandwidth = 2 if kernel == "flat" else 0.9
+    quick, exact = (MeanShift(bandwidth, kernel=kernel, exact=e).fit(points) for e in (False, True))
+    assert adjusted_rand_score(quick.labels_, exact.labels_) > 0.99
     assert np.array_equal(quick.predict(points), quick.labels_)
