@@ -18,7 +18,7 @@ from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
 from segmenter.tables import summary, writing
 from segmenter.tables.columns import Points, find_column, select_points
-from segmenter.tables.ownership import is_own_table
+from segmenter.tables.ownership import is_own_table, note_as_own
 from segmenter.tables.table import read_table
 from segmenter.writing.formats import suffix_of
 from segmenter.writing.guard import guard_outputs
@@ -56,13 +56,16 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     _check(flags)
     reading, choosing, fitting, drawing = pool.stages(5, 5, 80, 10)
     progress = reading.progress
+    table = read_table(flags.table, progress, flags.encoding, flags.separator, flags.header_row)
     guard_outputs(
         [flags.output, flags.centers, flags.shifted, flags.plot],
         [flags.table],
         force=flags.force,
-        also_own=lambda path: path != flags.plot and is_own_table(path, flags.encoding, progress),
+        also_own=lambda path: (
+            path != flags.plot
+            and is_own_table(path, table, progress, has_all_columns=path == flags.output)
+        ),
     )
-    table = read_table(flags.table, progress, flags.encoding, flags.separator, flags.header_row)
     truth = None if flags.truth is None else find_column(table, flags.truth)
     points = select_points(
         table, use=flags.use, ignore=flags.ignore, truth=truth, mark=flags.decimal
@@ -109,6 +112,8 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
             draft = drafts.enter_context(replacing(path))
             draft.writelines(blocks)
             draft.flush()
+    for path in files.keys() - {flags.plot}:
+        note_as_own(path)
     return Report(lines, gaps)
 
 

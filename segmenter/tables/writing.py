@@ -38,7 +38,7 @@ def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -
         for rows, frame in table.blocks()
     )
     return _encoded(
-        path, table, [*_output_names(table, range(len(table.names))), LABEL_COLUMN], frames
+        path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], frames
     )
 
 
@@ -46,7 +46,7 @@ def centres(
     path: Path, table: Table, points: Points, found: Doubles, sizes: Longs
 ) -> Iterator[bytes]:
     frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), SIZE_COLUMN: sizes})
-    names = [*frame.columns, *_output_names(table, points.columns)]
+    names = [*frame.columns, *output_names(table, points.columns)]
     return _encoded(
         path, table, names, [frame.hstack(pl.from_numpy(found, orient="row"))], points.mark
     )
@@ -68,7 +68,7 @@ def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) ->
             )
 
     return _encoded(
-        path, table, [*_output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
+        path, table, [*output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
     )
 
 
@@ -76,12 +76,12 @@ def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _output_separator(path: Path, table: Table) -> str:
+def output_separator(path: Path, table: Table) -> str:
     """Semicolons stay: the spreadsheet that wrote them would split commas in the wrong places."""
     return "\t" if table_suffix(path) == ".tsv" else ";" if table.separator == ";" else ","
 
 
-def _output_names(table: Table, columns: Iterable[int]) -> list[str]:
+def output_names(table: Table, columns: Iterable[int]) -> list[str]:
     given, taken, names = table.header or table.names, set(table.names), []
     for column in columns:
         name = given[column]
@@ -107,7 +107,7 @@ def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 def _encoded(
     path: Path, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame], mark: str = "."
 ) -> Iterator[bytes]:
-    separator = _output_separator(path, table)
+    separator = output_separator(path, table)
 
     def written(frame: pl.DataFrame) -> str:
         # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.

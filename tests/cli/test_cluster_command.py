@@ -2,6 +2,7 @@ import csv
 import gzip
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ import segmenter
 from segmenter.cli import main
 from segmenter.clustering import stand_ins
 from segmenter.progress import Progress
-from segmenter.tables import table
+from segmenter.tables import ownership, table
 from segmenter.tables.columns import select_points
 
 pytest.importorskip("sklearn")
@@ -31,8 +32,10 @@ GERMAN = str.maketrans(",.", ";,")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    notes = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr(ownership, "user_cache_path", lambda *_, **__: notes)
 
     def run(content, *flags, name="in.csv", out="out.csv"):
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -234,6 +237,8 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
     names = ["out.csv", "centres.csv.gz", "shifted.tsv", f"plot.{plot}"]
     flags = ["--centers", names[1], "--shifted", names[2], "--plot", names[3]]
     assert [run(content, *flags).exit_code for _ in range(2)] == [0, 0]
+    shutil.rmtree(ownership.user_cache_path())
+    assert run(content, *flags).exit_code == 0
     for path in map(Path, names):
         ours = path.read_bytes()
         path.write_text(CLEAN)
@@ -246,6 +251,8 @@ def test_only_its_own_files_are_replaced_without_force(run, plot):
 @pytest.mark.parametrize(
     "theirs",
     [
+        "gene,score,cluster\na,1,0\nb,2,0\nc,3,1\n",
+        "x,y,cluster\n1,2,0\n",
         "gene,cluster,score\na,0,1\nb,0,2\nc,1,3\n",
         "name,x,y,cluster,verdict\na,1,2,0,keep\n",
         "name,x,y,cluster\na,1,2,1\nb,1,2,2\n",
@@ -260,9 +267,10 @@ def test_a_table_with_somebody_elses_clusters_is_kept(run, theirs):
     assert "--force" in run(CLEAN).stderr and Path("out.csv").read_text() == theirs
 
 
-def test_the_clusters_of_another_table_are_replaced(run):
-    contents = CLEAN, BARE, CLEAN.translate(GERMAN), CLEAN
-    assert [run(content).exit_code for content in contents] == [0, 0, 0, 0]
+def test_the_clusters_of_another_table_are_replaced_until_they_are_edited(run):
+    assert [run(content).exit_code for content in (CLEAN, BARE, CLEAN)] == [0, 0, 0]
+    Path("out.csv").write_text(edited := Path("out.csv").read_text().replace("a,1.5", "A,1.5"))
+    assert "--force" in run(BARE).stderr and Path("out.csv").read_text() == edited
 
 
 @pytest.mark.parametrize("content", [CLEAN, BARE, ",x,cluster\n0,1,5\n1,,5\n2,9,7\n"])
