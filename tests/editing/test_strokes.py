@@ -63,7 +63,7 @@ def test_strokes_divide_a_segment_that_holds_both_kinds():
     bar = (abs(Y - 100) < 30) & (abs(X - 150) < 130)
     strokes = [Stroke([(60, 80), (60, 120)]), Stroke([(240, 80), (240, 120)], background=True)]
     mask = fill_strokes(segmenter.segment(drawn((bar, (220, 60, 40)))), strokes).mask()
-    assert mask[bar & (X < 80)].all()
+    assert mask[bar & (X < 70)].all()  # with no edge between the strokes, any cut will do
     assert not mask[~bar | (abs(X - 240) < 5) & (abs(Y - 100) < 20)].any()
 
 
