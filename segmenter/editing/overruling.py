@@ -10,6 +10,7 @@ from segmenter.editing.selection import Selection
 
 _SOFT_EDGE = 2  # px from the outline, in which any matte differs from the selection
 _NOTICEABLE = 32  # of 255
+_AIM = 1 / 8  # of the reach, by which a stroke may miss its patch
 _HALO = 3  # px round a patch, in which it fades out
 
 
@@ -30,6 +31,6 @@ def overruled(opacity: Bytes, selection: Selection, stroke: Stroke, reach: float
     def departing(least: int) -> Selection:
         return Selection(shape, window.placed(np.greater(departure, least), shape)) & apart
 
-    seeds = departing(_NOTICEABLE) & under
+    seeds = departing(_NOTICEABLE) & under.grown(_AIM * reach)
     patch = spans.joined_to(departing(_NOTICEABLE // 2).spans, seeds.spans, shape[1])
     return Selection(shape, patch).grown(_HALO) - other

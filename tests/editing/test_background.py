@@ -282,3 +282,9 @@ def test_a_spot_of_the_backgrounds_colour_well_inside_the_object_stays_solid():
     face, eye = np.hypot(x - 100, y - 100) < 70, np.hypot((x - 50) / 4, (y - 100) / 2) < 1
     picture = np.where((face & ~eye)[:, :, None], (200, 140, 110), (235, 235, 230)).astype(np.uint8)
     assert (remove_background(picture, face)[eye, 3] == 255).all()
+
+
+def test_a_fold_that_runs_in_from_near_the_outline_stays_solid():
+    fold = (abs(Y - 100) < 2) & (X > 94) & (X < 106)
+    picture = np.where((DISC & ~fold)[:, :, None], (240, 120, 60), (110, 10, 20)).astype(np.uint8)
+    assert (remove_background(picture, DISC)[fold, 3] == 255).all()

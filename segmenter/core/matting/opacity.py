@@ -84,12 +84,16 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
 def _drop_strays(level: _Level, inside: Ints, widened: Ints) -> None:
     """Hair grows from the object, and the gaps in it lie near the outline.
 
-    What floats apart from the object is the background's grain or grit. A gap that lies apart from
-    the background is the object's own, such as the white of an eye before a white wall.
+    What floats apart from the object is the background's grain or grit. A closed gap that reaches
+    deeper is the object's own, such as a fold, or the white of an eye before a white wall.
     """
     size = level.opacity.shape[0], level.opacity.shape[1]
-    rim = spans.grown(spans.difference(spans.everything(size), inside), _GAP_DEPTH, size)
     _clear_apart(level, spans.union(inside, widened), 0)
+    rest = spans.difference(spans.everything(size), inside)
+    rim, gaps = spans.grown(rest, _GAP_DEPTH, size), spans.of_mask(level.opacity < 255 - _ATTACHED)
+    closed = spans.difference(gaps, spans.joined_to(gaps, rest, size[1]))
+    folds = spans.joined_to(closed, spans.difference(closed, rim), size[1])
+    rim = spans.difference(rim, spans.difference(spans.grown(folds, 3 * _SPREAD, size), rest))
     _clear_apart(level, spans.union(rim, widened), 255)
 
 
