@@ -40,7 +40,7 @@ def blurred_by(planes: Floats, weights: Floats, extend: bool) -> Floats:
 
 def gaussian_weights(sigma: float, reach: int) -> Floats:
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 1e-3)) ** 2)
-    return np.divide(weights, weights.sum()).astype(np.float32)
+    return np.array(weights / weights.sum(), np.float32)
 
 
 def gaussian_blur(

@@ -221,7 +221,7 @@ class UNet:
         The side is a multiple of 16, and at least 4 on the coarsest level.
         """
         out = np.empty(tiles.shape[:3], np.float32)
-        _run(self._layers, np.require(tiles, np.float32, "CW"), neighbours, new_scratch(), out)
+        _run(self._layers, np.ascontiguousarray(tiles), neighbours, new_scratch(), out)
         return out
 
 

@@ -81,7 +81,7 @@ def own_colours(
     height, width = opacity.shape
     mixed = np.zeros((-(-height // TILE), -(-width // TILE), TILE), np.uint8)
     _find_mixed(opacity, shown, mixed)
-    blocks = blocks_of(mixed.any(axis=2))
+    blocks = blocks_of(np.asarray(mixed.any(axis=2)))
 
     def unmix(number: int) -> tuple[Longs, Bytes]:
         block = blocks[number]
