@@ -30,6 +30,12 @@ class Climb(NamedTuple):
     close_up: Bytes  # the picture around the path
     box: tuple[int, int, int, int]  # the close-up's left, top, width and height in the picture
 
+    @property
+    def is_dark(self) -> bool:
+        """Whether the pixels near the mode are, so that they show best on a light ground."""
+        nearest = np.linalg.norm(self.cloud, axis=1).argsort()[:1]
+        return bool((self.cloud_rgb[nearest] @ _LUMA < 128).any())
+
 
 def climb_from(result: "Result", x: float, y: float) -> Climb | None:
     """None where there is no pixel."""

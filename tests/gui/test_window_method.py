@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtTest import QTest
 
 import segmenter
@@ -42,6 +43,19 @@ def test_pointing_shows_the_path_in_both_panes(user, samples):
     user.settle()
     is_path = (user.screen() == (255, 210, 31)).all(axis=2) & (user.screen() != before).any(axis=2)
     assert all(half.any() for half in np.array_split(is_path, 2, axis=1))
+
+
+def test_the_colours_around_a_mode_stand_out_from_their_ground(user, tmp_path):
+    greys = np.repeat([30, 120, 135, 230], 40) + np.random.default_rng(0).integers(-5, 6, (60, 160))
+    Image.fromarray(greys.astype(np.uint8)).save(tmp_path / "greys.png")
+    user.open(tmp_path / "greys.png")
+    user.press("P")
+    for x in (20, 60, 100, 140):
+        QTest.mouseMove(user.canvas, user.place(x, 10))
+        user.settle()
+        screen = user.screen()
+        ground = screen[-60, user.place(80, 0, side=1).x() - 60]  # in a corner of the inset
+        assert 90 < abs(ground.mean() - greys[:, x].mean()) and np.ptp(ground) < 8
 
 
 @pytest.mark.parametrize("bands", [0, 1, 5])

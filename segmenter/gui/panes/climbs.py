@@ -15,7 +15,7 @@ from segmenter.workspace.workspace import Workspace
 
 _INSET, _MARGIN = 190, 8
 _PATH_COLOUR = "#ffd21f"
-_CLOUD_GROUND = QColor(118, 120, 124)
+_DARK_GROUND, _LIGHT_GROUND = QColor(28, 30, 34), QColor(232, 234, 238)
 
 
 class ClimbOverlay:
@@ -61,7 +61,7 @@ class ClimbOverlay:
         box = QRectF(viewport.pane[0] / 2 - side / 2, top, side, side)
         pane.painter.save()
         pane.painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
-        pane.painter.fillRect(box, _CLOUD_GROUND)
+        pane.painter.fillRect(box, _LIGHT_GROUND if climb.is_dark else _DARK_GROUND)
         (_draw_colours if pane.is_result else _draw_close_up)(pane, box, climb)
         pane.painter.restore()
         for _ in two_pens(pane):
