@@ -69,6 +69,16 @@ class Poster:
             )
         )
 
+    @cached_property
+    def regions(self) -> Result:
+        """What is painted, for edits to pick from: the segments, or flat artwork's shapes.
+
+        A shape, unlike a segment, may hold together by its pixels' corners alone.
+        """
+        if not self.artwork:
+            return self.result
+        return joined(self.result.with_runs(self.runs, len(self.colors) - 1), self.coloring)
+
     def paint(self, table: Bytes) -> Bytes:
         """Give each pixel its region's row of a uint8 table with 1, 3 or 4 columns."""
         return regions.paint(

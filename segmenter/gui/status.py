@@ -81,7 +81,9 @@ class StatusBar(QStatusBar):
             return
         (x, y), colour, document = segment.centroid, segment.colour, self._workspace.document
         left, top = document.excerpt.corner if document and document.excerpt else (0, 0)
-        facts = [f"Segment {segment.label}", f"{segment.area:,} px", segment.true_area]
+        frame = self._workspace.frame
+        name = "Shape" if frame and frame.drawing.shapes else f"Segment {segment.label}"
+        facts = [name, f"{segment.area:,} px", segment.true_area]
         if self._values:
             facts.append(f"here {self._values}")
         else:

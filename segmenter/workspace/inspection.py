@@ -140,8 +140,8 @@ class Inspector:
     def follow(self, pointer: tuple[float, float] | None, sorting: Sorting | None) -> None:
         """Call this whenever anything has changed. With no `sorting`, there is no table."""
         document, frame = self._workspace.document, self._workspace.frame
-        result = frame.result if frame else None
-        self._hover(result, label_at(result, *pointer) if result and pointer else 0)
+        result, regions = (frame.result, frame.regions) if frame else (None, None)
+        self._hover(regions, label_at(regions, *pointer) if regions and pointer else 0)
         selection = document.state[Marks].selection if document else None
         self._tabulate(result, selection, sorting)
 

@@ -282,7 +282,7 @@ class Workspace:
         """Edits run one at a time, since each builds on the one before."""
         if self._edits and self.document and not self._editor.tasks:
             edit, results = self._edits.popleft(), self.document.frames.results
-            state, shown = self.document.state, self.frame.result if self.frame else None
+            state, shown = self.document.state, self.frame.regions if self.frame else None
             if shown and shown.models != state.settings.models:
                 shown = None
 

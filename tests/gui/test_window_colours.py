@@ -94,6 +94,30 @@ def test_joined_segments_are_one_in_the_labels_too(user, shapes, tmp_path, monke
     assert np.array_equal((user.shown == LIME).all(axis=2), labels == labels[20, 20])
 
 
+def test_a_click_on_artwork_takes_the_shape_that_is_shown(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor(*LIME))
+    pixels = np.full((100, 150, 3), 255, np.uint8)
+    pixels[10:40, 100:140] = pixels[range(10, 90), range(10, 90)] = pixels[70, 120:122] = 0
+    Image.fromarray(pixels).save(tmp_path / "thin.png")
+    user.open(tmp_path / "thin.png")
+    user.tune(min_size=3)  # the line and the dot are then part of the ground's segment
+    user.slider("Number of colours").setValue(2)
+    user.settle()
+    user.click(50, 50)
+    assert user.mask.sum() == user.mask.diagonal().sum() == 80
+    user.click(140, 90)
+    user.press("Ctrl+K")
+    user.settle()
+    assert np.array_equal(user.shown, np.where(pixels, LIME, 0))
+    user.click(120, 70)
+    user.click(120, 20, Qt.KeyboardModifier.ShiftModifier)
+    user.click(140, 90, Qt.KeyboardModifier.ShiftModifier)
+    user.press("Ctrl+J")
+    user.settle()
+    user.click(120, 70)
+    assert (~user.mask).sum() == (user.shown != LIME).any(axis=2).sum() == 80
+
+
 def test_export_as_makes_a_cutting_file(user, shapes, tmp_path):
     user.open(shapes)
     user.press("Ctrl+Shift+E")

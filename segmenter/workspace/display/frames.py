@@ -46,6 +46,11 @@ class Frame:
     drawing: Drawing
     is_stand_in: bool = False  # made without the pretrained models that the settings name
 
+    @property
+    def regions(self) -> "Result | None":
+        """What the pointer picks from. None in a preview."""
+        return self.result and (self.drawing.shapes or self.result)
+
 
 class Frames:
     """Makes one picture's frames. Build it and use it on workers."""

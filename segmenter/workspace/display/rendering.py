@@ -34,6 +34,7 @@ class Drawing(NamedTuple):
     result: "Result | None" = None  # what hovering, the table and edits see, if not the subject's
     facts: object = None  # whatever else the job's panel or overlay wants
     badge: str = ""  # a few words above the pane
+    shapes: "Result | None" = None  # if drawn in place of segments; hovering and edits see these
 
 
 class Rendering(ABC):

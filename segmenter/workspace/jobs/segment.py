@@ -61,7 +61,8 @@ class Painting(Rendering):
 
             pixels = styled_image(poster, self.style, pool_for(None, progress.part(0.5, 1)))
         palette = Palette(poster.palette, bool(poster.artwork)) if self.coloring.count else None
-        return Drawing(pixels, None if poster.result is result else poster.result, palette)
+        changed = None if poster.result is result else poster.result
+        return Drawing(pixels, changed, palette, shapes=poster.regions if poster.artwork else None)
 
 
 @dataclass(frozen=True)
