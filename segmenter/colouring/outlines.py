@@ -8,7 +8,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Ints
 from segmenter.colouring.adjacency import joined_alike
 from segmenter.colouring.perceptual import distinct_rows
-from segmenter.colouring.poster import Poster
+from segmenter.colouring.poster import Poster, artwork_of
 from segmenter.colouring.sampling import alpha_of, opaque
 from segmenter.colouring.style import Style
 from segmenter.core.regions.runs import Runs, paint
@@ -19,6 +19,7 @@ from segmenter.core.tracing.curves import Curves, trace
 from segmenter.core.tracing.mixing import mixable
 from segmenter.core.tracing.raster import rasterise
 from segmenter.core.tracing.subpixel import Evidence
+from segmenter.picture import Picture
 
 # Tolerances in px. A photograph's grows with its size, since it is seen as a whole.
 _ARTWORK, _PHOTOGRAPH, _PER_SIDE = 0.22, 0.7, 1 / 2500
@@ -62,15 +63,15 @@ def outlines_of(poster: Poster, style: Style, pool: ThreadPool, *, joining: bool
     chroma, noise = (artwork.sheet.chroma, _RINGING * artwork.is_lossy) if artwork else (0.5, 0.0)
     rgb, sources = frozen(picture.rgb), mixable(poster.sources)
     evidence = Evidence(rgb, alpha_of(picture), fine, sources, chroma, noise, bool(artwork))
-    tolerance = style.tolerance or default_tolerance(poster)
+    tolerance = style.tolerance or _default_tolerance(picture, pool.part(0.05, 0.05))
     curves = trace(framed, evidence, tolerance, pool.part(0.05, 1))
     return Outlines(curves, numbered, tolerance, is_soft)
 
 
-def default_tolerance(poster: Poster) -> float:
-    if poster.artwork:
+def _default_tolerance(picture: Picture, pool: ThreadPool) -> float:
+    if artwork_of(picture, pool):
         return _ARTWORK
-    return max(_PHOTOGRAPH, _PER_SIDE * max(poster.result.picture.rgb.shape[:2]))
+    return max(_PHOTOGRAPH, _PER_SIDE * max(picture.rgb.shape[:2]))
 
 
 def is_background(poster: Poster) -> Bools:

@@ -116,6 +116,16 @@ def test_any_pattern_is_tiled(tmp_path_factory, height, width, seed):
     assert shapely.area(polygons).min() > 0.1
 
 
+def test_artwork_without_a_palette_keeps_its_curves(tmp_path):
+    def plate(pen, z):
+        pen.rounded_rectangle([15 * z, 20 * z, 305 * z - 1, 64 * z - 1], 12 * z, RED)
+
+    result = segmenter.segment(drawn(plate, (320, 90)))
+    found = shapes(result, tmp_path / "out.svg")[result.labels[40, 160] - 1]
+    true = shapely.box(27, 32, 293, 52).buffer(12)
+    assert shapely.hausdorff_distance(found.exterior, true.exterior) < 0.35
+
+
 def test_without_anti_aliasing_a_disc_comes_out_round_and_a_square_square(tmp_path):
     y, x = np.indices((100, 200)) + 0.5
     pixels = ((np.hypot(x - 50, y - 50) < 40) * 255).astype(np.uint8)
