@@ -167,6 +167,12 @@ def artwork_of(picture: Picture, pool: ThreadPool) -> Artwork | None:
     return _artworks[picture]
 
 
+def for_layers(picture: Picture, coloring: Coloring, pool: ThreadPool) -> Coloring:
+    """With a palette if the picture is flat artwork, or each tint of its edges would be a layer."""
+    needs_palette = coloring.count is None and artwork_of(picture, pool)
+    return coloring.with_count(MAX_COLORS) if needs_palette else coloring
+
+
 def joined(result: Result, coloring: Coloring) -> Result:
     """The result with the joins made, as labels and tables have it."""
     if all(edit.color for edit in coloring.edits):

@@ -14,7 +14,7 @@ from segmenter.arrays import Bools, Bytes
 from segmenter.atomic import FilePath
 from segmenter.colouring import palette
 from segmenter.colouring.coloring import Coloring
-from segmenter.colouring.poster import Poster, joined, paint
+from segmenter.colouring.poster import Poster, for_layers, joined, paint
 from segmenter.colouring.sampling import opaque
 from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import ThreadPool, pool_for
@@ -73,6 +73,8 @@ def save(
     if kind is SVG:
         from segmenter.writing.svg import drawing
 
+        if style.layers and view == "colors":
+            colors = for_layers(result.picture, Coloring.of(colors), pool.part(0, 0))
         parts = drawing(_poster(result, view, colors, pool.part(0, 0.2)), style, pool.part(0.2, 1))
         return write(path, parts, result.picture, progress)
     if kind is PNG:

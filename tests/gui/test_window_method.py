@@ -55,7 +55,7 @@ def test_the_colours_around_a_mode_stand_out_from_their_ground(user, tmp_path):
         user.settle()
         screen = user.screen()
         ground = screen[-60, user.place(80, 0, side=1).x() - 60]  # in a corner of the inset
-        assert 90 < abs(ground.mean() - greys[:, x].mean()) and np.ptp(ground) < 8
+        assert abs(ground.mean() - greys[:, x].mean()) > 90 and np.ptp(ground) < 8
 
 
 @pytest.mark.parametrize("bands", [0, 1, 5])

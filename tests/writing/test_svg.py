@@ -126,6 +126,12 @@ def test_artwork_without_a_palette_keeps_its_curves(tmp_path):
     assert shapely.hausdorff_distance(found.exterior, true.exterior) < 0.35
 
 
+def test_artwork_in_layers_needs_no_number_of_colours(logo, tmp_path):
+    root = saved(logo, tmp_path / "out.svg", style=Style(layers=True))
+    names = {layer.get(f"{INKSCAPE}label") for layer in root.findall("{*}g")}
+    assert names == {"Background #ffffff", "#12355b", "#e63946", "#808080"}
+
+
 def test_without_anti_aliasing_a_disc_comes_out_round_and_a_square_square(tmp_path):
     y, x = np.indices((100, 200)) + 0.5
     pixels = ((np.hypot(x - 50, y - 50) < 40) * 255).astype(np.uint8)

@@ -80,6 +80,13 @@ class PaintingExport(Export):
         painting = Painting.of(self.view, snapshot.state)
         if self.suffixes == (".svg",):
             painting = replace(painting, style=replace(painting.style, antialias=True))
+            if painting.style.layers:
+                from segmenter.colouring.poster import for_layers
+                from segmenter.core.runtime.threads import pool_for
+
+                pool = pool_for(None, progress.part(0, 0))
+                coloring = for_layers(snapshot.picture, painting.coloring, pool)
+                painting = replace(painting, coloring=coloring)
         result = snapshot.result(progress.part(0, 0.6))
         pixels = painting.drawn(result, progress.part(0.6, 1)).pixels
         assert pixels is not None
