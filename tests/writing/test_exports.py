@@ -95,9 +95,9 @@ def test_a_palette_looks_closer_than_pillows_and_the_file_is_smaller(photograph,
     size = segmenter.save(photograph, tmp_path / "ours.png", colors=16)
     Image.fromarray(image).quantize(16).save(tmp_path / "pillow.png")
     ours, pillow = (
-        color.deltaE_ciede2000(
-            *map(color.rgb2lab, (pixels_of(tmp_path / name, image), image))
-        ).mean()
+        np.linalg.norm(  # large errors count most, as they do to the eye
+            color.deltaE_ciede2000(*map(color.rgb2lab, (pixels_of(tmp_path / name, image), image)))
+        )
         for name in ("ours.png", "pillow.png")
     )
     assert ours < pillow and size < len(segmenter.png_bytes(photograph))
