@@ -51,7 +51,7 @@ def stand_ins_for(
     by_mode = settings.assign_labels == "mode" and settings.cluster_all
     if least_share * _SAMPLED >= _IN_A_CLUSTER and by_mode and not settings.exact:
         return _groups(points, weights, inward, pool)
-    return _repeats(points, inward) if points.dtype == np.float32 and weights is None else None
+    return _repeats(points, inward) if points.dtype != np.float64 and weights is None else None
 
 
 def _groups(

@@ -9,16 +9,16 @@ _SPACERS = " \u00a0\u202f\u2009'’"
 
 
 def number(notation: str) -> str:
-    """The pattern of numbers in a notation: the decimal mark, then any mark of thousands."""
-    mark, thousands = notation[0], notation[1:] + _SPACERS
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
-    return rf"[-+−]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+−]?\d+)?"
+    """The pattern of numbers in a notation: the decimal mark, then that of 1,234 if sure."""
+    mark, grouped = notation[0], r"(\d+|[1-9]\d{{0,2}}([{}]\d{{3}})+)".format
+    fraction = rf"{grouped('.,'.replace(mark, '') + _SPACERS)}[{mark}]\d*"
+    return rf"[-+−]?({grouped(notation[1:] + _SPACERS)}|{fraction}|[{mark}]\d+)([eE][-+−]?\d+)?"
 
 
 NUMBER = f"({number('.,')}|{number(',.')})"
 GAP = (  # in any letter case, but Na and Nd are elements
-    r"[-–—?.]*|N[AD]|n[ad]|(?i:n[./][ad]\.?|<na>|-?nan|null|none|missing|unknown|\\n"
-    r"|not (available|applicable|detected)|#n/?[av]|#[\w/]+[!?])"
+    r"[-–—?.]*|N[AD]|n[ad]|(?i:(n[./][ad]|n\. ?[bv]|k\. ?a)\.?|<na>|-?nan|null|none|missing|\\n"
+    r"|un(known|determined)|not (available|applicable|detected|measured)|#n/?[adv]|#[¡\w/]+[!?])"
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
 _AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"

@@ -41,12 +41,9 @@ def find_column(table: Table, wanted: str) -> int:
     found = found or [column for column, name in enumerate(names) if plain_name(name) == folded]
     if len(found) > 1:
         raise InputError(f"{table.path} has several columns named {wanted!r}. Give its number.")
-    if found:
-        return found[0]
-    if wanted in ("last", "-1"):
-        return len(names) - 1
-    if wanted.isdecimal() and 1 <= float(wanted) <= len(names):
-        return int(wanted) - 1
+    place = str(len(names)) if wanted in ("last", "-1") else wanted
+    if found or (place.isdecimal() and 1 <= float(place) <= len(names)):
+        return found[0] if found else int(place) - 1
     hint = f"Give a number from 1 to {len(names)}, or one of the names: {listed(names)}."
     raise InputError(f"{table.path} has no column {wanted!r}. {hint}")
 
@@ -64,9 +61,8 @@ def select_points(
     names, every, sample = table.names, range(len(table.names)), table.sample()
     notations = _notations(sample, table.separator, mark)
     chosen = dict.fromkeys([find_column(table, name) for name in use] or every)
-    left = {column: "ignored" for column in every if column not in chosen}
-    left |= {find_column(table, name): "ignored" for name in ignore}
-    left |= {} if truth is None else {truth: "the truth"}
+    ignored = (every - chosen.keys()) | {find_column(table, name) for name in ignore}
+    left = dict.fromkeys(ignored, "ignored") | ({} if truth is None else {truth: "the truth"})
     left = left if use else _with_reasons(left, table, sample, _parsed(sample, notations))
     columns, left = [column for column in chosen if column not in left], dict(sorted(left.items()))
     if not columns:
@@ -149,14 +145,15 @@ def _number_the_rows(values: Doubles) -> bool:
 
 
 def _read_numbers(table: Table, columns: list[int], notations: NDArray[np.str_]) -> Numbers:
-    """With NaN for gaps. While they are short whole numbers, float32 holds them in less memory."""
-    values: Numbers = np.zeros((table.height, len(columns)), np.float32)
+    """With NaN for gaps. While they are short whole numbers, a short type holds them."""
+    values: Numbers = np.zeros((table.height, len(columns)), np.int8)
     for rows, frame in table.blocks():
         block = _parsed(frame[:, columns], notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
             raise _bad_cell(table, frame[row], rows.start + row, columns[axis], notations[axis])
-        if ((np.floor(block) < block) | (abs(block) > 2**24)).any():
-            values = values.astype(np.float64, copy=False)
+        is_long = ((np.floor(block) < block) | (abs(block) > 2**24)).any()
+        needed = np.float64 if is_long else np.int8 if (abs(block) < 2**7).all() else np.float32
+        values = values.astype(np.promote_types(values.dtype, needed), copy=False)
         values[rows] = block
     return values
 
@@ -177,7 +174,7 @@ def _bad_cell(table: Table, cells: pl.DataFrame, row: int, column: int, marks: s
 
 def _check_for_totals(table: Table, values: Numbers) -> None:
     """Refuse a row near the end that is named as, and holds, the sums or means of those above."""
-    end = next(table.blocks(slice(-1, None)))[1].tail(min(5, max(len(values) - 2, 0)))
+    end = next(table.blocks(-1))[1].tail(min(5, max(len(values) - 2, 0)))
     for row, column in (np.argwhere(matches(end, _TOTAL)) - (len(end), 0)).tolist():
         above = np.ma.masked_invalid(values[:row].astype(np.float64))
         fits = np.isclose([above.sum(axis=0), above.mean(axis=0)], values[row], 0.01, 0).any(axis=0)

@@ -41,7 +41,7 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     """The header's row number, or 0 if there is none, and how many rows are above the data.
 
     The header is the first row with the most words over the columns of numbers. A row above it
-    is a title only if it can't belong to the table, or if an empty row sets it apart.
+    is a title only if it can't belong to the table, or is set apart and no rival to the header.
     """
     lengths = np.array([len(row) for row in head], int)
     frame = frame_of(head, lengths.max(initial=1))
@@ -56,31 +56,34 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     start = np.argmax(2 * numbers > numbers.max())  # the data begin here at the latest
     is_short = lengths <= np.flatnonzero(~is_blank[start])[-1]
     is_title = is_empty | (is_short & is_word[:, 0] & is_blank[:, 1:].all(axis=1))
-    is_heading = is_word[:, 0] & ~(is_number | is_word | is_unknown)[:, 1:].any(axis=1)
-    may_belong = ~(is_empty | is_short | is_heading)
+    is_lone = ~(is_number | is_word | is_unknown)[:, 1:].any(axis=1)
+    may_belong = ~(is_empty | is_short | (is_lone & (is_word[:, 0] | ~is_numeric[0])))
     naming = np.flatnonzero(((numbers == 0) & (words > unknowns) & ~is_title)[:start]).tolist()
     if not naming:
         row = int(is_title.argmin())
         is_odd = _may_be_names(numbers_in(frame[row:, is_numeric], "."))
         return _ask(path, row + 1) if is_odd else (0, row)
-    row = max(naming, key=lambda row: (may_belong[row], words[row]))
+    opens_block = may_belong & np.r_[False, is_empty[:-2] & ~is_empty[2:], False]
+    row = max(naming, key=lambda row: (may_belong[row], words[row], opens_block[row]))
     for top in np.flatnonzero(may_belong[:row]):
-        if is_empty[row + 1] or not is_empty[top:row].any():  # the table may be double-spaced
+        is_apart = is_empty[top:row].any() and not is_empty[row + 1]  # and not just double-spaced
+        if not is_apart or words[top] == words[row]:
             _ask(path, row + 1)
     return row + 1, row + 1
 
 
 def _ask(path: Path, row: int) -> NoReturn:
-    raise InputError(
-        f"{path}, row {row}: this row may name the columns. If so, add --header-row {row}; "
-        "if not, give the row that does, or --header-row 0 for none."
-    )
+    fix = f"If so, add --header-row {row}; else give the row that does, or --header-row 0 for none"
+    raise InputError(f"{path}, row {row}: this row may name the columns. {fix}.")
 
 
-def _may_be_names(values: Doubles) -> bool:
-    """Whether the first row alone counts up, as 0, 1, 2 or wavelengths or years do."""
-    rises = (values == values.round()).all(axis=1) & (values[:, 1:] > values[:, :-1]).all(axis=1)
-    are_years = rises & (abs(values - 2000) < 200).all(axis=1)
-    is_telling = values[0, 0] == 0 or len(values) > 10  # else it may well be chance
-    is_alone = (is_telling and rises.sum() == 1) or (are_years[0] and are_years.sum() == 1)
-    return bool(len(values) > 2 and values.shape[1] > 1 and rises[0] and is_alone)
+def _may_be_names(cells: Doubles) -> bool:
+    """Whether the first row is pandas' 0, 1, 2, or alone is in order as years or wavelengths."""
+    values = cells[:, np.isfinite(cells[0])]  # row numbers have a word above them, or nothing
+    rises, falls = ((way[:, 1:] > way[:, :-1]).all(axis=1) for way in (values, -values))
+    counts = rises & (values == values.round()).all(axis=1)
+    traits = [counts & (abs(values - 2000) < 200).all(axis=1)]
+    traits += [counts, rises | falls] * (0 in values[0, :1] or len(values) > 10)  # else by chance
+    is_alone = cells.shape[1] > 1 and any(trait[0] and trait.sum() == 1 for trait in traits)
+    is_range = cells.shape[1] > 2 and values[0, :3].tolist() in ([0, 1], [0, 1, 2])
+    return len(cells) > 2 and (is_alone or is_range)

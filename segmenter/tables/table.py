@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import chardet
 import numpy as np
@@ -44,6 +44,8 @@ class Table:
         row, first = find_header(path, head) if row is None else (row, row)
         header = head[row - 1] if 0 < row <= len(head) else []
         header = header[1:] if self.separator == " " and header[:1] == ["#"] else header  # NumPy's
+        if row == 1 and not re.search(r'(?m)^[^"]', start):  # R leaves out the first name
+            header = [""] * all(len(r) == len(header) + 1 and r[-1] for r in head[1:]) + header
         text.seek(0)
         self.above = self._rows(text, 0, first)  # any title, and the header
         self.wrapped = 0  # cells of several lines; between two ditto marks, they hide rows
@@ -93,27 +95,25 @@ class Table:
     def _rows(self, lines: Iterable[str], done: int, count: int) -> list[list[str]]:
         """The next `count`, after `done` others."""
         rows: list[list[str]] = []
-        reader = csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=self.is_padded, strict=True
-        )
+        dialect: dict[str, Any] = {"delimiter": self.separator, "skipinitialspace": self.is_padded}
         try:
-            rows.extend(islice(reader, count))
+            rows.extend(islice(csv.reader(lines, strict=True, **dialect), count))
         except csv.Error as error:
             cause = f"the cells can't be told apart ({error}). Look for a stray quotation mark."
             raise InputError(f"{self.path}, row {done + len(rows) + 1}: {cause}") from error
         return rows
 
-    def blocks(self, which: slice = slice(None)) -> Iterator[tuple[slice, pl.DataFrame]]:
+    def blocks(self, *only: int) -> Iterator[tuple[slice, pl.DataFrame]]:
         """The rows of each block, counted from the first of these, and its cells."""
         start = 0
-        for block in self._packed[which]:
+        for block in [self._packed[number] for number in only] or self._packed:
             frame = pl.read_csv(block, infer_schema=False, null_values="")
             yield slice(start, start := start + len(frame)), frame[:, : len(self.names)]
 
     def sample(self) -> pl.DataFrame:
-        """Up to four blocks, from all over the table."""
-        spaced = slice(None, None, (len(self._packed) + 3) // 4)
-        return pl.concat(frame for _, frame in self.blocks(spaced))
+        """Up to four blocks, from the first to the last."""
+        spaced = np.unique(np.linspace(0, len(self._packed) - 1, 4, dtype=int))
+        return pl.concat(frame for _, frame in self.blocks(*spaced))
 
     def row_number(self, rows: int | Longs) -> Longs:
         """As a spreadsheet shows it."""

@@ -85,6 +85,8 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         "Survey;;\n;;\n" + CLEAN.translate(GERMAN) + ";;\n",
         "Exported,2024-01-05\nRows,5\n\n" + CLEAN,
         "Survey,,\nExported,2024-01-05,\n" + CLEAN,
+        "Survey,,\n2024-01-05,,\n" + CLEAN,
+        "2024,,\n" + CLEAN,
         "sep=;\n" + CLEAN.translate(GERMAN),
         '\ufeff"name"' + CLEAN[4:],
         CLEAN.replace(",", "\t"),
@@ -173,7 +175,16 @@ def test_text_and_an_earlier_cluster_column_are_carried_through(run):
     assert rows()[1:] == [[*row, "0"] for row in given[1:]]
 
 
-@pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "ND", "-", "#N/A", "Not available"])
+@pytest.mark.parametrize("separator", " \t,")
+def test_the_row_names_of_write_table_get_a_column(run, separator):
+    run('"x" "note"\n"1" 1.5 "a"\n"7" 9.5 "b"\n'.replace(" ", separator))
+    assert rows() == [["", "x", "note", "cluster"], ["1", "1.5", "a", "0"], ["7", "9.5", "b", "1"]]
+
+
+@pytest.mark.parametrize(
+    "gap",
+    ["", " ", "NA", "n/a", "NaN", "ND", "-", "#N/A", "Not available", "k. A.", "Undetermined"],
+)
 def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
     content = CLEAN.replace("y\n", f"y\nA,,\nB,{gap},{gap}\n").replace("b,", ",")
     result = run(content, "--shifted", "shifted.csv", "--truth", "name")
@@ -210,6 +221,17 @@ def test_repeated_whole_numbers_are_clustered_as_if_one_by_one(run, monkeypatch,
     assert np.allclose(shifted[:, :2], expected.shifted_points_, atol=1e-3)
 
 
+def test_small_whole_numbers_take_a_byte_each_and_cluster_as_doubles_do(run):
+    random = np.random.default_rng(0)
+    points = random.integers(-7, 8, (200, 3)) + random.choice([-120, 120], (200, 1))
+    content = "x,y,z\n" + "".join(f"{x},{y},{z}\n" for x, y, z in points)
+    run(content, "--bandwidth", "auto", "--centers", "centres.csv")
+    expected = segmenter.MeanShift("auto").fit(points.astype(float))
+    assert np.allclose(np.array(rows("centres.csv")[1:], float)[:, 2:], expected.cluster_centers_)
+    read = table.read_table(Path("in.csv"), Progress(), None, None, None)
+    assert select_points(read, use=[], ignore=[], truth=None, mark=None).values.nbytes == 600
+
+
 def test_blocks_leave_no_seam(run, monkeypatch):
     monkeypatch.setattr(table, "_BLOCK", 1)
     notes = ["plain"] * 700 + ["two\nlines"] * 700 + ["x^"] * 700
@@ -229,6 +251,19 @@ def test_a_mistyped_number_outside_the_sample_stops_the_run(run, monkeypatch):
     assert "(row numbers): n" in run("n,x\n" + "".join(lines)).stdout
     lines[400] = "400,1.5.\n"
     assert "row 402, column 2 (x)" in run("n,x\n" + "".join(lines)).stderr
+
+
+def test_a_column_that_starts_late_is_not_empty(run, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK", 1)
+    assert "Columns used: x, y\n" in run("x,y\n" + "1.5,\n" * 9000 + "1.5,2\n" * 99).stdout
+
+
+@pytest.mark.parametrize(("cell", "value"), [("1.234,5", "1234.5"), ("128", "128"), ("-9", "-9")])
+def test_a_larger_number_outside_the_sample_is_read(run, monkeypatch, cell, value):
+    monkeypatch.setattr(table, "_BLOCK", 1)
+    lines = ["a;5\n"] * 9000
+    lines[700] = f"b;{cell}\n"
+    assert re.search(rf"1 +1 +{value}\.?0+\n", run("name;x\n" + "".join(lines)).stdout)
 
 
 @pytest.mark.parametrize("plot", ["png", "svg", "pdf", "jpg", "webp"])
@@ -370,6 +405,14 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("x;y\n1,5;1\n2.345;2\n", "row 3, column 1 (x)"),
         ("x\n1,5\n2,5\n", "one number or two"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", "--header-row 1"),
+        (",0,1\n0,5,7\n1,3,9\n", "--header-row 1"),
+        (",0\n0,5.5\n1,3.5\n", "--header-row 1"),
+        ("Nr,400,500\n" + "".join(f"{n},0.5,0.75\n" for n in range(10)), "--header-row 1"),
+        ("name,999.6,997.7,995.8\n" + "a,0.5,0.75,0.25\n" * 10, "--header-row 1"),
+        ("Instrument,UV\nGain,3\n\nx,y\n" + BARE, "--header-row 4"),
+        ("x,y\n1,NA\n\nlow,high\n" + BARE, "--header-row 4"),
+        ("x\nNA\n\nlow\n1\n2\n", "row 4, column 1 (x): 'low'"),
+        ('"x","y"\n1,2,a\n3,4,b\n', "row 2, column 3: the row has 3 cells"),
         ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
         ("x,y\n", "no rows below its header"),
         ("", "is empty"),
