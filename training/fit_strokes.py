@@ -1,7 +1,7 @@
 """Fit the network that spreads a mark: python -m training.fit_strokes SHARED_FOLDER
 
 A simulated user selects objects of objects/coco, regions of bsds500/train, and pasted and drawn
-shapes, each time correcting what the network got wrong. It takes about half an hour on one core
+shapes, each time correcting what the network got wrong. It takes about 35 minutes on one core
 that has instructions for bfloat16.
 """
 
@@ -32,7 +32,7 @@ from training.simulation import depth_in, regions_of, strokes_in
 from training.unet import Example, Network, UNet, fit
 
 WIDTHS = (32, 32, 64, 64, 96)
-STEPS = 14000
+STEPS = 18000
 HELD_OUT = 8  # one photograph in so many is left for choosing settings
 Task = tuple[Scene, list[Ints]]  # a picture, and the spans of the objects in it
 
@@ -103,6 +103,25 @@ def _pasted(source: Task, behind: Bytes, random: np.random.Generator) -> Task:
     return _task(picture.clip(0, 255).astype(np.uint8), [share > 0.5])
 
 
+def _close_up(source: Task, random: np.random.Generator) -> Task:
+    """An object that fills the picture and is cut off by it, as in a portrait."""
+    scene, objects = source
+    area = Selection(scene.shape, objects[random.integers(len(objects))])
+    box = Window.round(area.spans, scene.shape[1])
+    margins = random.uniform((-0.15, -0.05, -0.15, -0.45), (0.4, 0.25, 0.4, 0.05))
+    crop = Window(
+        *(box + margins * np.tile(box.shape[::-1], 2) * (-1, -1, 1, 1)).astype(int).tolist()
+    )
+    crop = crop.within(Window.whole(scene.shape))
+    mask, zoom = area.mask()[crop.slices], 300 / max(crop.side, 1)
+    if crop.side < 100 or not 0.1 < mask.mean() < 0.85:
+        return source
+    rgb, share = (
+        cv2.resize(p, None, fx=zoom, fy=zoom) for p in (scene.guide[crop.slices], np.float32(mask))
+    )
+    return _task(rgb, [share > 0.5])
+
+
 def _fitting_photographs(folder: Path) -> list[Path]:
     return [path for n, path in enumerate(sorted(folder.glob("*.jpg"))) if n % HELD_OUT]
 
@@ -121,7 +140,8 @@ def tasks_in(shared: Path) -> list[Task]:
     pasted = [
         _pasted(task, photographs[random.integers(len(photographs))], random) for task in fine
     ]
-    return rough + 4 * fine + drawn + pasted
+    close = [_close_up(task, random) for task in rough + fine]
+    return rough + 4 * fine + drawn + pasted + close
 
 
 def _recoloured(scene: Scene, random: np.random.Generator) -> Scene:
@@ -172,8 +192,9 @@ def _session(task: Task, network: Network, random: np.random.Generator) -> list[
         examples.append((cues, np.dstack([shares_in(s, shape[1], window, GRID) for s in sets])))
         return network(cues[None])[0]
 
-    for earlier in range(random.choice([2, 4, 8, 14])):
-        if is_box := earlier == 0 and random.random() < 0.15:
+    turns = random.choice([1, 2, 4, 8, 14], p=[0.4, 0.12, 0.16, 0.16, 0.16])
+    for earlier in range(turns):
+        if is_box := earlier == 0 and random.random() < (0.8 if turns == 1 else 0.15):
             box = Window.round(truth.spans, shape[1])
             slack = random.uniform(-0.02, 0.15, 4) * box.side * (-1, -1, 1, 1)
             mark, removes = Window(*(box + slack).astype(int).tolist()).pixels(shape), False
