@@ -26,8 +26,8 @@ from segmenter.core.unet import stored_unet
 WEIGHTS_FILE = Path(__file__).with_name("opacity.npz")
 
 _FIRST_SIDE = 450  # px: the first resolution leaves the object no larger than this square
-# The first band's weights, by pairs of pixels outwards and inwards from the outline.
-_FADE = ((7, 4, 85), (6, 3, 170), (5, 2, 255))
+# The first band's rings: pairs of pixels further outwards and inwards, and a weight.
+_FADE = ((5, 2, 255), (1, 1, 170), (1, 1, 85))
 _DOUBT = 0.025  # an opacity this far from the selection's is looked at more closely
 _FAINT = 0.01  # and one this near to clear or solid is rounded off
 _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
@@ -124,11 +124,14 @@ def _start(subject: Subject, step: int) -> _Level:
     band = _no_band(shape, step)
     size = band.shape[0], band.shape[1]
     outline = outline_of(subject.inside, subject.visible, shape)
-    outline = spans.reduced(outline, shape[1], step, size)
+    near = spans.reduced(outline, shape[1], step, size)
     rest = spans.reduced(spans.difference(subject.visible, subject.inside), shape[1], step, size)
+    rings = []
     for outwards, inwards, weight in _FADE:
-        ring = spans.grown(outline, outwards, size), spans.grown(rest, inwards, size)
-        spans.fill(spans.intersection(*ring), weight, band)
+        near, rest = spans.grown(near, outwards, size), spans.grown(rest, inwards, size)
+        rings.append((spans.intersection(near, rest), weight))
+    for ring, weight in reversed(rings):
+        spans.fill(ring, weight, band)
     _open_band(band, subject, step)
     return _Level(step, np.empty((0, 0), np.uint8), band)
 

@@ -9,7 +9,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Ints, Longs
 from segmenter.core.regions.runs import Runs
 from segmenter.core.runtime.jit import flat, frozen, kernel
-from segmenter.core.union_find import join_pairs, number_sets
+from segmenter.core.union_find import join, number_sets
 
 Shape = tuple[int, int]  # height, width
 _FAR = np.iinfo(np.int32).max
@@ -147,23 +147,33 @@ def overlaps(spans: Ints, others: Ints) -> tuple[Longs, Longs]:
     return other, (np.minimum(spans[own, 1], others[other, 1]) - starts).astype(np.int64)
 
 
+@kernel
+def _join_rows(spans: Ints, width: int, parents: Ints) -> None:
+    """Join each span to those that it touches in the row below."""
+    first = 0
+    for i in range(len(spans)):
+        while first < len(spans) and spans[first, 1] <= spans[i, 0] + width:
+            first += 1
+        below = first
+        while below < len(spans) and spans[below, 0] < spans[i, 1] + width + 2:
+            join(parents, i, below)
+            below += 1
+
+
 def parts(spans: Ints, width: int) -> Ints:
     """For each span, the number of its connected part. Pixels that meet at a corner connect."""
-    below = spans + np.array([width, width + 2], np.int32)
-    firsts = np.searchsorted(spans[:, 1], below[:, 0], "right")
-    pairs = ranges(firsts, np.searchsorted(spans[:, 0], below[:, 1]) - firsts)
     numbers = np.arange(len(spans), dtype=np.int32)
-    join_pairs(numbers, np.stack(pairs, axis=1).astype(np.int32))
+    _join_rows(frozen(spans), int(width), numbers)
     number_sets(numbers)
     return numbers
 
 
 def joined_to(spans: Ints, seeds: Ints, width: int) -> Ints:
     """The connected parts of a set that hold a pixel of `seeds`."""
-    numbers = parts(spans, width)
-    is_seeded = np.zeros(len(spans), np.bool_)
-    is_seeded[numbers[overlaps(seeds, spans)[0]]] = True
-    return frozen(spans[is_seeded[numbers]])
+    numbers, is_seeded = parts(spans, width), np.zeros(len(spans), np.bool_)
+    seeded = np.searchsorted(spans[:, 1], intersection(spans, seeds)[:, 0], "right")
+    is_seeded[numbers[seeded]] = True
+    return frozen(spans.compress(is_seeded[numbers], axis=0))
 
 
 def of_runs(runs: Runs) -> Ints:
