@@ -14,23 +14,25 @@ from segmenter.arrays import Floats, Ints
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.selection.detail import detailed_gain
 from segmenter.core.selection.edge import gained_pixels, with_specks
 from segmenter.core.selection.plain import plain_area
 from segmenter.core.selection.scene import Request, Scene, scene_of
-from segmenter.core.selection.spread import Guess, pointed_at, spread
+from segmenter.core.selection.spread import spread
 from segmenter.editing.marks import Box, Mark, Stroke, marked_pixels
-from segmenter.editing.prompts import guess_of
+from segmenter.editing.prompts import object_logits
 from segmenter.editing.selection import Selection
 from segmenter.progress import Progress
 from segmenter.segmentation.result import Result
 
-Guesser = Callable[[Selection, tuple[Mark, ...]], Guess | None]
-"""From the selection so far and all marks, the new one last, to the chances of the object.
+Guesser = Callable[[Selection, tuple[Mark, ...]], Floats | None]
+"""From the selection so far and all marks, the new one last, to the object's logits on a grid.
 
 With None, it leaves a mark to `spread`, which looks more closely.
 """
 
-_MODELS_PULL = 2  # SAM's cells are finer than those of `spread`, and it knows more than the matte
+_GAP = 16  # cells. SAM knows that a thing goes on behind a pole, and a wire shows in pieces.
+_CRUMB = 0.002  # of the largest piece: a smaller one that lies apart is left out
 
 _scenes: WeakKeyDictionary[Result, Scene] = WeakKeyDictionary()
 
@@ -57,46 +59,48 @@ def corrected(
 
     A box or a stroke on the object only adds, and a stroke on the background only removes. Each
     changes just the area that it touches, and no pixel under an earlier stroke that it doesn't
-    cross. A stroke that lies wholly on its own side changes nothing.
+    cross. A stroke that lies wholly on its own side changes nothing. With the models, an area may
+    go on across a narrow gap.
     """
     scene, marks = scene_for(result), tuple(marks)
     selection.check_fits(scene.shape)
-    request = _request(scene, selection, marks)
+    request = request_of(scene, selection, marks)
     claimed = spans.difference(request.mark, request.own)
     if not len(claimed):
         return selection
-    pool, cell = ThreadPool(progress=progress or Progress()), 1.5
+    pool, cell, gap = ThreadPool(progress=progress or Progress()), 1.5, 0
     gained = None if request.is_box else plain_area(scene, request)
     if guesser is None and result.models:
-        guesser = partial(guess_of, result.pretrained, progress=pool.progress)
+        guesser = partial(object_logits, result.pretrained, progress=pool.progress)
+    if gained is None and guesser and (logits := guesser(selection, marks)) is not None:
+        gained, cell = detailed_gain(scene, request, logits, pool), _cell_of(logits, scene)
+        gap = round(_GAP * cell)
     if gained is None:
-        if given := guesser and guesser(selection, marks):
-            guess = Guess(1 - given.chances if request.removes else given.chances, given.window)
-            guess = pointed_at(guess, request, scene.shape[1])
-            gained = gained_pixels(scene, request, guess, pool, _MODELS_PULL)
-        else:
-            guess = spread(scene, request)
-            gained = gained_pixels(scene, request, guess, pool)
+        guess = spread(scene, request)
+        gained = gained_pixels(scene, request, guess, pool)
         cell = guess.window.side / math.sqrt(guess.chances.size)
-    changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell))
+    changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell, gap))
     return selection - changed if request.removes else selection | changed
 
 
-def selection_of_guess(
-    result: Result, chances: Floats, *, progress: Progress | None = None
+def selection_of_logits(
+    result: Result, logits: Floats, *, progress: Progress | None = None
 ) -> Selection:
-    """The object of a coarse grid of chances, from 0 to 1, that covers the whole picture."""
-    scene, guess = scene_for(result), Guess(chances, Window.whole(result.guide.shape[:2]))
+    """The object of a coarse grid of logits that covers the whole picture."""
+    scene = scene_for(result)
     nothing = Selection.empty(scene.shape).spans
     request = Request(scene.visible, nothing, nothing, nothing, False, True, 0, None)
-    pool = ThreadPool(progress=progress or Progress())
-    gained = gained_pixels(scene, request, guess, pool, _MODELS_PULL)
-    cell = guess.window.side / math.sqrt(chances.size)
-    gained = spans.intersection(gained, scene.visible)
-    return Selection(scene.shape, with_specks(scene, request, gained, cell))
+    gained = detailed_gain(scene, request, logits, ThreadPool(progress=progress or Progress()))
+    gained = _large_parts(spans.intersection(gained, scene.visible), scene.shape[1], _CRUMB)
+    return Selection(scene.shape, with_specks(scene, request, gained, _cell_of(logits, scene)))
 
 
-def _request(scene: Scene, selection: Selection, marks: tuple[Mark, ...]) -> Request:
+def _cell_of(logits: Floats, scene: Scene) -> float:
+    """In pixels: half a cell of the logits, since `detailed_gain` is finer than they are."""
+    return math.sqrt(math.prod(scene.shape) / logits.size) / 2
+
+
+def request_of(scene: Scene, selection: Selection, marks: tuple[Mark, ...]) -> Request:
     mark, visible = marks[-1], Selection(scene.shape, scene.visible)
     inside, outside = marked_pixels(scene.shape, marks)
     under = mark.pixels(scene.shape) & visible
@@ -114,15 +118,25 @@ def _request(scene: Scene, selection: Selection, marks: tuple[Mark, ...]) -> Req
     )
 
 
-def _by_the_rules(scene: Scene, request: Request, gained: Ints, claimed: Ints, cell: float) -> Ints:
+def _by_the_rules(
+    scene: Scene, request: Request, gained: Ints, claimed: Ints, cell: float, gap: int
+) -> Ints:
     width, barred = scene.shape[1], spans.union(request.own, request.other_marks)
     gained = spans.difference(spans.intersection(gained, scene.visible), barred)
     if not request.is_box:
-        return with_specks(
-            scene, request, spans.joined_to(spans.union(gained, claimed), claimed, width), cell
-        )
-    gained = spans.intersection(gained, claimed)
-    parts = spans.parts(gained, width)
-    areas = np.bincount(parts, gained[:, 1] - gained[:, 0])
-    gained = gained[areas[parts] >= areas.max(initial=0) / 20]
+        gained = spans.union(gained, claimed)
+        joined = spans.joined_to(spans.grown(gained, gap // 2, scene.shape), claimed, width)
+        gained = spans.intersection(gained, joined)
+        touched = spans.joined_to(gained, claimed, width)
+        gained = spans.union(touched, _large_parts(gained, width, _CRUMB))
+        return with_specks(scene, request, gained, cell)
+    gained = _large_parts(spans.intersection(gained, claimed), width, 1 / 20)
     return spans.intersection(with_specks(scene, request, gained, cell), claimed)
+
+
+def _large_parts(pixels: Ints, width: int, share: float) -> Ints:
+    """The connected parts with at least this share of the largest one's area."""
+    parts = spans.parts(pixels, width)
+    areas = np.bincount(parts, pixels[:, 1] - pixels[:, 0])
+    large: Ints = pixels[areas[parts] >= share * areas.max(initial=0)]
+    return large

@@ -8,7 +8,6 @@ from scipy import ndimage
 from segmenter.arrays import Bools, Floats
 from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, shares_in
-from segmenter.core.selection.spread import Guess
 from segmenter.editing.marks import Box, Mark, Stroke
 from segmenter.editing.selection import Selection
 from segmenter.progress import Progress
@@ -25,59 +24,68 @@ from segmenter.segmentation.pretrained import (
 
 _MOST_CUES = 24  # the latest; the selection itself stands for the earlier ones
 _SPACING, _MOST_A_STROKE = 0.04, 6  # of a stroke's points, in sides of the picture
-_SURE = 4  # the logit with which the selection so far is given. Any surer, and SAM hardly moves.
+_SETTLED, _OPEN = 6, 1  # logits with which SAM is given the mark's side so far, and the other
+_IGNORED = 4  # SAM's logit against a mark, beyond which it sees nothing there
 _STABLE = 0.65  # of an answer's area, that must stay when its threshold goes from -1 to 1
 _EVERYTHING = 0.95  # of the picture. SAM offers it all where it sees no thing, as from the air.
+_SURE_HOLE = 4  # SAM's logit against the object
 _LARGEST_FOLD = 0.05  # of the object's area
 _RIM = 4  # cells
+_APART = 32  # cells from the selection, beyond which a mark means another object
 _FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
 
 
-def guess_of(
-    models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
-) -> Guess | None:
-    """The object's chances after the last of the marks, or None if that is too fine for SAM."""
-    logits = _object_logits(models, selection, marks, progress)
-    if logits is None:
-        return None
-    removes = isinstance(marks[-1], Stroke) and marks[-1].background
-    return Guess(outline_chances(logits, solid=not removes), Window.whole(selection.shape))
-
-
-def outline_chances(logits: Floats, *, solid: bool = True) -> Floats:
-    """SAM's, made less sure, which leaves the picture a say in where the edge lies.
-
-    A `solid` object keeps only the holes of which SAM is sure. The others are folds and shadows.
-    """
-    logits = np.pad(logits[1:-1, 1:-1], 1, "edge")  # SAM stops short of the frame
-    if solid:
-        gaps, count = ndimage.label(logits <= 0)
-        is_real = np.zeros(count + 1, np.bool_)
-        is_real[gaps[logits < -_SURE]] = is_real[0] = True
-        is_real[np.bincount(gaps.ravel()) > _LARGEST_FOLD * np.count_nonzero(gaps == 0)] = True
-        logits[ndimage.maximum_filter(~is_real[gaps], 3)] = _SURE
-    return chances_of(logits * np.float32(0.5))
-
-
-def _object_logits(
+def object_logits(
     models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
 ) -> Floats | None:
-    mark, shape, whole = marks[-1], selection.shape, Window.whole(selection.shape)
+    """The object's after the last of the marks, or None if that is too fine for SAM."""
+    mark, whole = marks[-1], Window.whole(selection.shape)
+    view = mark.view if isinstance(mark, Stroke) and selection else None
+    if view and Window(*map(round, view)).side < _FINE_VIEW * whole.side:
+        return None
+    logits = answer_to(models, selection, marks, progress)
+    return None if logits is None else _heeding(logits, cues_of(mark, selection.shape))
+
+
+def answer_to(
+    models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
+) -> Floats | None:
+    """SAM's logits, or None where it has no answer that the last of the marks can have meant."""
+    mark, shape = marks[-1], selection.shape
     if not (cues := cues_of(mark, shape)):
         return None
     if isinstance(mark, Box):  # always an object of its own
-        return _heeding(models.masks(cues, None, progress).logits[0], cues)
-    if not selection:
-        thing = _whole_thing(models.masks(cues, None, progress, several=True))
-        return None if thing is None else _heeding(thing, cues)
-    if mark.view and Window(*map(round, mark.view)).side < _FINE_VIEW * whole.side:
-        return None
+        return solid(models.masks(cues, None, progress).logits[0])
     earlier = [cue for each in marks[-_MOST_CUES:-1] for cue in _upheld(each, selection)]
-    shares = shares_in(selection.spans, shape[1], whole, (MASK_SIDE, MASK_SIDE))
-    masks = models.masks((earlier + cues)[-_MOST_CUES:], _SURE * (2 * shares - 1), progress)
+    shares = shares_in(selection.spans, shape[1], Window.whole(shape), (MASK_SIDE, MASK_SIDE))
+    is_near = _under(cues, ndimage.maximum_filter(shares > 0, 2 * _APART + 1)).any()
+    if not (mark.background or is_near):
+        cues = [cue for cue in earlier if cue.kind == ON_BACKGROUND] + cues
+        thing = _whole_thing(models.masks(cues[-_MOST_CUES:], None, progress, several=True))
+        return None if thing is None else solid(thing)
+    inside, outside = (_OPEN, _SETTLED) if mark.background else (_SETTLED, _OPEN)
+    before = (2 * shares - 1) * np.where(shares > 0.5, inside, outside).astype(np.float32)
+    masks = models.masks((earlier + cues)[-_MOST_CUES:], before, progress)
     if mark.background and _overreaches(masks.logits[0], shares > 0.5, cues):
         return None
-    return _heeding(masks.logits[0], cues)
+    return _to_the_frame(masks.logits[0])
+
+
+def solid(logits: Floats) -> Floats:
+    """A new object keeps only the holes of which SAM is sure. The others are folds and shadows."""
+    logits = _to_the_frame(logits)
+    gaps, count = ndimage.label(logits <= 0)
+    is_real = np.zeros(count + 1, np.bool_)
+    is_real[gaps[logits < -_SURE_HOLE]] = is_real[0] = True
+    is_real[np.bincount(gaps.ravel()) > _LARGEST_FOLD * np.count_nonzero(gaps == 0)] = True
+    logits[ndimage.maximum_filter(~is_real[gaps], 3)] = _SETTLED
+    logits[_inner(logits > 0) & (logits < _SETTLED)] = _SETTLED
+    return logits
+
+
+def _to_the_frame(logits: Floats) -> Floats:
+    """SAM stops short of it."""
+    return np.pad(logits[1:-1, 1:-1], 1, "edge")
 
 
 def chances_of(logits: Floats) -> Floats:
@@ -121,14 +129,20 @@ def _overreaches(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:
     """Whether SAM would drop most of the selection for a mark that only trims its rim."""
     if 2 * np.count_nonzero(selected & (logits > 0)) > np.count_nonzero(selected):
         return False
-    return not _under(cues, ndimage.minimum_filter(selected, 2 * _RIM + 1)).any()
+    return not _under(cues, _inner(selected)).any()
+
+
+def _inner(cells: Bools) -> Bools:
+    inner: Bools = ndimage.minimum_filter(cells, 2 * _RIM + 1)
+    return inner
 
 
 def _heeding(logits: Floats, cues: list[Cue]) -> Floats | None:
-    """The answer, unless it ignores the mark, as it does a wire or a chink between its cells."""
+    """The answer, unless it rules the mark out, as it may a speck between its cells."""
     if cues[0].kind == TOP_LEFT:
         return logits if logits.max() > 0 else None
-    return logits if (_under(cues, logits > 0) == (cues[0].kind == ON_OBJECT)).any() else None
+    against = -logits if cues[0].kind == ON_OBJECT else logits
+    return logits if _under(cues, against < _IGNORED).any() else None
 
 
 def _under(cues: list[Cue], cells: Bools) -> Bools:

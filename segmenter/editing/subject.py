@@ -5,8 +5,8 @@ from PIL import Image
 from scipy import ndimage
 
 from segmenter.arrays import Bools, Floats
-from segmenter.editing.corrections import selection_of_guess
-from segmenter.editing.prompts import chances_of, outline_chances
+from segmenter.editing.corrections import selection_of_logits
+from segmenter.editing.prompts import chances_of, solid
 from segmenter.editing.selection import Selection
 from segmenter.errors import InputError
 from segmenter.progress import Progress
@@ -66,7 +66,7 @@ def find_subject(result: Result, *, progress: Progress | None = None) -> Selecti
         found += _outlined(models, part, chances, outlining.part(bool(found), 1))
     if not found:
         return nothing
-    return selection_of_guess(result, outline_chances(np.max(found, axis=0)), progress=fitting)
+    return selection_of_logits(result, solid(np.max(found, axis=0)), progress=fitting)
 
 
 def _prominent_parts(chances: Floats, attention: Floats) -> list[Bools]:

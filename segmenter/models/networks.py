@@ -84,12 +84,14 @@ class Sam:
             input_boxes=None,
             input_masks=None if before is None else torch.tensor(before[None, None]).to(device()),
         )
+        # Autocast alone would leave the decoder's sums in float32, and copy them at each layer.
+        kind = torch.bfloat16 if has_fast_bfloat16() else torch.float32
         with fastest_precision():
             logits, scores, *_ = self.model.mask_decoder(
-                image_embeddings=embedding[-1],
-                image_positional_embeddings=self._places,
+                image_embeddings=embedding[-1].to(kind),
+                image_positional_embeddings=self._places.to(kind),
                 sparse_prompt_embeddings=sparse,
-                dense_prompt_embeddings=dense,
+                dense_prompt_embeddings=dense.to(kind),
                 multimask_output=several,
                 high_resolution_features=embedding[:-1],
             )

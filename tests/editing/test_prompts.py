@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segmenter import Progress, Selection, Stroke
-from segmenter.editing.prompts import guess_of
+from segmenter.editing.prompts import object_logits
 from segmenter.segmentation.pretrained import Masks
 
 SHAPE = 256, 256
@@ -28,8 +28,8 @@ def square(start, stop, logit=10):
 
 def taken(models, mark, selected=None):
     selection = Selection.empty(SHAPE) if selected is None else Selection.from_mask(selected > 0)
-    guess = guess_of(models, selection, (mark,), Progress())
-    return guess and guess.chances > 0.5
+    logits = object_logits(models, selection, (mark,), Progress())
+    return None if logits is None else logits > 0
 
 
 def test_a_first_click_takes_the_largest_clear_answer():
@@ -50,9 +50,16 @@ def test_only_sure_holes_stay_and_the_object_reaches_the_frame():
     assert np.array_equal(taken(Answering([logits]), Stroke([(100, 100)])), expected)
 
 
+def test_a_click_far_from_the_selection_takes_a_whole_thing_of_its_own():
+    whole, part = square(150, 240), square(190, 210)
+    found = taken(Answering([part, whole], (0.9, 0.2)), Stroke([(200, 200)]), square(10, 50))
+    assert np.array_equal(found, whole > 0)
+
+
 def test_marks_that_are_too_fine_for_sam_are_left_to_the_closer_look():
     whole, part = square(50, 200), square(90, 110)
-    assert taken(Answering([whole]), Stroke([(220, 220)]), whole) is None  # ignored
+    assert taken(Answering([whole]), Stroke([(220, 220)]), whole) is None  # ruled out
+    assert taken(Answering([square(50, 230, -2)]), Stroke([(220, 220)]), whole) is not None
     assert taken(Answering([whole]), Stroke([(60, 60)]), part) is not None
     assert taken(Answering([whole]), Stroke([(60, 60)], view=(40, 40, 80, 80)), part) is None
     assert taken(Answering([part]), Stroke([(150, 150)], background=True), whole) is not None
