@@ -130,11 +130,14 @@ def climb_area(pixels: Pixels, area: Box, plan: Plan, pool: ThreadPool) -> list[
     """The modes of each block, grouped as far as the block can tell."""
     strips, budget = _strips(area, plan, pool.threads), Budget()
     pools = pool.stages(*(strip.height for strip in strips))
-    return [
+    blocks = [
         block
         for strip, part in zip(strips, pools, strict=True)
         for block in _climb_strip(pixels, strip, plan, part, budget)
     ]
+    if len(strips) > 1:
+        release_freed()  # the last summaries
+    return blocks
 
 
 def _strips(area: Box, plan: Plan, threads: int) -> list[Box]:
@@ -219,8 +222,6 @@ class Climbed(NamedTuple):
 
 def climb_picture(pixels: Pixels, plan: Plan, pool: ThreadPool) -> Climbed:
     blocks = climb_area(pixels, plan.layout.whole, plan, pool)
-    if len(_strips(plan.layout.whole, plan, pool.threads)) > 1:
-        release_freed()  # the last summaries
     joined = join_open_groups([block.groups.open for block in blocks], plan.layout)
     owners, modes, groups = zip(*blocks, strict=True)
     return Climbed(plan.layout, [*owners], [*modes], [*map(final_groups, groups, joined)])
