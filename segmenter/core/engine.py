@@ -26,6 +26,7 @@ from segmenter.core.meanshift.grouping import (
 from segmenter.core.meanshift.modes import Method, Modes, find_block_modes, method_for, path_from
 from segmenter.core.meanshift.summary import Summary, summarise
 from segmenter.core.meanshift.swaths import Swaths
+from segmenter.core.regions.absorb import FEW_PIXELS
 from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
 from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
@@ -176,7 +177,7 @@ def group_regions(
 ) -> list[BlockRegions]:
     """From each block's owners and its `final_groups`."""
     # The shortcut would cost measured pictures a hundredth in the error of their means.
-    joins_lone = pixels.scale.is_colour and plan.min_size > 1
+    joins_lone = pixels.scale.is_colour and plan.min_size > FEW_PIXELS
 
     def find_regions(i: int, block: Box) -> BlockRegions:
         room = new_scratch()

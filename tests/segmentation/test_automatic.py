@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import segmenter
 from segmenter.segmentation.automatic import automatic_settings
@@ -64,3 +65,15 @@ def test_small_noisy_squares_stay_whole(bands):
     means = random.uniform(0, 50, (8, 8, bands)) + np.indices((8, 8)).sum(0)[..., None] % 2 * 150
     values = means.repeat(16, 0).repeat(16, 1) + random.normal(0, 15, (128, 128, bands))
     assert 64 <= segmenter.segment(segmenter.Picture.from_bands(values)).count <= 75
+
+
+def test_every_letter_and_dot_of_a_logo_survives(shared):
+    result = segmenter.segment(shared / "faults" / "logo.png")
+    is_ink = result.picture.rgb.mean(2) < 153
+    marks, count = ndimage.label(is_ink, np.ones((3, 3)))
+    assert len(np.unique(marks[is_ink & (result.image().mean(2) < 204)])) == count > 80
+
+
+def test_the_spots_of_a_micrograph_survive(shared):
+    result = segmenter.segment(shared / "faults" / "spots.png")
+    assert ndimage.label(result.image().mean(2) > 90)[1] == pytest.approx(1860, rel=0.05)

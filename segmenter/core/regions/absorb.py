@@ -13,6 +13,8 @@ from segmenter.core.union_find import join, number_sets
 
 NO_CHOICE = (1 << 63) - 1
 FINISHED = -1
+# A minimum size up to this is meant to keep dots and spots, which is worth a few more rounds.
+FEW_PIXELS = 8
 NEIGHBOUR = 0xFFFFFFFF
 _RECENT = 2048  # contacts remembered, to drop most repeats
 
@@ -126,6 +128,8 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
         for i in range(count):
             is_small = (size[i] < min_size) & (flat(regions.open_groups)[i] == FINISHED)
             choice[i] = choice[i] & NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
+        if min_size <= FEW_PIXELS:
+            _wait_for_followers(regions, scratch, count, min_size)
         _join_choices(scratch, count)
         before = count
         count, contacts = _join_sets(
@@ -136,6 +140,19 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
         for i in range(len(numbers)):
             flat(numbers)[i] = parent[flat(numbers)[i]]
     return count, contacts
+
+
+@inline
+def _wait_for_followers(regions: Regions, scratch: _Rounds, count: int, min_size: int) -> None:
+    """A region that others chose joins no large one yet: together they may be a dot or a spot."""
+    size, choice = flat(regions.moments.sizes), flat(scratch.choices)
+    followers = flat(scratch.parents)
+    for i in range(count):
+        followers[i] = 0
+    for i in range(count):
+        followers[choice[i]] += choice[i] != i
+    for i in range(count):
+        choice[i] = i if (followers[i] > 0) & (size[choice[i]] >= min_size) else choice[i]
 
 
 @inline
