@@ -65,9 +65,8 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
         return _ask(path, row + 1) if is_odd else (0, row)
     opens_block = may_belong & np.r_[False, is_empty[:-2] & ~is_empty[2:], False]
     row = max(naming, key=lambda row: (may_belong[row], words[row], opens_block[row]))
-    for top in np.flatnonzero(may_belong[:row]):
-        is_apart = is_empty[top:row].any() and not is_empty[row + 1]  # and not just double-spaced
-        if not is_apart or words[top] == words[row]:
+    for top in np.flatnonzero(may_belong[:row]):  # with an empty row below, it's double-spaced
+        if is_empty[row + 1] or not is_empty[top:row].any() or words[top] == words[row]:
             _ask(path, row + 1)
     return row + 1, row + 1
 
@@ -78,12 +77,13 @@ def _ask(path: Path, row: int) -> NoReturn:
 
 
 def _may_be_names(cells: Doubles) -> bool:
-    """Whether the first row is pandas' 0, 1, 2, or alone is in order as years or wavelengths."""
+    """Whether the first row is pandas' 0, 1, 2, or alone runs as years or wavelengths do."""
     values = cells[:, np.isfinite(cells[0])]  # row numbers have a word above them, or nothing
     rises, falls = ((way[:, 1:] > way[:, :-1]).all(axis=1) for way in (values, -values))
     counts = rises & (values == values.round()).all(axis=1)
-    traits = [counts & (abs(values - 2000) < 200).all(axis=1)]
-    traits += [counts, rises | falls] * (0 in values[0, :1] or len(values) > 10)  # else by chance
-    is_alone = cells.shape[1] > 1 and any(trait[0] and trait.sum() == 1 for trait in traits)
+    years = counts & (abs(values - 2000) < 200).all(axis=1)
+    runs = (rises | falls) & (len(set(np.diff(values[0]).round())) == 1)  # in even steps
+    traits = [years, counts, runs] if 0 in values[0, :1] or len(values) > 10 else [years]
+    is_alone = cells.shape[1] > 1 and any(np.flatnonzero(trait).tolist() == [0] for trait in traits)
     is_range = cells.shape[1] > 2 and values[0, :3].tolist() in ([0, 1], [0, 1, 2])
     return len(cells) > 2 and (is_alone or is_range)

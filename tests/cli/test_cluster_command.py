@@ -153,6 +153,7 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("n;x\n" + "".join(f"{n},0;5,5\n" for n in range(6)), "x"),
         ("customer_id,x\n101,1\n,2\n350,3\n", "x"),
         ("grade,x,y,year\na,1,9,2024\nb,3,5,2024\nAverage,8,1,2024\n", "x, y, year"),
+        ("0.5,1.5,9.5\n" + "2.5,9.5,1.5\n" * 10, "column_1, column_2, column_3"),
         ("site,Na,Nd\na,1,2\n", "Na, Nd"),
         ("Survey\nx,name\n1,a\n2,b\n", "x"),
         ("1,2,3,4,5\n2,3,4,5,6\n3,4,5,6,7\n", ", ".join(f"column_{n}" for n in "12345")),
