@@ -31,14 +31,14 @@ _EVERYTHING = 0.95  # of the picture. SAM offers it all where it sees no thing, 
 _SURE_HOLE = 4  # SAM's logit against the object
 _LARGEST_FOLD = 0.05  # of the object's area
 _RIM = 4  # cells
-_APART = 32  # cells from the selection, beyond which a mark means another object
+_APART = 32  # cells from the selection, beyond which a mark may mean another object
 _FINE_VIEW = 0.25  # of the picture's side. In a smaller view, SAM's cells are too coarse.
 
 
 def object_logits(
     models: Pretrained, selection: Selection, marks: tuple[Mark, ...], progress: Progress
 ) -> Floats | None:
-    """The object's after the last of the marks, or None if that is too fine for SAM."""
+    """The object after the last of the marks, or None if that mark is too fine for SAM."""
     mark, whole = marks[-1], Window.whole(selection.shape)
     view = mark.view if isinstance(mark, Stroke) and selection else None
     if view and Window(*map(round, view)).side < _FINE_VIEW * whole.side:
@@ -56,19 +56,16 @@ def answer_to(
         return None
     if isinstance(mark, Box):  # always an object of its own
         return solid(models.masks(cues, None, progress).logits[0])
+    if not selection:
+        thing = _whole_thing(models.masks(cues, None, progress, several=True))
+        return None if thing is None else solid(thing)
     earlier = [cue for each in marks[-_MOST_CUES:-1] for cue in _upheld(each, selection)]
     shares = shares_in(selection.spans, shape[1], Window.whole(shape), (MASK_SIDE, MASK_SIDE))
-    is_near = _under(cues, ndimage.maximum_filter(shares > 0, 2 * _APART + 1)).any()
-    if not (mark.background or is_near):
-        cues = [cue for cue in earlier if cue.kind == ON_BACKGROUND] + cues
-        thing = _whole_thing(models.masks(cues[-_MOST_CUES:], None, progress, several=True))
-        return None if thing is None else solid(thing)
     inside, outside = (_OPEN, _SETTLED) if mark.background else (_SETTLED, _OPEN)
     before = (2 * shares - 1) * np.where(shares > 0.5, inside, outside).astype(np.float32)
     masks = models.masks((earlier + cues)[-_MOST_CUES:], before, progress)
-    if mark.background and _overreaches(masks.logits[0], shares > 0.5, cues):
-        return None
-    return _to_the_frame(masks.logits[0])
+    misses = _overreaches if mark.background else _hesitates
+    return None if misses(masks.logits[0], shares > 0.5, cues) else _to_the_frame(masks.logits[0])
 
 
 def solid(logits: Floats) -> Floats:
@@ -130,6 +127,13 @@ def _overreaches(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:
     if 2 * np.count_nonzero(selected & (logits > 0)) > np.count_nonzero(selected):
         return False
     return not _under(cues, _inner(selected)).any()
+
+
+def _hesitates(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:
+    """Whether SAM is unsure of a mark far from the selection, as it is of a second object."""
+    if _under(cues, logits > _OPEN).any():
+        return False
+    return not _under(cues, ndimage.maximum_filter(selected, 2 * _APART + 1)).any()
 
 
 def _inner(cells: Bools) -> Bools:

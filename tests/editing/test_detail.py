@@ -84,6 +84,12 @@ def test_the_edge_is_the_pictures_at_any_size(size):
     assert np.array_equal(found[~rim], truth[~rim])
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (1, 600), (600, 2)])
+def test_a_picture_may_be_thinner_than_a_tile(shape):
+    whole = np.ones(shape, bool)
+    assert after(photographed(whole), whole, Box(0, 0, *shape[::-1])).all()
+
+
 def test_a_correction_of_a_large_picture_leaves_no_seam():
     truth = drawn((700, 300, 1700, 1200), size=(2400, 1500))
     half = truth & (np.arange(2400) < 1203)

@@ -50,10 +50,10 @@ def test_only_sure_holes_stay_and_the_object_reaches_the_frame():
     assert np.array_equal(taken(Answering([logits]), Stroke([(100, 100)])), expected)
 
 
-def test_a_click_far_from_the_selection_takes_a_whole_thing_of_its_own():
-    whole, part = square(150, 240), square(190, 210)
-    found = taken(Answering([part, whole], (0.9, 0.2)), Stroke([(200, 200)]), square(10, 50))
-    assert np.array_equal(found, whole > 0)
+def test_a_vague_answer_far_from_the_selection_is_left_to_the_closer_look():
+    click, selected = Stroke([(200, 200)]), square(10, 50)
+    assert taken(Answering([square(150, 240, 0.5)]), click, selected) is None
+    assert taken(Answering([square(150, 240)]), click, selected) is not None
 
 
 def test_marks_that_are_too_fine_for_sam_are_left_to_the_closer_look():

@@ -46,10 +46,12 @@ def detailed_gain(scene: Scene, request: Request, logits: Floats, pool: ThreadPo
     tiles = math.ceil(grid[0] / TILE), math.ceil(grid[1] / TILE)
     asked = np.zeros(np.multiply(tiles, TILE), np.bool_)
     asked[: grid[0], : grid[1]] = enlarged(doubtful, scene.shape, window, grid) > 0
-    blocks = blocks_of(asked.reshape(tiles[0], TILE, -1).any(1).reshape(*tiles, TILE).any(2))
+    rows = asked.reshape(tiles[0], TILE, -1).max(axis=1)
+    blocks = blocks_of(rows.reshape(*tiles, TILE).max(axis=2))
     changes = np.zeros(asked.shape, np.float32)
     pool.map(partial(_look, view, blocks, changes), len(blocks))
-    field = view.sign * (view.logits + _TRUST * changes[: grid[0], : grid[1]])
+    field: Floats = view.logits + _TRUST * changes[: grid[0], : grid[1]]
+    field *= view.sign
     field -= _CAUTION * min(request.earlier, _MOST_CAUTIOUS)
     field[enlarged(reached, scene.shape, window, grid) < 0.5] = _RULED_OUT
     if spacing == 1:

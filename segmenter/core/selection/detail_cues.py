@@ -36,9 +36,8 @@ class View(NamedTuple):
     def part(self, window: Window) -> "View":
         """The window may reach past the bottom and the right."""
         points = self.points - np.array([window.top, window.left, 0, 0, 0], np.float32)
-        rgb, logits, selected, visible, marked = (
-            padded(plane[window.slices], window) for plane in (self.rgb, *self[1:5])
-        )
+        rgb = padded(self.rgb[window.slices], window)
+        logits, selected, visible, marked = (padded(p[window.slices], window) for p in self[1:5])
         return View(rgb, logits, selected, visible, marked, points, self.sign)
 
 
