@@ -1,7 +1,8 @@
 """Fit the network that adds detail to SAM's answers: python -m training.fit_detail SHARED_FOLDER
 
 It sees what SAM makes of simulated clicks on collages. The second round's clicks correct what the
-first round's network selects. It takes about twenty minutes on one core.
+first round's network selects. It takes about twenty minutes on one core. The stored weights
+had these rounds in several shorter runs, so a new fit will differ a little.
 """
 
 import sys
