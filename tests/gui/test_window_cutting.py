@@ -177,3 +177,13 @@ def test_all_the_cut_outs_of_a_folder_are_exported_at_once(user, shapes, tmp_pat
     assert np.allclose(
         [sizes["a-cutout.png"], sizes["b-cutout.png"]], [(100, 20), (30, 30)], atol=2
     )
+
+
+def test_the_hair_brush_looks_inside_the_object_only_from_on_it(cutter):
+    cutter.press("H")
+    cutter.canvas.set_brush_radius(10 * cutter.canvas.viewport.zoom)
+    cutter.drag(cutter.canvas, (50, 57), (70, 57))
+    wide = cutter.workspace.part(Marks).wide.mask()
+    assert wide[50:60, 50:70].all() and not (wide & BAR).any()
+    cutter.drag(cutter.canvas, (50, 62), (70, 62))
+    assert cutter.workspace.part(Marks).wide.mask()[50:70, 50:70].all()

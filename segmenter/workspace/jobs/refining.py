@@ -122,17 +122,22 @@ def _by_hand(
 
 
 def widen(gesture: Gesture) -> Edit:
-    """Have the matte look for hair under the brush; with Ctrl or Alt, no longer."""
+    """Have the matte look for hair under the brush; with Ctrl or Alt, no longer.
+
+    It looks inside the selection only while the brush's middle is on that.
+    """
 
     def apply(state: State, result: "Result", _: Progress) -> Marks:
         marks, present = state[Marks], selected(state, result)
         under = present.of_path(present.shape, gesture.points, gesture.radius)
         wide, exact = (area or present.empty(present.shape) for area in (marks.wide, marks.exact))
-        wide, exact = (
-            (wide - under, exact)
-            if gesture.control or gesture.alt
-            else (wide | under, exact - under)
-        )
+        if gesture.control or gesture.alt:
+            wide -= under
+        else:
+            # A brush over whiskers also covers the face, whose dark lines would pass for gaps.
+            middle = present.of_path(present.shape, gesture.points) & present
+            under -= present - middle.grown(gesture.radius)
+            wide, exact = wide | under, exact - under
         return replace(marks, wide=wide or None, exact=exact or None, close_up=_is_close(gesture))
 
     return Edit("Hair Brush", apply, gesture.drag)
