@@ -5,6 +5,7 @@ them would trust them too much. So here each photograph is read by heads that ne
 """
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,8 @@ from training import fit_cost, fit_patches
 from training.fit_cost import Case
 from training.photographs import Photograph, varied
 
-FOLDS, ROUNDS, NETWORKS = 4, 3, 3
-UNITS, DECAY, STEPS = 32, 0.7, 1500
+FOLDS, ROUNDS, NETWORKS = 4, 3, 5
+UNITS, DECAY, STEPS = 32, 0.7, 2000
 
 
 def unbiased_meanings(shared: Path, photographs: list[Photograph]) -> list[Meaning]:
@@ -33,11 +34,13 @@ def unbiased_meanings(shared: Path, photographs: list[Photograph]) -> list[Meani
     return [meaning_of(each, heads[i % FOLDS]) for i, each in enumerate(patches)]
 
 
-def fitted(cases: list[Case], random: np.random.Generator) -> Floats:
+def fitted(rounds: Iterator[list[Case]], random: np.random.Generator) -> Floats:
     """The first round merges by the plain cost. The last fits several networks, to average."""
-    blank = [cost.FEATURES] * cases[0].evidence.likeness.feature_count
-    weights, rows = np.insert(cost.cost_weights(), blank, 0, axis=0), []
-    for _ in range(ROUNDS):
+    weights, rows = cost.cost_weights(), []
+    for cases in rounds:
+        if not rows:
+            blank = [cost.FEATURES] * cases[0].evidence.likeness.feature_count
+            weights = np.insert(weights, blank, 0, axis=0)
         rows += [fit_cost.examples(case, fit_cost.merge(case, weights), random) for case in cases]
         weights = fit_cost.fit(np.vstack(rows), UNITS, DECAY, STEPS)
     others = (fit_cost.fit(np.vstack(rows), UNITS, DECAY, STEPS) for _ in range(NETWORKS - 1))
@@ -52,12 +55,15 @@ def main(shared: Path) -> None:
     download_models()
     random, photographs = np.random.default_rng(0), fit_patches.both_ways(shared)
     meanings = unbiased_meanings(shared, photographs)
+
     # Another size or light changes the segments, but hardly what DINOv2 sees.
-    half = len(photographs) // 2
-    photographs[half:] = [varied(each, random, mirror=False) for each in photographs[half:]]
-    cases = list(map(fit_cost.prepare, photographs, meanings))
-    weights = fitted(cases, random)
-    weights[cost.COST_AT_DETAIL] = fit_cost.cost_at_detail(cases[:half], weights)
+    def varied_cases() -> list[Case]:
+        variants = (varied(each, random, mirror=False) for each in photographs)
+        return list(map(fit_cost.prepare, variants, meanings))
+
+    plain = list(map(fit_cost.prepare, photographs[: len(photographs) // 2], meanings))
+    weights = fitted((plain + (varied_cases() if turn else []) for turn in range(ROUNDS)), random)
+    weights[cost.COST_AT_DETAIL] = fit_cost.cost_at_detail(plain, weights)
     np.save(cost.MODELS_WEIGHTS_FILE, weights.astype(np.float16))
 
 
