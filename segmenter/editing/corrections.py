@@ -16,6 +16,7 @@ from segmenter.core.regions.windows import Window
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.detail import detailed_gain
 from segmenter.core.selection.edge import gained_pixels, with_specks
+from segmenter.core.selection.gaps import gap_at
 from segmenter.core.selection.plain import plain_area
 from segmenter.core.selection.scene import Request, Scene, scene_of
 from segmenter.core.selection.spread import spread
@@ -76,7 +77,7 @@ def corrected(
         gained, cell = detailed_gain(scene, request, logits, pool), _cell_of(logits, scene)
         gap = round(_GAP * cell)
     if gained is None:
-        guess = spread(scene, request)
+        guess = (None if guesser else gap_at(scene, request)) or spread(scene, request)
         gained = gained_pixels(scene, request, guess, pool)
         cell = guess.window.side / math.sqrt(guess.chances.size)
     changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell, gap))

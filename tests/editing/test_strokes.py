@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage
 
 import segmenter
@@ -223,3 +224,14 @@ def test_a_correction_leaves_the_far_side_of_the_outline_alone(coffee):
     changed = (mended - bitten).mask()
     assert changed.sum() > (whole - bitten).area / 2
     assert not (mended - bitten - Selection.of_path(whole.shape, [(85, 200)], 50))
+
+
+def test_a_click_on_a_gap_leaves_the_arm_round_it(shared):
+    folder = shared / "mattes"
+    sheep = np.asarray(Image.open(folder / "alpha" / "GT07.png").convert("L")) > 127
+    filled = ndimage.binary_fill_holes(sheep)
+    result, click = segmenter.segment(folder / "images" / "GT07.png"), Stroke((700, 542), True)
+    removed = filled & ~filling.corrected(result, Selection.from_mask(filled), [click]).mask()
+    gaps, _ = ndimage.label(~sheep)
+    assert removed[gaps == gaps[542, 700]].mean() > 0.5
+    assert removed[sheep].sum() < 200

@@ -53,7 +53,7 @@ def plain_area(scene: Scene, request: Request) -> Ints | None:
         distances = _distances(cells, colour, Window.whole(grid))
         shown = scene.regions_in(window, grid)[0] > 0
         for tolerance in tolerances.copy():
-            area = _flooded((distances <= tolerance**2) & shown, mark)
+            area = flooded((distances <= tolerance**2) & shown, mark)
             if (window.sides(grid, whole, on_frame=False) & area).any():
                 break  # it goes on outside the window, and so does any that is more tolerant
             tolerances.remove(tolerance)
@@ -63,7 +63,7 @@ def plain_area(scene: Scene, request: Request) -> Ints | None:
                 continue
             contrast = np.quantile(distances[ring], 0.1)
             halfway = contrast / 4  # both are squared
-            leaks = (_flooded((distances <= halfway) & shown, area) & ring).any()
+            leaks = (flooded((distances <= halfway) & shown, area) & ring).any()
             if contrast > (_CONTRAST * tolerance) ** 2 and not leaks:
                 found = _pixels_within(scene, colour, halfway, window.part_with(near))
                 found = spans.joined_to(found, claimed, width)
@@ -90,7 +90,7 @@ def _pixels_within(scene: Scene, colour: Doubles, squared_distance: float, windo
     return spans.intersection(window.placed(close, scene.shape), scene.visible)
 
 
-def _flooded(cells: Bools, seeds: Bools) -> Bools:
+def flooded(cells: Bools, seeds: Bools) -> Bools:
     areas, count = ndimage.label(cells)
     seeded = np.zeros(count + 1, np.bool_)
     seeded[areas[seeds & cells]] = True
