@@ -187,3 +187,15 @@ def test_the_hair_brush_looks_inside_the_object_only_from_on_it(cutter):
     assert wide[50:60, 50:70].all() and not (wide & BAR).any()
     cutter.drag(cutter.canvas, (50, 62), (70, 62))
     assert cutter.workspace.part(Marks).wide.mask()[50:70, 50:70].all()
+
+
+def test_a_dab_at_the_rim_of_the_otters_nose_adds_no_water(user, shared):
+    user.open(shared / "pictures" / "large" / "animal_otters.jpg")
+    user.take_up("cutout")
+    user.press("X")
+    user.drag(user.canvas, (1150, 560), (3630, 1760))
+    boxed = user.mask
+    user.press("O")
+    user.click(1205, 660)
+    red, green, _ = user.picture.rgb[user.mask & ~boxed].astype(int).T
+    assert len(red) > 100 and (green > red + 15).sum() < 150

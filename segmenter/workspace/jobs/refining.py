@@ -31,7 +31,8 @@ def stroke(gesture: Gesture, view: "Corners | None" = None, *, background: bool)
         from segmenter.editing.marks import Stroke
 
         # All that is under a stroke follows it, so a broad one would spill over a thin part.
-        return Stroke(gesture.points, background, min(gesture.radius, gesture.scale), view)
+        radius = min(gesture.radius, gesture.scale / 2)  # one pixel of the screen across
+        return Stroke(gesture.points, background, radius, view)
 
     return _marking("Stroke", mark, gesture)
 
