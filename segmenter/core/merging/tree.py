@@ -16,7 +16,8 @@ from segmenter.core.union_find import join_pairs, number_sets
 
 TYPICAL_COUNT = 500  # a typical photograph has this to the power of the detail
 _BY_MEANING = 200  # regions at which a model takes over; finer ones are under a few patches
-_COUNT_SHARE = 0.25  # how far detail goes by the number of segments, rather than by the cost
+# How far detail goes by the number of segments rather than by the cost, which a model makes surer.
+_COUNT_SHARE, _COUNT_SHARE_WITH_MODELS = 0.25, 0.1
 _KNEE = 0.65  # from here up, detail is stretched to end at the picture's own number of segments
 
 
@@ -35,15 +36,15 @@ def build_tree(
     if len(segments.totals) < 2:
         return Tree(np.empty((0, 2), np.int32), np.empty(0))
     premerged = premerge(segments, pool.part(0, 0.4))
-    weights = cost_weights()
+    weights, count_share = cost_weights(), _COUNT_SHARE
     if meaning:
         premerged = coarsened(rgb, alpha, premerged, pool.part(0.4, 0.4))
-        weights = cost_weights(MODELS_WEIGHTS_FILE)
+        weights, count_share = cost_weights(MODELS_WEIGHTS_FILE), _COUNT_SHARE_WITH_MODELS
     evidence = gather(rgb, alpha, premerged.segments, pool.part(0.4, 0.9), meaning)
     merges = merge_greedily(evidence, weights)
     pool.progress.report(1)
     pairs = np.concatenate([premerged.merges, premerged.members[merges.pairs]])
-    return Tree(pairs, _details(merges.costs, len(pairs), weights[COST_AT_DETAIL]))
+    return Tree(pairs, _details(merges.costs, len(pairs), weights[COST_AT_DETAIL], count_share))
 
 
 def coarsened(rgb: Bytes, alpha: Bytes | None, premerged: Premerged, pool: ThreadPool) -> Premerged:
@@ -60,14 +61,14 @@ def coarsened(rgb: Bytes, alpha: Bytes | None, premerged: Premerged, pool: Threa
     )
 
 
-def _details(costs: Floats, merges: int, cost_at_detail: Floats) -> Doubles:
+def _details(costs: Floats, merges: int, cost_at_detail: Floats, count_share: float) -> Doubles:
     """`costs` are those of the last of the `merges`."""
     log_counts = np.log(np.arange(merges + 1, 1, -1))
     details = log_counts / np.log(TYPICAL_COUNT)
     knots = np.linspace(1, 0, len(cost_at_detail))
     by_cost = np.interp(np.maximum.accumulate(costs), cost_at_detail[::-1], knots)
     priced = details[merges - len(costs) :]
-    priced += (1 - _COUNT_SHARE) * (by_cost - priced)
+    priced += (1 - count_share) * (by_cost - priced)
     fine = int(np.count_nonzero(details > _KNEE))
     if fine:
         at_knee = np.log(merges + 1 - fine)
