@@ -255,7 +255,7 @@ def block_regions(
     height, width = block.bottom - block.top, block.right - block.left
     most, words = height * width + 1, -(-width // WORD)
     rows = _Rows(
-        empty(room, (3, 2 + words * WORD), np.int32),
+        empty(room, (3, 3 + words * WORD), np.int32),
         np.empty(2 * words, np.int64),
         empty(room, (most, 2), np.int32),
     )
