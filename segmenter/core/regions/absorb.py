@@ -16,6 +16,7 @@ FINISHED = -1
 # A minimum size up to this is meant to keep dots and spots, which is worth a few more rounds.
 FEW_PIXELS = 8
 NEIGHBOUR = 0xFFFFFFFF
+_ON_EDGE, _FOLLOWED = 1, 2  # flags of a region
 _RECENT = 2048  # contacts remembered, to drop most repeats
 
 
@@ -129,7 +130,7 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
             is_small = (size[i] < min_size) & (flat(regions.open_groups)[i] == FINISHED)
             choice[i] = choice[i] & NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
         if min_size <= FEW_PIXELS:
-            _wait_for_followers(regions, scratch, count, min_size)
+            _wait_for_followers(regions, scratch, count, contacts, min_size)
         _join_choices(scratch, count)
         before = count
         count, contacts = _join_sets(
@@ -143,16 +144,24 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
 
 
 @inline
-def _wait_for_followers(regions: Regions, scratch: _Rounds, count: int, min_size: int) -> None:
-    """A region that others chose joins no large one yet: together they may be a dot or a spot."""
-    size, choice = flat(regions.moments.sizes), flat(scratch.choices)
-    followers = flat(scratch.parents)
+def _wait_for_followers(
+    regions: Regions, scratch: _Rounds, count: int, contacts: int, min_size: int
+) -> None:
+    """A region that others chose joins no large one yet: together they may be a dot or a spot.
+
+    A follower that touches another large region doesn't count, being the tint of an edge.
+    """
+    size, choice, flags = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
     for i in range(count):
-        followers[i] = 0
+        flags[i] = 0
+    for i in range(2 * contacts):
+        own, other = flat(regions.contacts)[i], flat(regions.contacts)[i ^ 1]
+        flags[own] |= _ON_EDGE * ((size[other] >= min_size) & (other != choice[choice[own]]))
     for i in range(count):
-        followers[choice[i]] += choice[i] != i
+        flags[choice[i]] |= _FOLLOWED * ((choice[i] != i) & (flags[i] & _ON_EDGE == 0))
     for i in range(count):
-        choice[i] = i if (followers[i] > 0) & (size[choice[i]] >= min_size) else choice[i]
+        waits = (flags[i] & _FOLLOWED != 0) & (size[choice[i]] >= min_size)
+        choice[i] = i if waits else choice[i]
 
 
 @inline
