@@ -64,8 +64,12 @@ def answer_to(
     inside, outside = (_OPEN, _SETTLED) if mark.background else (_SETTLED, _OPEN)
     before = (2 * shares - 1) * np.where(shares > 0.5, inside, outside).astype(np.float32)
     masks = models.masks((earlier + cues)[-_MOST_CUES:], before, progress)
-    misses = _overreaches if mark.background else _hesitates
-    return None if misses(masks.logits[0], shares > 0.5, cues) else _to_the_frame(masks.logits[0])
+    logits, selected = masks.logits[0], shares > 0.5
+    if mark.background:
+        misses = _overreaches(logits, selected, cues, earlier)
+    else:
+        misses = _hesitates(logits, selected, cues)
+    return None if misses else _to_the_frame(logits)
 
 
 def solid(logits: Floats) -> Floats:
@@ -122,11 +126,16 @@ def _whole_thing(masks: Masks) -> Floats | None:
     return masks.logits[things[merits[things].argmax()]] if len(things) else None
 
 
-def _overreaches(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:
-    """Whether SAM would drop most of the selection for a mark that only trims its rim."""
+def _overreaches(logits: Floats, selected: Bools, cues: list[Cue], earlier: list[Cue]) -> bool:
+    """Whether SAM would drop most of the selection without cause.
+
+    It has cause if the mark lies deep inside, and a stroke on the object vouches for what is left.
+    """
     if 2 * np.count_nonzero(selected & (logits > 0)) > np.count_nonzero(selected):
         return False
-    return not _under(cues, _inner(selected)).any()
+    vouching = [cue for cue in earlier if cue.kind == ON_OBJECT]
+    is_vouched_for = bool(vouching) and _under(vouching, logits > 0).any()
+    return not (is_vouched_for and _under(cues, _inner(selected)).any())
 
 
 def _hesitates(logits: Floats, selected: Bools, cues: list[Cue]) -> bool:

@@ -26,9 +26,9 @@ def square(start, stop, logit=10):
     return logits
 
 
-def taken(models, mark, selected=None):
+def taken(models, mark, selected=None, earlier=()):
     selection = Selection.empty(SHAPE) if selected is None else Selection.from_mask(selected > 0)
-    logits = object_logits(models, selection, (mark,), Progress())
+    logits = object_logits(models, selection, (*earlier, mark), Progress())
     return None if logits is None else logits > 0
 
 
@@ -62,5 +62,12 @@ def test_marks_that_are_too_fine_for_sam_are_left_to_the_closer_look():
     assert taken(Answering([square(50, 230, -2)]), Stroke([(220, 220)]), whole) is not None
     assert taken(Answering([whole]), Stroke([(60, 60)]), part) is not None
     assert taken(Answering([whole]), Stroke([(60, 60)], view=(40, 40, 80, 80)), part) is None
-    assert taken(Answering([part]), Stroke([(150, 150)], background=True), whole) is not None
-    assert taken(Answering([part]), Stroke([(150, 198)], background=True), whole) is None
+
+
+def test_most_of_a_selection_goes_only_for_a_deep_click_and_if_the_rest_was_pointed_at():
+    whole, models = square(50, 200), Answering([square(90, 110)])
+    deep, on_rim = (Stroke([place], background=True) for place in [(150, 150), (150, 198)])
+    assert taken(models, deep, whole, earlier=[Stroke([(100, 100)])]) is not None
+    assert taken(models, on_rim, whole, earlier=[Stroke([(100, 100)])]) is None
+    assert taken(models, deep, whole, earlier=[Stroke([(60, 60)])]) is None
+    assert taken(models, deep, whole) is None
