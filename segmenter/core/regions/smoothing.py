@@ -283,17 +283,12 @@ def _smoothed(
     runs: Runs,
     area: Box,
     block: Box,
+    within: Box,
     seen: Box,
     models: Models,
     smoothing: Smoothing,
     room: Scratch,
 ) -> Ints:
-    within = Box(
-        block.top - area.top,
-        block.bottom - area.top,
-        block.left - area.left,
-        block.right - area.left,
-    )
     image, votes = paint_indices(runs, within, room), new_votes(smoothing.step, room)
     rivals = np.zeros(_MOST_RIVALS + 1, np.int32)
     lanes = np.zeros((FEATURES + window.row_size, WIDTH), np.float32)
@@ -310,5 +305,6 @@ def smoothed_block(
     room: Scratch,
 ) -> Ints:
     """The patchwork's index for each of the block's pixels, in padded rows."""
-    seen = block.grown(smoothing.reach).clipped(patchwork.area)
-    return _smoothed(window, patchwork.runs, patchwork.area, block, seen, models, smoothing, room)
+    area = patchwork.area
+    within, seen = block.within(area), block.grown(smoothing.reach).clipped(area)
+    return _smoothed(window, patchwork.runs, area, block, within, seen, models, smoothing, room)
