@@ -13,15 +13,17 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.colouring.perceptual import thinned
-from segmenter.colouring.sampling import LUMA, alpha_of, distances, norms, premultiplied, rgba_at
+from segmenter.colouring.sampling import LUMA, alpha_of, distances, norms, premultiplied
 from segmenter.colouring.smears import as_seen
 from segmenter.colouring.thin_inks import thin_inks
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.closest import Closest, closest_inks
+from segmenter.core.tracing.deblurring import deblurred
 from segmenter.core.tracing.local_inks import Inks
-from segmenter.core.tracing.mixing import Sheet, mixable
+from segmenter.core.tracing.mixing import Sheet, mixable, rgba_at
 from segmenter.core.tracing.neighbourhood import local_ranges, widened
-from segmenter.core.tracing.unmixing import Mixes, closest_inks, ink_map, unmix
+from segmenter.core.tracing.unmixing import Mixes, ink_map, unmix
 from segmenter.picture import Picture
 
 MOST_INKS = 64
@@ -61,6 +63,7 @@ _LOSSY = _Medium(
 @dataclass(frozen=True, eq=False)
 class Artwork:
     sheet: Sheet
+    pixels: Bytes  # (H, W, 3): the sheet's, with a JPEG's hue as sharp as it was drawn
     inks: Bytes  # (n, 4) RGBA
     indices: Bytes  # (H, W): each pixel's ink
     fringe: Bytes  # (H, W): the other ink in each pixel
@@ -98,16 +101,32 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
     wide_ranges = widened(ranges, medium.margin)
     if (inks := _solid_inks(sheet, wide_ranges, medium)) is None:
         return None
-    if medium is _LOSSY:
+    if is_lossy := medium is _LOSSY:
         inks = np.vstack([inks, _rippled_inks(sheet, wide_ranges, inks)])
-    solid, closest = len(inks), closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
-    if len(thin := thin_inks(sheet, inks, closest, pool.part(0.2, 0.2), is_lossy=medium is _LOSSY)):
-        inks = np.vstack([inks, thin])
-        closest = closest_inks(sheet, mixable(inks), pool.part(0.2, 0.3))
-    mixes = unmix(sheet, _looks(inks, is_lossy=medium is _LOSSY), closest, pool.part(0.3, 1))
-    if not _is_explained(sheet, wide_ranges, medium, inks, mixes):
-        return None
-    return Artwork(sheet, inks, ink_map(mixes), mixes.minor, solid, medium is _LOSSY)
+    closest = closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
+    thin = thin_inks(sheet, inks, closest, pool.part(0.2, 0.3), is_lossy=is_lossy)
+    known = None if len(thin) else closest
+    artwork, mixes = _sorted(sheet, inks, thin, known, pool.part(0.3, 1), is_lossy=is_lossy)
+    return artwork if _is_explained(sheet, wide_ranges, medium, artwork.inks, mixes) else None
+
+
+def _sorted(
+    sheet: Sheet,
+    solid: Bytes,
+    thin: Bytes,
+    closest: Closest | None,
+    pool: ThreadPool,
+    *,
+    is_lossy: bool,
+) -> tuple[Artwork, Mixes]:
+    """The pixels sorted into these inks, and the mixes that they are as they were saved."""
+    inks, (finding, unmixing, deblurring) = np.vstack([solid, thin]), pool.stages(1, 4, 2)
+    looks = _looks(inks, is_lossy=is_lossy)
+    saved = unmix(sheet, looks, closest or closest_inks(sheet, looks.pure, finding), unmixing)
+    pixels, mixes = sheet.rgb, saved
+    if is_lossy and not len(sheet.alpha):
+        pixels, mixes = deblurred(sheet, looks.pure, saved, deblurring)
+    return Artwork(sheet, pixels, inks, ink_map(mixes), mixes.minor, len(solid), is_lossy), saved
 
 
 def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
@@ -122,11 +141,8 @@ def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
     is_chosen = (colours[:, None] == thinned(colours, artwork.areas[shown], count)[0]).all(axis=2)
     dropped = tuple(shown[~is_chosen.any(axis=1)].tolist())
     if min(dropped, default=0) >= artwork.solid and dropped not in artwork.without:
-        sheet, inks = artwork.sheet, np.delete(artwork.inks, dropped, axis=0)
-        closest = closest_inks(sheet, mixable(inks), pool.part(0, 0))
-        mixes = unmix(sheet, _looks(inks, is_lossy=True), closest, pool.part(1, 1))
-        fewer = Artwork(sheet, inks, ink_map(mixes), mixes.minor, artwork.solid, is_lossy=True)
-        artwork.without[dropped] = fewer
+        inks = np.split(np.delete(artwork.inks, dropped, axis=0), [artwork.solid])
+        artwork.without[dropped] = _sorted(artwork.sheet, *inks, None, pool, is_lossy=True)[0]
     return artwork.without.get(dropped, artwork)
 
 
@@ -136,7 +152,7 @@ def _looks(inks: Bytes, *, is_lossy: bool) -> Inks:
         seen = as_seen(inks.astype(float), inks[:, None].astype(float), _KEPT_HUE)
         is_opaque = np.minimum.outer(inks[:, 3], inks[:, 3]) == 255
         strokes[is_opaque] = seen[is_opaque].clip(0, 255).round()
-    return Inks(mixable(inks), mixable(strokes.reshape(-1, 4)).reshape(strokes.shape))
+    return Inks(mixable(inks), mixable(strokes))
 
 
 def _strips(rgb: Bytes, alpha: Bytes, count: int, rows: int) -> tuple[Bytes, Bytes]:
@@ -213,7 +229,7 @@ def _peaks(
         near = np.flatnonzero((norms(shown - shown[counts.argmax()]) <= apart) & (counts > 0))
         if counts[near].sum() < fewest:
             return
-        yield _median(colours[near], counts[near]), near
+        yield colours[near[0]] if len(near) == 1 else _median(colours[near], counts[near]), near
         counts[near] = 0
 
 

@@ -61,7 +61,7 @@ def outlines_of(poster: Poster, style: Style, pool: ThreadPool, *, joining: bool
     if is_clear is not None:
         fine[1:-1, 1:-1][is_clear] = framed[1:-1, 1:-1][is_clear] = 0
     chroma, noise = (artwork.sheet.chroma, _RINGING * artwork.is_lossy) if artwork else (0.5, 0.0)
-    rgb, sources = frozen(picture.rgb), mixable(poster.sources)
+    rgb, sources = artwork.pixels if artwork else frozen(picture.rgb), mixable(poster.sources)
     evidence = Evidence(rgb, alpha_of(picture), fine, sources, chroma, noise, bool(artwork))
     tolerance = style.tolerance or _default_tolerance(picture, pool.part(0.05, 0.05))
     curves = trace(framed, evidence, tolerance, pool.part(0.05, 1))

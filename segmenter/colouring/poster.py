@@ -128,8 +128,7 @@ def paint(
     whole = joined(checked_result(result), coloring)
     if distinct:
         result, coloring = whole, Coloring(coloring.count)
-    runs, sources, is_clear = result.runs, opaque(result.colors[1:]), None
-    artwork = None
+    runs, is_clear, artwork = result.runs, None, None
     if not distinct and coloring.count and (artwork := artwork_of(result.picture, pool)):
         artwork = narrowed(artwork, coloring.count, pool)
     is_redrawn = artwork is not None and result.count == result.base.count
@@ -140,6 +139,8 @@ def paint(
         sources = artwork.inks[inks]
     elif artwork:
         sources = artwork.inks[_main_inks(result, artwork)]
+    else:
+        sources = opaque(result.colors[1:])
     sizes = _sizes(runs) if artwork and is_redrawn else result.sizes[1:].astype(np.float64)
     table = distinct_colors(result.count + 1)[1:] if distinct else sources[:, :3].copy()
     chosen = table[:0]
@@ -154,7 +155,7 @@ def paint(
         largest, order = np.empty(whole.count, np.int64), sizes.argsort()
         largest[_join_numbers(result, coloring)[order]] = order
         runs, table, sources = whole.runs, table[largest], sources[largest]
-    table, sources = (np.pad(each, ((1, 0), (0, 0))) for each in (table, sources))
+    table, sources = (np.vstack([np.zeros(each.shape[1], np.uint8), each]) for each in (table, sources))
     if distinct and coloring.count is None:
         table = distinct_colors(len(table))
     redrawn = artwork if is_redrawn else None

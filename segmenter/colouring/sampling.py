@@ -1,10 +1,9 @@
-"""Single pixels of a picture, as colours that mix by plain averaging."""
+"""Colours as points that mix by plain averaging."""
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Longs
+from segmenter.arrays import Bytes, Doubles
 from segmenter.core.runtime.jit import frozen
-from segmenter.core.tracing.mixing import Sheet
 from segmenter.picture import Picture
 
 LUMA = np.array([0.299, 0.587, 0.114, 0])  # of RGBA
@@ -17,20 +16,9 @@ def alpha_of(picture: Picture) -> Bytes:
     )
 
 
-def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
-    """The pixels at these flat indices. All that are wholly transparent are alike."""
-    rgba = np.full((*places.shape, 4), 255, np.uint8)
-    for channel in range(3):  # several times as fast as whole pixels
-        rgba[..., channel] = sheet.rgb.ravel()[channel:].take(3 * places)
-    if len(sheet.alpha):
-        rgba[..., 3] = sheet.alpha.ravel()[places]
-        rgba.view(np.uint32)[...] *= rgba[..., 3:] > 0
-    return rgba
-
-
 def opaque(colours: Bytes) -> Bytes:
     """A list of RGB colours as RGBA."""
-    return np.pad(colours, ((0, 0), (0, 1)), constant_values=255)
+    return np.column_stack([colours, np.full(len(colours), 255, np.uint8)])
 
 
 def premultiplied(rgba: Bytes) -> Doubles:

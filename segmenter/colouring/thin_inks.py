@@ -11,6 +11,7 @@ from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.sampling import LUMA, norms, premultiplied
 from segmenter.colouring.smears import as_seen, unclipped, with_own_hue
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.closest import Closest
 from segmenter.core.tracing.crests import BROAD, Crests, find_crests, misses
 from segmenter.core.tracing.mixing import Sheet
 from segmenter.core.tracing.unmixing import THINNEST
@@ -24,16 +25,16 @@ _STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's
 
 
 def thin_inks(
-    sheet: Sheet, solid: Bytes, closest: Bytes, pool: ThreadPool, *, is_lossy: bool
+    sheet: Sheet, solid: Bytes, closest: Closest, pool: ThreadPool, *, is_lossy: bool
 ) -> Bytes:
-    """(n, 4) RGBA. `closest` has the index of each pixel's closest solid ink."""
+    """(n, 4) RGBA. `closest` is of the solid inks."""
     known, limit = premultiplied(solid), 29 if is_lossy else 8
     crests = _crests(sheet, known, closest, pool, is_lossy=is_lossy)
     # Where three colours meet, or JPEG rings, a few crests always fit no ink.
     least = _LEAST_CRESTS + is_lossy * max(_LEAST_CRESTS, _LEAST_SHARE * len(crests.colours))
     is_open: Bools = ~_fits(crests, known, known, limit, is_lossy=is_lossy)
     found: list[Doubles] = []
-    tiles = _tiles(crests, closest.shape[1])
+    tiles = _tiles(crests, sheet.ranges.shape[1])
     while len(found) < _MOST:
         if is_lossy:  # noise is scattered, but a word or a line is all in its ink
             is_open &= (np.bincount(tiles, is_open) > 1 + _TILE_SHARE * np.bincount(tiles))[tiles]
@@ -99,16 +100,16 @@ def _ink_of(crests: Crests, known: Doubles, *, is_lossy: bool) -> Doubles:
 
 
 def _crests(
-    sheet: Sheet, known: Doubles, closest: Bytes, pool: ThreadPool, *, is_lossy: bool
+    sheet: Sheet, known: Doubles, closest: Closest, pool: ThreadPool, *, is_lossy: bool
 ) -> Crests:
     places = np.flatnonzero(sheet.ranges > int(sheet.noise / 8))
     places = places[:: 1 + len(places) // _SAMPLE].copy()
     crests = find_crests(
-        sheet, known.astype(np.float32), closest, places, 45 if is_lossy else 20, pool
+        sheet, known.astype(np.float32), closest.inks, places, 45 if is_lossy else 20, pool
     )
     if not is_lossy:  # any crest that is pure has its ink exactly, so widths aren't needed
         return crests._replace(widths=np.zeros_like(crests.widths))
-    tiles = _tiles(crests, closest.shape[1])
+    tiles = _tiles(crests, sheet.ranges.shape[1])
     wide, every = np.bincount(tiles, crests.widths >= _STEADY), np.bincount(tiles)
     widths = np.where((wide > 2 + _STEADY_SHARE * every)[tiles], np.inf, crests.widths)
     grounds = known.take(crests.grounds, axis=0)

@@ -10,6 +10,11 @@ to_yuv = inline(yuv_of)
 
 
 @inline
+def from_yuv(luma: float, u: float, v: float) -> tuple[float, float, float]:
+    return luma + 1.140 * v, luma - 0.395 * u - 0.581 * v, luma + 2.032 * u
+
+
+@inline
 def _level(value: float) -> float:
     return min(max(value + 0.5, 0.0), 255.0)
 
@@ -17,10 +22,8 @@ def _level(value: float) -> float:
 @kernel
 def _fill_rgb(yuv: Doubles, rgb: Bytes) -> None:
     for i in range(len(yuv)):
-        luma, u, v = yuv[i, 0], yuv[i, 1], yuv[i, 2]
-        rgb[i, 0] = _level(luma + 1.140 * v)
-        rgb[i, 1] = _level(luma - 0.395 * u - 0.581 * v)
-        rgb[i, 2] = _level(luma + 2.032 * u)
+        red, green, blue = from_yuv(yuv[i, 0], yuv[i, 1], yuv[i, 2])
+        rgb[i, 0], rgb[i, 1], rgb[i, 2] = _level(red), _level(green), _level(blue)
 
 
 def to_rgb(yuv: Doubles | Floats) -> Bytes:

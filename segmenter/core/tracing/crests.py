@@ -85,8 +85,10 @@ def _index(sheet: Sheet, x: int, y: int) -> int:
 
 @inline
 def _pixel(sheet: Sheet, at: int) -> Colour:
-    level, alpha = flat(sheet.rgb), float(flat(sheet.alpha)[at]) if len(sheet.alpha) else 255.0
-    cover = alpha / 255
+    level = flat(sheet.rgb)
+    alpha, cover = 255.0, 1.0
+    if len(sheet.alpha):
+        alpha, cover = flat(sheet.alpha)[at], flat(sheet.alpha)[at] / 255
     return level[3 * at] * cover, level[3 * at + 1] * cover, level[3 * at + 2] * cover, alpha
 
 
@@ -106,6 +108,10 @@ def _ground_across(
     """The ink beside a crest, along its row if `dx` is 1 and else its column; -1 if it is none."""
     dy, at = 1 - dx, _index(sheet, x, y)
     own, left, right, to_left, to_right = _pixel(sheet, at), at, at, 0.0, 0.0
+    one = _pixel(sheet, _index(sheet, x - dx, y - dy))
+    other = _pixel(sheet, _index(sheet, x + dx, y + dy))
+    if _product(own, one, other) < -(sheet.noise**2):  # a slope
+        return -1
     for step in range(1, _REACH + 1):
         before = _index(sheet, x - step * dx, y - step * dy)
         after = _index(sheet, x + step * dx, y + step * dy)
@@ -117,9 +123,7 @@ def _ground_across(
         _product(own, _pixel(sheet, left), _pixel(sheet, right)) > least**2
         and squared_distance(_pixel(sheet, far), ground) < 4 * sheet.noise**2
         and squared_distance(own, ground)
-        >= squared_distance(_pixel(sheet, _index(sheet, x - dx, y - dy)), ground)
-        and squared_distance(own, ground)
-        >= squared_distance(_pixel(sheet, _index(sheet, x + dx, y + dy)), ground)
+        >= max(squared_distance(one, ground), squared_distance(other, ground))
     )
     return int(flat(closest)[far]) if is_crest else -1
 
@@ -154,9 +158,10 @@ def _find(
     sheet: Sheet, inks: Floats, closest: Bytes, least: float, out: Crests, first: int, last: int
 ) -> None:
     """Fill in the rows of those of `out.places` that are crests."""
+    height, columns = closest.shape
     for crest in range(first, last):
         at = out.places[crest]
-        y, x = divmod(at, closest.shape[1])
+        y, x = divmod(at, columns)
         own, ink = _pixel(sheet, at), np.int64(flat(closest)[at]).item()
         if squared_distance(own, row_of(inks, ink)) <= sheet.noise**2:
             continue
@@ -170,18 +175,19 @@ def _find(
         ink = across if across >= 0 else ink
         ground, is_alone, most = row_of(inks, ink), across >= 0, 0.0
         red = green = blue = alpha = 0.0
-        for row in range(y - _AROUND, y + _AROUND + 1):
-            for column in range(x - _AROUND, x + _AROUND + 1):
-                near = _index(sheet, column, row)
+        top, bottom = max(y - _AROUND, 0), min(y + _AROUND + 1, height)
+        left, right = max(x - _AROUND, 0), min(x + _AROUND + 1, columns)
+        for row in range(top * columns, bottom * columns, columns):
+            for near in range(row + left, row + right):
                 pixel, other = _pixel(sheet, near), flat(closest)[near]
                 red, green = red + pixel[0], green + pixel[1]
                 blue, alpha = blue + pixel[2], alpha + pixel[3]
                 most = max(most, squared_distance(pixel, ground))
-                if other != ink and flat(sheet.ranges)[near] <= sheet.noise / 2:
+                if (other != ink) & (flat(sheet.ranges)[near] <= int(sheet.noise) // 2):
                     is_alone &= squared_distance(pixel, row_of(inks, other)) > sheet.noise**2
         if squared_distance(own, ground) < min(_RINGING**2 * most, 6 * sheet.noise**2):
             continue
-        width, weight = _width(sheet, ground, x, y), 1 / (2 * _AROUND + 1) ** 2
+        width, weight = _width(sheet, ground, x, y), 1 / ((bottom - top) * (right - left))
         for i, total in enumerate((red, green, blue, alpha)):
             out.colours[crest, i] = own[i]
             out.surroundings[crest, i] = total * weight if is_alone else np.nan

@@ -33,7 +33,7 @@ HANDLE_IN, POINT, HANDLE_OUT = range(3)
 _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
-_OVERLAP = 80  # points by which a loop is continued past its ends, at most
+_LEAST_OVERLAP, _OVERLAP = 16, 80  # points by which a loop is continued past its ends
 _SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
 _LEAST_TASK, _MOST_TASKS = 1 << 11, 64  # points; and tasks
 
@@ -89,13 +89,21 @@ def _fit(
         source = borders.starts[border] + border
         size = borders.starts[border + 1] - borders.starts[border]
         is_loop, is_rough = border >= borders.first_loop, samples.is_rough[border]
-        # A loop goes round twice and a bit, so that it can be fitted from any of its points.
-        sides, overlap = size - 1, min(_OVERLAP, 4 * size)
-        final = 2 * sides + 2 * overlap - 1 if is_loop else size
+        # A loop is continued past both ends, and then goes round again, to be fitted from anywhere.
+        sides, overlap = size - 1, min(_OVERLAP, size // 2 + _LEAST_OVERLAP)
+        final = sides + 2 * overlap - 1 if is_loop else size
         for i in range(final + 1):
             at = source + (1 + i % sides if is_loop else i)
             chain.points[i], chain.slack[i] = samples.points[at], samples.slack[at]
         _prepare(chain, final, sides, tolerance, is_rough)
+        if is_loop:
+            final += sides
+            for i in range(overlap + sides, final + 1):
+                chain.points[i], chain.slack[i] = chain.points[i - sides], chain.slack[i - sides]
+                chain.is_corner[i] = chain.is_corner[i - sides]
+        chain.along[0] = 0
+        for i in range(final):
+            chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])
         low, high, opening = np.int64(0).item(), final, Ray(chain.points[0], 0j)
         closing = Ray(chain.points[final], 0j)
         if is_loop:
@@ -122,9 +130,6 @@ def _prepare(chain: Chain, last: int, sides: int, tolerance: float, is_rough: bo
     sharpen_corners(chain, last, blur)
     rounds, reach = (6, np.inf) if is_rough else (2, _SMOOTHED_SHARE)
     smooth(chain, last, min(sides // 6, rounds), reach)  # a speck would shrink
-    chain.along[0] = 0
-    for i in range(last):
-        chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])
 
 
 @inline

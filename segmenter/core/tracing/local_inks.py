@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Floats, Longs
+from segmenter.arrays import Floats, Longs
 from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import Lanes
+from segmenter.core.tracing.closest import Closest
 from segmenter.core.tracing.mixing import Colour, Sheet, colour_at, row_of, squared_distance
 
 CELL = 4  # px a side, of the squares that share their inks
@@ -17,6 +18,7 @@ _WINDOW = (CELL + 2 * _MARGIN) ** 2
 _FIELD = -(-_WINDOW // lanes.WIDTH) * lanes.WIDTH
 _Y, _U, _V, _ALPHA, _COST, _MISS_U, _MISS_V, WINDOW_ROOM = range(0, 8 * _FIELD, _FIELD)
 MOST_LOCAL = 5
+_SETTLED = _WINDOW + 1  # the votes of a pure pixel in a calm place, which outweigh all other pure ones
 _PURITY = 0.004  # between pairs that fit alike, favours the one that needs less mixing
 
 
@@ -91,7 +93,7 @@ def _misfit(
 
 
 @inline
-def _winner(votes: Doubles) -> int:
+def _winner(votes: Longs) -> int:
     best = 0
     for ink in range(len(votes)):
         best = ink if votes[ink] > votes[best] else best
@@ -107,12 +109,12 @@ def _place(local: Local, place: int, ink: int, colours: Floats) -> None:
 
 @inline
 def choose_inks(
-    sheet: Sheet, inks: Inks, window: Floats, size: int, votes: Doubles, local: Local
+    sheet: Sheet, inks: Inks, window: Floats, size: int, votes: Longs, local: Local
 ) -> int:
     """List the inks that are plainly present, then add those that explain much of the rest."""
     count, misfit = np.int64(0).item(), 0.0
     keep, discard = np.bool_(True).item(), np.bool_(False).item()
-    while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= 1):
+    while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= _SETTLED):
         _place(local, count, _winner(votes), inks.pure)
         votes[local.inks[count]] = -1
         misfit = _misfit(window, size, local.colours, count, sheet.chroma, keep)
@@ -137,21 +139,19 @@ def choose_inks(
 
 @inline
 def gather_window(
-    sheet: Sheet, inks: Floats, closest: Bytes, left: int, top: int, window: Floats, votes: Doubles
+    sheet: Sheet, closest: Closest, left: int, top: int, window: Floats, votes: Longs
 ) -> int:
     """List the pixels round a cell that need explaining. Those of a pure ink vote for it."""
-    (height, width), field, vote = closest.shape, flat(window), flat(votes)
-    votes[:], size = 0, np.int64(0).item()
+    (height, width), field, vote = sheet.ranges.shape, flat(window), flat(votes)
+    votes[:], size, noise = 0, np.int64(0).item(), int(sheet.noise)
     for y in range(max(top - _MARGIN, 0), min(top + CELL + _MARGIN, height)):
-        is_settled = False
         for x in range(max(left - _MARGIN, 0), min(left + CELL + _MARGIN, width)):
-            ink, spread = flat(closest)[y * width + x], flat(sheet.ranges)[y * width + x]
-            if is_settled and spread == 0:  # the same as the pixel before
+            ink, is_pure = flat(closest.inks)[y * width + x], flat(closest.is_pure)[y * width + x]
+            if is_pure & (flat(sheet.ranges)[y * width + x] <= noise):
+                vote[ink] += _SETTLED
                 continue
+            vote[ink] += is_pure
             pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
-            is_pure = squared_distance(pixel, row_of(inks, ink)) < sheet.noise**2 / 4
-            is_settled = is_pure & (spread <= sheet.noise)
-            vote[ink] += 1.0 if is_settled else is_pure / (_WINDOW + 1)
             field[_Y + size], field[_U + size], field[_V + size], field[_ALPHA + size] = pixel
-            size += not is_settled
+            size += 1
     return size

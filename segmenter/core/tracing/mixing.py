@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Floats
+from segmenter.arrays import Bytes, Doubles, Floats, Longs
 from segmenter.core.colour import to_yuv
 from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.scale import BLUE, GREEN, RED
 
 Colour = tuple[float, float, float, float]
+TO_YUV = np.array([RED, GREEN, BLUE])
 
 
 class Sheet(NamedTuple):
@@ -22,17 +24,14 @@ class Sheet(NamedTuple):
 
 
 @inline
-def _colour(red: float, green: float, blue: float, alpha: float) -> Colour:
-    luma, u, v = to_yuv(red, green, blue)
-    return luma * alpha / 255, u * alpha / 255, v * alpha / 255, alpha
-
-
-@inline
 def colour_at(rgb: Bytes, alpha: Bytes, x: int, y: int) -> Colour:
     """A pixel's colour. `alpha` has no rows if all is opaque."""
     level, at = flat(rgb), y * rgb.shape[1] + x
-    opacity = float(flat(alpha)[at]) if len(alpha) else 255.0
-    return _colour(level[3 * at], level[3 * at + 1], level[3 * at + 2], opacity)
+    luma, u, v = to_yuv(level[3 * at], level[3 * at + 1], level[3 * at + 2])
+    if not len(alpha):
+        return luma, u, v, 255.0
+    opacity = float(flat(alpha)[at])
+    return luma * opacity / 255, u * opacity / 255, v * opacity / 255, opacity
 
 
 @inline
@@ -66,15 +65,24 @@ def mix_of(pixel: Colour, one: Colour, other: Colour, chroma: float) -> tuple[fl
     return share, y * y + chroma * (u * u + v * v) + a * a - share * (2 * along - share * span)
 
 
-@kernel
-def _convert(rgba: Bytes, out: Floats) -> None:
-    for i in range(len(rgba)):
-        colour = _colour(rgba[i, 0], rgba[i, 1], rgba[i, 2], float(rgba[i, 3]))
-        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = colour
-
-
 def mixable(rgba: Bytes) -> Floats:
-    """(n, 4) RGBA colours in this form."""
-    out = np.empty(rgba.shape, np.float32)
-    _convert(np.array(rgba, np.uint8, order="C"), out)
+    """(..., 4) RGBA colours in this form."""
+    out = rgba.astype(np.float32)
+    out[..., :3] = rgba[..., :3] @ TO_YUV * (rgba[..., 3:] / 255)
     return out
+
+
+def rgba_at(sheet: Sheet, places: Longs) -> Bytes:
+    """The pixels at these flat indices. All that are wholly transparent are alike."""
+    out = np.empty((len(places), 4), np.uint8)
+    _gather(sheet.rgb, sheet.alpha, places, out)
+    return out
+
+
+@kernel
+def _gather(rgb: Bytes, alpha: Bytes, places: Longs, out: Bytes) -> None:
+    for i, at in enumerate(places):
+        opacity = flat(alpha)[at] if len(alpha) else 255
+        for channel in range(3):
+            flat(out)[4 * i + channel] = flat(rgb)[3 * at + channel] * (opacity > 0)
+        flat(out)[4 * i + 3] = opacity

@@ -122,18 +122,21 @@ def _sample(
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
             dx = int(corner[2 * i - 2] == corner[2 * i])
             dy = 1 - dx
-            shift = 0.0
-            if not is_frame and 4 * unread <= stop - start:
-                shift = _intrusion(evidence, x, y, dx, dy)
-                shift -= _intrusion(evidence, x - dx, y - dy, -dx, -dy)
-                if np.isnan(shift):
-                    shift, unread = 0.0, unread + 1
-                moved += abs(shift) > 0.08
-            point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
             width = min(
                 _width(evidence, x, y, dx, dy, wide),
                 _width(evidence, x - dx, y - dy, -dx, -dy, wide),
             )
+            shift = 0.0
+            if not is_frame and 4 * unread <= stop - start:
+                ahead = _intrusion(evidence, x, y, dx, dy)
+                behind = _intrusion(evidence, x - dx, y - dy, -dx, -dy)
+                shift = ahead - behind
+                if width > 1 and evidence.is_flat:  # a soft edge spreads beyond these pixels, so go by its slope
+                    shift /= min(1.0, max(2 * (1 - ahead - behind), abs(shift), 0.1))
+                if np.isnan(shift):
+                    shift, unread = 0.0, unread + 1
+                moved += abs(shift) > 0.08
+            point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
             slack[i + border] = min(tolerance, _WIDTH_SHARE * width)
             if evidence.noise and not is_frame:
                 own = row_of(evidence.colours, _label(evidence, x, y))

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Floats, Longs
+from segmenter.arrays import Bytes, Floats, Longs
 from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.tracing.closest import Closest
 from segmenter.core.tracing.local_inks import (
     CELL,
     MOST_LOCAL,
@@ -23,13 +24,12 @@ from segmenter.core.tracing.local_inks import (
     gather_window,
     mix_costs,
 )
-from segmenter.core.tracing.mixing import Sheet, colour_at, mix_of, row_of, squared_distance
+from segmenter.core.tracing.mixing import Sheet, colour_at, mix_of, row_of
 
 _BAND_PIXELS = 1 << 15
 _SIDE = CELL + 2  # of a patch: a cell with a rim
 _PATCH = -(-(_SIDE**2) // lanes.WIDTH) * lanes.WIDTH  # the room for each of its fields
 _PATCH_ROOM = (4 + math.comb(MOST_LOCAL, 2)) * _PATCH
-_DRIFT = 2.0  # the most that a colour moves, when each channel changes by a level
 THINNEST = 0.45  # px: fainter lines are dropped
 
 
@@ -39,45 +39,27 @@ class Mixes(NamedTuple):
     share: Bytes  # of the minor ink, in 255ths
 
 
-def closest_inks(sheet: Sheet, inks: Floats, pool: ThreadPool) -> Bytes:
-    """The index of the ink closest to each pixel."""
-    out = np.empty_like(sheet.ranges)
-    rows = max(1, 4 * _BAND_PIXELS // out.shape[1])
-    pool.spans(lambda top, bottom: _find_closest(sheet, inks, top, bottom, out), len(out), rows)
-    return out
-
-
-def unmix(sheet: Sheet, inks: Inks, closest: Bytes, pool: ThreadPool) -> Mixes:
-    out = Mixes(closest.copy(), closest.copy(), np.zeros_like(closest))
+def unmix(sheet: Sheet, inks: Inks, closest: Closest, pool: ThreadPool) -> Mixes:
+    height, width = sheet.ranges.shape
+    out = Mixes(closest.inks.copy(), closest.inks.copy(), np.zeros_like(closest.inks))
 
     def unmix_rows(top: int, bottom: int) -> None:
-        window, votes = lanes.aligned(max(WINDOW_ROOM, _PATCH_ROOM)), np.empty(len(inks.pure))
+        window = lanes.aligned(max(WINDOW_ROOM, _PATCH_ROOM))
+        votes, busy = np.empty(len(inks.pure), np.int64), np.zeros(width + CELL, np.uint8)
         local = Local(np.empty(MOST_LOCAL, np.int64), np.empty((MOST_LOCAL, 4), np.float32))
-        busy = np.zeros(closest.shape[1] + CELL, np.uint8)
         _unmix(sheet, inks, closest, top, bottom, window, votes, local, busy, out)
 
-    pool.spans(unmix_rows, len(closest), CELL * max(1, _BAND_PIXELS // CELL // closest.shape[1]))
+    pool.spans(unmix_rows, height, CELL * max(1, _BAND_PIXELS // CELL // width))
     return out
 
 
-@kernel
-def _find_closest(sheet: Sheet, inks: Floats, top: int, bottom: int, closest: Bytes) -> None:
-    width = closest.shape[1]
-    for y in range(top, bottom):
-        best, lead = 0, -1  # levels by which channels may drift before another ink can be closer
-        for x in range(width):
-            lead -= flat(sheet.ranges)[y * width + x]
-            if lead < 0:
-                pixel, least, second = colour_at(sheet.rgb, sheet.alpha, x, y), 1e12, 1e12
-                for ink in range(len(inks)):
-                    distance = squared_distance(pixel, row_of(inks, ink))
-                    best, second = (
-                        ink if distance < least else best,
-                        min(second, max(least, distance)),
-                    )
-                    least = min(least, distance)
-                lead = int((np.sqrt(second) - np.sqrt(least)) / (2 * _DRIFT))
-            flat(closest)[y * width + x] = best
+@inline
+def set_mix(mixes: Mixes, at: int, one: int, other: int, share: float) -> None:
+    """`share` is that of `other`."""
+    if share > 0.5:
+        one, other, share = other, one, 1 - share
+    flat(mixes.major)[at], flat(mixes.minor)[at] = one, other
+    flat(mixes.share)[at] = 255 * share + 0.5
 
 
 @inline
@@ -140,26 +122,26 @@ def _mark_busy_columns(sheet: Sheet, closest: Bytes, top: int, bottom: int, busy
 def _unmix(
     sheet: Sheet,
     looks: Inks,
-    closest: Bytes,
+    closest: Closest,
     first_row: int,
     last_row: int,
     window: Floats,
-    votes: Doubles,
+    votes: Longs,
     local: Local,
     busy: Bytes,
     out: Mixes,
 ) -> None:
-    (height, width), spread, inks = closest.shape, flat(sheet.ranges), looks.pure
+    (height, width), spread, inks = sheet.ranges.shape, flat(sheet.ranges), looks.pure
     for top in range(first_row, last_row, CELL):
         bottom = min(top + CELL, height)
-        _mark_busy_columns(sheet, closest, top, bottom, busy)
+        _mark_busy_columns(sheet, closest.inks, top, bottom, busy)
         for left in range(0, width, CELL):
             right, is_busy = min(left + CELL, width), 0
             for x in range(left, left + CELL):
                 is_busy |= flat(busy)[x]
             if not is_busy:
                 continue
-            size = gather_window(sheet, inks, closest, left, top, window, votes)
+            size = gather_window(sheet, closest, left, top, window, votes)
             count = choose_inks(sheet, looks, window, size, votes, local)
             if count > 2:
                 _rate_pairs(sheet, inks, local.inks, count, left, top, window)
@@ -170,10 +152,7 @@ def _unmix(
                     one, other = _best_pair(window, local.inks, count, x - left, y - top)
                     pixel = colour_at(sheet.rgb, sheet.alpha, x, y)
                     share = mix_of(pixel, row_of(inks, one), row_of(inks, other), sheet.chroma)[0]
-                    if share > 0.5:
-                        one, other, share = other, one, 1 - share
-                    flat(out.major)[y * width + x], flat(out.minor)[y * width + x] = one, other
-                    flat(out.share)[y * width + x] = 255 * share + 0.5
+                    set_mix(out, y * width + x, one, other, share)
 
 
 @inline
