@@ -141,8 +141,8 @@ def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
     is_chosen = (colours[:, None] == thinned(colours, artwork.areas[shown], count)[0]).all(axis=2)
     dropped = tuple(shown[~is_chosen.any(axis=1)].tolist())
     if min(dropped, default=0) >= artwork.solid and dropped not in artwork.without:
-        inks = np.split(np.delete(artwork.inks, dropped, axis=0), [artwork.solid])
-        artwork.without[dropped] = _sorted(artwork.sheet, *inks, None, pool, is_lossy=True)[0]
+        solid, thin = np.split(np.delete(artwork.inks, dropped, axis=0), [artwork.solid])
+        artwork.without[dropped] = _sorted(artwork.sheet, solid, thin, None, pool, is_lossy=True)[0]
     return artwork.without.get(dropped, artwork)
 
 

@@ -2,7 +2,7 @@
 
 JPEG keeps so little of a thin stroke's hue that its pixels go now to one ink and now to a similar
 one. The picture shows no edge between such pieces, so they are joined, and their mean colour, which
-is far steadier than any pixel's, chooses the ink.
+is far steadier than any pixel's, chooses the ink. The letters of a word are joined in the same way.
 """
 
 import numpy as np
@@ -10,34 +10,44 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.adjacency import neighbours_of
 from segmenter.colouring.areas import run_starts
-from segmenter.colouring.sampling import LUMA, norms
+from segmenter.colouring.sampling import LUMA, distances, norms
 from segmenter.core.regions.runs import Runs
-from segmenter.picture import Picture
 
 LIKE = 0.6  # of the distance to the colour on a shape's other side
 _WIDEST = 6  # px: a wider shape has its own hue
 _NO_EDGE = 0.5  # of the distance between two inks, by which their pieces differ at most
-_LEAST_HUE = 0.6  # the share of its hue that a stroke keeps
+_LEAST_HUE = 0.8  # the share of its hue that a stroke has, once deblurred
+_UNSTEADY = 6  # px: a piece this small may differ by twice that, since its mean is noisy
 _ROUNDS = 8
+_SPACE = 12  # px between the letters of a word
 
 
-def unmottled(picture: Picture, runs: Runs, inks: Longs, palette: Bytes) -> Longs | None:
+def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs | None:
     """Each shape's ink, in place of `inks`; None if none changes."""
     count, colours = len(inks), palette[:, :3].astype(np.float64)
     shapes, neighbours, sides = neighbours_of(runs, np.ones(count, np.bool_))
     starts = run_starts(runs)
     sizes = np.bincount(runs.indices + 1, np.diff(starts), count + 1)[1:].astype(np.float64)
     is_thin = 2 * sizes < _WIDEST * np.bincount(shapes, sides, count)
-    gaps = norms(colours[inks[shapes]] - colours[inks[neighbours]])
+    apart = distances(colours, colours)
+    gaps = apart[inks[shapes], inks[neighbours]]
     order, grounds = (gaps * np.sqrt(sides)).argsort(stable=True), inks.copy()
     grounds[shapes[order]] = inks[neighbours[order]]  # the last stays
-    contrasts = norms(colours[inks] - colours[grounds])
+    contrasts = apart[inks, grounds]
+    one, other = _across_gaps(runs, starts)
+    shapes, neighbours = (
+        np.concatenate([shapes, one, other]),
+        np.concatenate([neighbours, other, one]),
+    )
+    np.fill_diagonal(apart, np.inf)
+    np.fill_diagonal(apart, apart.min(axis=1))  # two of one ink might be in it and the next
+    gaps = apart[inks[shapes], inks[neighbours]]
     may_join = gaps < LIKE * np.maximum(contrasts[shapes], contrasts[neighbours])
-    may_join &= is_thin[shapes] & is_thin[neighbours]
+    may_join &= is_thin[shapes] & is_thin[neighbours] & (shapes != neighbours)
     if not may_join.any():
         return None
     shapes, neighbours, gaps = shapes[may_join], neighbours[may_join], gaps[may_join]
-    sums = _colour_sums(picture, runs, starts, np.bincount(shapes, minlength=count) > 0)
+    sums = _colour_sums(pixels, runs, starts, np.bincount(shapes, minlength=count) > 0)
     strokes = _strokes(shapes, neighbours, gaps, sizes, sums)
     pieces = np.flatnonzero(np.bincount(strokes)[strokes] > 1)
     if not len(pieces):
@@ -51,13 +61,23 @@ def unmottled(picture: Picture, runs: Runs, inks: Longs, palette: Bytes) -> Long
     return chosen[strokes]
 
 
-def _colour_sums(picture: Picture, runs: Runs, starts: Longs, is_wanted: Bools) -> Doubles:
+def _across_gaps(runs: Runs, starts: Longs) -> tuple[Longs, Longs]:
+    """The pairs of shapes that lie close together in some row, with one run between them."""
+    is_between = np.diff(starts) <= _SPACE
+    is_between[runs.row_starts[:-1]] = is_between[runs.row_starts[1:] - 1] = False
+    between = np.flatnonzero(is_between)
+    one, other = (runs.indices[between + step].astype(np.int64) for step in (-1, 1))
+    count = runs.indices.max() + 1
+    return np.divmod(np.unique((one * count + other)[np.minimum(one, other) >= 0]), count)
+
+
+def _colour_sums(pixels: Bytes, runs: Runs, starts: Longs, is_wanted: Bools) -> Doubles:
     """(3, shapes): the sums of the wanted shapes' pixels."""
     chosen = np.flatnonzero(np.append(is_wanted, False)[runs.indices])
     lengths = starts[chosen + 1] - starts[chosen]
     places = np.arange(lengths.sum()) + (starts[chosen + 1] - lengths.cumsum()).repeat(lengths)
-    owners, pixels = runs.indices[chosen].repeat(lengths), picture.rgb.reshape(-1, 3)[places]
-    return np.array([np.bincount(owners, channel, len(is_wanted)) for channel in pixels.T])
+    owners, colours = runs.indices[chosen].repeat(lengths), pixels.reshape(-1, 3).take(places, 0)
+    return np.array([np.bincount(owners, channel, len(is_wanted)) for channel in colours.T])
 
 
 def _means(strokes: Longs, sizes: Doubles, sums: Doubles) -> Doubles:
@@ -75,8 +95,9 @@ def _strokes(
     strokes = np.arange(len(sizes))
     for _ in range(_ROUNDS):
         one, other, means = strokes[shapes], strokes[neighbours], _means(strokes, sizes, sums)
-        ranks = np.bincount(strokes, sizes, len(sizes)) + np.arange(len(sizes)) / len(sizes)
-        edges = norms(means[one] - means[other]) / (gaps + 1e-9)
+        areas = np.bincount(strokes, sizes, len(sizes))
+        ranks = areas + np.arange(len(sizes)) / len(sizes)
+        edges = norms(means[one] - means[other]) / (gaps * (1 + _UNSTEADY / areas[one]) + 1e-9)
         order = (-edges).argsort(stable=True)
         order = order[((edges < _NO_EDGE) & (ranks[one] < ranks[other]))[order]]
         if not len(order):

@@ -155,7 +155,9 @@ def paint(
         largest, order = np.empty(whole.count, np.int64), sizes.argsort()
         largest[_join_numbers(result, coloring)[order]] = order
         runs, table, sources = whole.runs, table[largest], sources[largest]
-    table, sources = (np.vstack([np.zeros(each.shape[1], np.uint8), each]) for each in (table, sources))
+    table, sources = (
+        np.vstack([np.zeros(each.shape[1], np.uint8), each]) for each in (table, sources)
+    )
     if distinct and coloring.count is None:
         table = distinct_colors(len(table))
     redrawn = artwork if is_redrawn else None

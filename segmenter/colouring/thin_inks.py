@@ -20,7 +20,7 @@ _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
 _APART = 22  # levels from any other ink
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
-_KEPT_HUES = (0.35, 0.7, 1)  # shares of its hue that a JPEG leaves on a stroke's crest
+_KEPT_HUES = (0.35, 0.7, 1, 1.3)  # shares of its hue on a JPEG stroke's crest; ringing overshoots
 _STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's crests, is broad
 
 

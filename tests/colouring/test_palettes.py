@@ -91,6 +91,19 @@ def test_each_letter_of_a_jpeg_has_one_ink_beside_similar_ones():
     assert (np.abs(letters - azure).max(axis=1) < 25).mean() > 0.95
 
 
+def test_the_letters_of_a_jpegs_word_share_their_ink():
+    steel = (69, 123, 157)
+
+    def sign(pen, z):
+        pen.rectangle([10 * z, 10 * z, 60 * z, 50 * z], steel)
+        pen.rectangle([90 * z, 10 * z, 140 * z, 50 * z], (29, 53, 87))
+        pen.text((8 * z, 62 * z), "Illicit lilies in July", steel, ImageFont.load_default(24 * z))
+
+    image = segmenter.paint(segmenter.segment(as_jpeg(drawn(sign), 65)), 3).image()
+    letters = image[56:][image[56:, :, 0] < 200].astype(int)
+    assert (np.abs(letters - steel).max(axis=1) < 4).mean() > 0.99
+
+
 def test_white_lettering_on_a_vivid_jpeg_is_white_though_its_red_was_clipped():
     pink, pale = (255, 0, 110), (168, 218, 220)
 

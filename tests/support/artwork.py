@@ -24,6 +24,8 @@ def badge(pen, z):
     pen.text((10 * z, 96 * z), "Little illicit jigs, 1987", NAVY, ImageFont.load_default(17 * z))
 
 
-def as_jpeg(pixels, quality=80):
-    Image.fromarray(pixels).save(file := BytesIO(), "JPEG", quality=quality)
+def as_jpeg(pixels, quality=80, subsampling=2):
+    Image.fromarray(pixels).save(
+        file := BytesIO(), "JPEG", quality=quality, subsampling=subsampling
+    )
     return np.asarray(Image.open(file))

@@ -12,7 +12,7 @@ import pytest
 from artwork import NAVY, RED, WHITE, as_jpeg, badge, drawn
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 import segmenter
 from segmenter import Style
@@ -172,6 +172,45 @@ def test_a_hairline_stays_one_shape_of_its_own_width(tmp_path):
     [line] = root.findall(".//{*}g[@fill]")[1]
     assert polygon(line).geom_type == "Polygon"
     assert polygon(line).area == pytest.approx(np.hypot(180, 90), rel=0.2)
+
+
+@pytest.mark.parametrize("subsampling", [0, 2])
+@pytest.mark.parametrize(
+    ("ink", "ground"), [((0, 0, 0), (255, 0, 110)), ((58, 134, 255), (230, 57, 70))]
+)
+def test_a_jpegs_line_keeps_its_weight_on_a_vivid_ground(ink, ground, subsampling, tmp_path):
+    def ruled(pen, z):
+        pen.rectangle([20 * z, 10 * z, 70 * z, 50 * z], ink)
+        pen.line([10 * z, 70 * z, 190 * z, 105 * z], ink, 2 * z)
+
+    result = segmenter.segment(as_jpeg(drawn(ruled, ground=ground), 85, subsampling))
+    root = saved(result, tmp_path / "out.svg", colors=2, style=Style(layers=True))
+    line = polygon(root[1][0]).intersection(shapely.box(0, 60, 200, 120))
+    assert line.geom_type == "Polygon"
+    assert line.area == pytest.approx(2 * np.hypot(180, 35), rel=0.15)
+
+
+@pytest.mark.parametrize("end", [(90, 90), (110, 40), (25, 95)])
+def test_a_hairline_without_anti_aliasing_is_unbroken(end, tmp_path):
+    page = Image.new("RGB", (120, 100), WHITE)
+    ImageDraw.Draw(page).line([(10, 10), end], NAVY)
+    result, path = segmenter.segment(page, min_size=1), tmp_path / "out.svg"
+    assert len(shapes(result, path)) == result.count > 10
+    assert np.array_equal(rendered(path), page)
+    [line] = paths_in(saved(result, path, colors=2), NAVY)
+    middle = shapely.LineString(np.add([(10, 10), end], 0.5))
+    assert polygon(line).geom_type == "Polygon" and len(re.findall("[lhvc]", line.get("d"))) < 9
+    assert shapely.hausdorff_distance(polygon(line), middle) < 1.1
+    assert polygon(line).area == pytest.approx(max(end) - 9, rel=0.25)
+
+
+def test_small_letters_without_anti_aliasing_keep_their_pixels(tmp_path):
+    page = Image.new("RGB", (90, 30), WHITE)
+    pen = ImageDraw.Draw(page)
+    pen.fontmode = "1"
+    pen.text((5, 8), "mini jig, 41.", NAVY, ImageFont.load_default(11))
+    segmenter.save(segmenter.segment(page, min_size=1), tmp_path / "out.svg", colors=2)
+    assert np.array_equal(rendered(tmp_path / "out.svg"), page)
 
 
 def test_a_cutting_file_has_named_layers_of_plain_paths_at_its_size(logo, tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PIL import Image
 
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, segmented
@@ -15,6 +16,15 @@ def palette() -> None:
     artwork[10:30, 10:30] = 0
     for result in (segmented(), segmenter.segment(artwork)):
         segmenter.png_bytes(result, colors=segmenter.Coloring(4).joined(result.labels < 3))
+
+
+@exercise(Need.LATER)
+def lossy_artwork() -> None:
+    artwork = Image.new("RGB", (64, 64), "white")
+    artwork.paste("red", (13, 13, 45, 45))
+    with TemporaryDirectory() as folder:
+        artwork.save(path := Path(folder, "artwork.jpg"))
+        segmenter.paint(segmenter.segment(path), 4)
 
 
 @exercise(Need.LATER)

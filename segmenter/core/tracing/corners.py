@@ -5,6 +5,7 @@ import math
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.tracing.plane import (
     Chain,
+    Points,
     cosine,
     dot,
     length,
@@ -58,15 +59,61 @@ def mark_corners(chain: Chain, last: int, reach: int, is_rough: bool) -> None:
             is_corner[i] = bend < _MOST_BEND * _angle(before, after)
 
 
+@inline
+def _is_pixel_corner(point: complex) -> bool:
+    return point.real == math.floor(point.real) and point.imag == math.floor(point.imag)
+
+
+@inline
+def _corner_after(point: Points, i: int) -> complex:
+    """Where the pixel sides with the midpoints `i` and `i + 1` meet at an angle."""
+    middle = times(0.5, point[i] + point[i + 1])
+    return complex(math.floor(middle.real + 0.5), math.floor(middle.imag + 0.5))
+
+
+@inline
+def _is_lone_turn(point: Points, i: int, last: int) -> bool:
+    """Whether pixel sides turn after point `i`, other than as a step of a stair. The ends count."""
+    if i < 1 or i > last - 2:
+        return True
+    step = point[i + 1] - point[i]
+    is_stair = step == point[i] - point[i - 1] or step == point[i + 2] - point[i + 1]
+    return bool(step.real * step.imag) and not is_stair
+
+
 @kernel
-def mark_square_corners(chain: Chain, last: int) -> None:
-    """Among stairs, mark the right angles between two straight runs of three pixels or more."""
-    point = flat(chain.points)
-    for i in range(2, last - 2):
-        before, after = point[i] - point[i - 2], point[i + 3] - point[i + 1]
-        if before.real * before.imag == 0 == after.real * after.imag and not cosine(before, after):
-            chain.is_corner[i - 2 : i + 3] = False
-            chain.is_corner[i] = True
+def mark_square_corners(chain: Chain, last: int, keeps_ends: bool) -> None:
+    """Among stairs, mark the right angles between two straight runs of three pixels or more.
+
+    With `keeps_ends`, also those at the ends of lines one pixel wide. The marked points go to the
+    pixels' corners.
+    """
+    point = chain.spare
+    for i in range(last + 1):
+        point[i] = chain.points[i]
+    for i in range(1, last - 1):
+        if not _is_lone_turn(point, i, last):
+            continue
+        is_square = keeps_ends and (
+            _is_lone_turn(point, i - 1, last) or _is_lone_turn(point, i + 1, last)
+        )
+        if 1 < i < last - 2:
+            before, after = point[i] - point[i - 2], point[i + 3] - point[i + 1]
+            is_square |= before.real * before.imag == 0 == after.real * after.imag
+        if is_square:
+            for j in range(max(i - 2, 0), min(i + 3, last)):
+                chain.is_corner[j] &= _is_pixel_corner(chain.points[j])
+            chain.points[i], chain.is_corner[i] = _corner_after(point, i), True
+
+
+@inline
+def mark_every_turn(chain: Chain, last: int) -> None:
+    """Among stairs, so that the outline is that of the pixels."""
+    for i in range(last):
+        step = chain.points[i + 1] - chain.points[i]
+        chain.is_corner[i] = step.real * step.imag != 0
+        if chain.is_corner[i]:
+            chain.points[i] = _corner_after(chain.points, i)
 
 
 @kernel
@@ -76,6 +123,9 @@ def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
     previous = 0
     for i in range(2, last - 2):
         if not is_corner[i]:
+            continue
+        if _is_pixel_corner(point[i]):
+            chain.spare[i], previous = point[i], i
             continue
         following = i + 2
         while following < min(last, i + _LONGEST_ARM) and not is_corner[following]:

@@ -11,6 +11,7 @@ from segmenter.core.tracing.bezier import fit_cubic, tangent_at
 from segmenter.core.tracing.borders import Borders, find_borders
 from segmenter.core.tracing.corners import (
     mark_corners,
+    mark_every_turn,
     mark_square_corners,
     sharpen_corners,
     smooth,
@@ -34,6 +35,7 @@ _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
 _LEAST_OVERLAP, _OVERLAP = 16, 80  # points by which a loop is continued past its ends
+_GLYPH = 90  # pixel sides round a letter of hairlines, which is too coarse to have curves
 _SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
 _LEAST_TASK, _MOST_TASKS = 1 << 11, 64  # points; and tasks
 
@@ -95,7 +97,11 @@ def _fit(
         for i in range(final + 1):
             at = source + (1 + i % sides if is_loop else i)
             chain.points[i], chain.slack[i] = samples.points[at], samples.slack[at]
-        _prepare(chain, final, sides, tolerance, is_rough)
+        is_small = is_loop and sides <= _GLYPH and tolerance < STAIR_SLACK
+        if is_small and is_rough and samples.is_thin[border]:
+            mark_every_turn(chain, final)
+        else:
+            _prepare(chain, final, sides, tolerance, is_rough)
         if is_loop:
             final += sides
             for i in range(overlap + sides, final + 1):
@@ -126,7 +132,7 @@ def _prepare(chain: Chain, last: int, sides: int, tolerance: float, is_rough: bo
     blur = max(tolerance, STAIR_SLACK) if is_rough else tolerance
     mark_corners(chain, last, int(3 + 3 * min(blur, 4.0)), is_rough)
     if is_rough and tolerance < 1:
-        mark_square_corners(chain, last)
+        mark_square_corners(chain, last, tolerance < STAIR_SLACK)
     sharpen_corners(chain, last, blur)
     rounds, reach = (6, np.inf) if is_rough else (2, _SMOOTHED_SHARE)
     smooth(chain, last, min(sides // 6, rounds), reach)  # a speck would shrink

@@ -40,7 +40,7 @@ def deblurred(sheet: Sheet, inks: Floats, mixes: Mixes, pool: ThreadPool) -> tup
 def _hue_blur(rgb: Bytes) -> float:
     """The Gaussian by which hue is softer than lightness: next to none if it was not halved.
 
-    Across an edge of blur σ, squared slopes add up to 2σ² times the squared bends.
+    Across a blurred edge, squared slopes add up to twice the variance times the squared bends.
     """
     rows = TO_YUV.T @ rgb[:: 1 + rgb.size // 3 // _SAMPLE].reshape(-1, 3).T
     slopes, bends = (np.square(np.diff(rows, order)).sum(axis=1) for order in (1, 2))
@@ -66,7 +66,7 @@ def _give_back(
     level, hue = flat(pixels), flat(blurred)
     for i in range(blurred.size // 2):
         at = start + i
-        major, minor = np.int64(flat(mixes.major)[at]), np.int64(flat(mixes.minor)[at])
+        major, minor = flat(mixes.major)[at], flat(mixes.minor)[at]
         if major == minor:
             continue
         one, other, share = row_of(inks, major), row_of(inks, minor), flat(mixes.share)[at] / 255

@@ -18,7 +18,9 @@ _WINDOW = (CELL + 2 * _MARGIN) ** 2
 _FIELD = -(-_WINDOW // lanes.WIDTH) * lanes.WIDTH
 _Y, _U, _V, _ALPHA, _COST, _MISS_U, _MISS_V, WINDOW_ROOM = range(0, 8 * _FIELD, _FIELD)
 MOST_LOCAL = 5
-_SETTLED = _WINDOW + 1  # the votes of a pure pixel in a calm place, which outweigh all other pure ones
+_SETTLED = (
+    _WINDOW + 1
+)  # the votes of a pure pixel in a calm place, which outweigh all other pure ones
 _PURITY = 0.004  # between pairs that fit alike, favours the one that needs less mixing
 
 
@@ -70,7 +72,7 @@ def _misfit(
     other = row_of(local, new)
     costs = sum_u = sum_v = zero = lanes.splat(0)
     for i in range(0, size, lanes.WIDTH):
-        least = lanes.load(window, _COST + i) if new else lanes.splat(np.inf)
+        least = lanes.load(window, _COST + i) if new > 1 else lanes.splat(np.inf)
         best_u, best_v = lanes.load(window, _MISS_U + i), lanes.load(window, _MISS_V + i)
         for earlier in range(max(new, 1)):
             one = row_of(local, earlier)
@@ -117,7 +119,8 @@ def choose_inks(
     while count < MOST_LOCAL and (count == 0 or votes[_winner(votes)] >= _SETTLED):
         _place(local, count, _winner(votes), inks.pure)
         votes[local.inks[count]] = -1
-        misfit = _misfit(window, size, local.colours, count, sheet.chroma, keep)
+        if count or votes[_winner(votes)] < _SETTLED:  # the first pair covers its first ink
+            misfit = _misfit(window, size, local.colours, count, sheet.chroma, keep)
         count += 1
     worthwhile, strokes = 4 * sheet.noise**2, inks.as_strokes[local.inks[0]]
     while count < MOST_LOCAL and misfit > worthwhile:

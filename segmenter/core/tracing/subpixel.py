@@ -23,6 +23,7 @@ _WIDTH_SHARE = 0.33  # of a thin region's width, that each of its outlines may s
 _THIN_SHARE = 0.7  # of the tolerance, that they may stray however thin it is
 _MOST_DOUBT = 0.8  # px by which an outline may stray to pass over noise,
 _BROAD = 9  # and the width in px that a region needs for that: a letter's wiggles are its shape
+_SOFT = 3  # px: a narrower region's two edges share their pixels
 _ARM = 5  # points from which a border's heading at a junction is judged
 
 
@@ -44,6 +45,7 @@ class Samples(NamedTuple):
     points: Points
     slack: Doubles
     is_rough: Bools  # for each border: whether it is made of plain stairs
+    is_thin: Bools  # and whether it mostly runs beside something one pixel wide
 
 
 def sample_borders(
@@ -51,7 +53,7 @@ def sample_borders(
 ) -> Samples:
     count = len(borders.sides)
     total = len(borders.corners) + count
-    out = Samples(np.empty(total, np.complex128), np.empty(total), np.empty(count, np.bool_))
+    out = Samples(np.empty(total, np.complex128), np.empty(total), *np.empty((2, count), np.bool_))
     pool.spans(
         lambda first, last: _sample(borders, evidence, tolerance, first, last, out),
         count,
@@ -112,11 +114,11 @@ def _sample(
     borders: Borders, evidence: Evidence, tolerance: float, first: int, last: int, out: Samples
 ) -> None:
     corner, point, slack = flat(borders.corners), flat(out.points), flat(out.slack)
-    wide = int(max(min(tolerance, 4.0) / _WIDTH_SHARE, _BROAD * (evidence.noise > 0))) + 1
+    wide = int(max(min(tolerance, 4.0) / _WIDTH_SHARE, _BROAD if evidence.noise else _SOFT - 1)) + 1
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
-        moved = unread = 0
+        moved = unread = narrow = 0
         for i in range(start + 1, stop):
             # The side lies between the pixel (x, y) and the one before it, left of it or above.
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
@@ -126,12 +128,13 @@ def _sample(
                 _width(evidence, x, y, dx, dy, wide),
                 _width(evidence, x - dx, y - dy, -dx, -dy, wide),
             )
-            shift = 0.0
+            shift, narrow = 0.0, narrow + (width == 1)
             if not is_frame and 4 * unread <= stop - start:
                 ahead = _intrusion(evidence, x, y, dx, dy)
                 behind = _intrusion(evidence, x - dx, y - dy, -dx, -dy)
                 shift = ahead - behind
-                if width > 1 and evidence.is_flat:  # a soft edge spreads beyond these pixels, so go by its slope
+                if width >= _SOFT and evidence.is_flat:
+                    # A soft edge spreads beyond these two pixels, so its slope places it.
                     shift /= min(1.0, max(2 * (1 - ahead - behind), abs(shift), 0.1))
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
@@ -145,7 +148,7 @@ def _sample(
                 doubt = min(doubt, _MOST_DOUBT * min(1.0, width / _BROAD))
                 slack[i + border] = max(slack[i + border], doubt)
         is_rough = 4 * unread > stop - start or 16 * moved < stop - start
-        out.is_rough[border] = is_rough
+        out.is_rough[border], out.is_thin[border] = is_rough, 2 * narrow > stop - start
         # A short border has no stairs, and cutting across it could leave a pixel with no area.
         least = max(STAIR_SLACK if is_rough else _LEAST_SLACK, _THIN_SHARE * tolerance)
         least = min(least, 0.08 * (stop - start))
