@@ -2,6 +2,7 @@
 
 import math
 import subprocess
+from functools import partial
 from io import BytesIO
 
 import numpy as np
@@ -84,10 +85,7 @@ def random_label(seed: int) -> tuple[bytes, int]:
         if all(np.linalg.norm(_rgb(ink) - _rgb(other)) > 60 for other in inks):
             inks.append(ink)
 
-    def legible_on(ground: str) -> str:
-        steps = np.abs([(_rgb(ink) - _rgb(ground)) @ [0.3, 0.59, 0.11] for ink in inks])
-        return inks[random.choice(np.flatnonzero(steps >= min(70, steps.max())))]
-
+    legible_on = partial(_legible_on, inks=inks, random=random)
     ground, panel = inks[:2]
     body = (
         _page(ground)
@@ -116,6 +114,44 @@ def random_label(seed: int) -> tuple[bytes, int]:
         body += f'<path d="{line}" fill="none" {stroke}/>'
     head = '<svg xmlns="http://www.w3.org/2000/svg" width="480" height="320">'
     return f"{head}{body}</svg>".encode(), len(inks)
+
+
+def random_flyer(seed: int) -> tuple[bytes, int]:
+    """An SVG of a banner, rays, a chart, a face and slanted lettering, in 4 to 7 random colours.
+
+    Shapes overlap whatever their lightness. Only lettering is chosen to be legible.
+    """
+    random = np.random.default_rng(seed)
+    inks, count = [("#ffffff", "#fdf6e3", "#101820")[seed % 3]], random.integers(4, 8)
+    while len(inks) < count:
+        ink = f"#{random.bytes(3).hex()}"
+        if all(np.linalg.norm(_rgb(ink) - _rgb(other)) > 80 for other in inks):
+            inks.append(ink)
+    ground, banner, *rest = inks
+    on_ground, on_banner = (_legible_on(under, inks, random) for under in (ground, banner))
+    body = _page(ground) + f'<path d="M0 0h600v95q-150 50-300 5t-300 10z" fill="{banner}"/>'
+    rays = _star(130, 240, 105, random.integers(8, 20), random.uniform(0.5, 0.85))
+    body += f'<polygon points="{rays}" fill="{rest[0]}"/>'
+    pen = f'stroke="{on_ground}" stroke-width="{random.uniform(1.5, 4):.1f}" stroke-linecap="round"'
+    body += f'<circle cx="130" cy="240" r="48" fill="{rest[1]}" {pen}/>'
+    body += f'<path d="M112 222v10m36-10v10m-44 22q26 28 52 0" fill="none" {pen}/>'
+    for i, height in enumerate(random.uniform(30, 160, 7)):
+        bar = f"M{290.3 + 40 * i} 320v{-height:.1f}h{random.uniform(22, 40):.1f}V320z"
+        body += f'<path d="{bar}" fill="{inks[1 + i % (count - 1)]}"/>'
+    body += f'<path d="M280 150v175h300" fill="none" stroke-dasharray="9 7" {pen}/>'
+    bold, italic = random.choice(["serif", "sans-serif", "monospace"], 2)
+    title = _text(30, 68, random.integers(34, 52), on_banner, "Spring Regatta", bold)
+    words = _text(40, 378, random.integers(15, 26), on_ground, "Quay 9, from 8:45 daily", italic)
+    body += f'<g font-weight="bold" transform="rotate({random.uniform(-3, 1):.1f})">{title}</g>'
+    body += f'<g font-style="italic">{words}</g>'
+    width = 6 * random.integers(70, 200)
+    size = f'width="{width}" height="{width * 2 // 3}" viewBox="0 0 600 400"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{body}</svg>'.encode(), count
+
+
+def _legible_on(ground: str, inks: list[str], random: np.random.Generator) -> str:
+    steps = np.abs([(_rgb(ink) - _rgb(ground)) @ [0.3, 0.59, 0.11] for ink in inks])
+    return inks[random.choice(np.flatnonzero(steps >= min(70, steps.max())))]
 
 
 def _rgb(ink: str) -> np.ndarray:
