@@ -17,7 +17,7 @@ import vtracer
 from PIL import Image
 
 import segmenter
-from benchmarks.artwork import drawings, on, random_label, random_logo, rendered
+from benchmarks.artwork import drawings, on, random_flyer, random_label, random_logo, rendered
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
@@ -32,6 +32,7 @@ class Ratios(NamedTuple):
     size: float
     speed: float
     seconds: float  # ours
+    speed_with_segments: float
 
 
 def run(shared: Path) -> None:
@@ -41,11 +42,13 @@ def run(shared: Path) -> None:
             ("Drawings", list(drawings().values())),
             ("Logos", [random_logo(seed) for seed in _SEEDS]),
             ("Labels", [random_label(seed) for seed in _SEEDS]),
+            ("Flyers", [random_flyer(seed) for seed in _SEEDS]),
         ):
             truths = [(rendered(svg), count) for svg, count in works]
             artwork(f"{title}, PNG", truths, folder / "in.png")
             opaque = [(truth, count) for truth, count in truths if truth.getextrema()[3][0] == 255]
             artwork(f"{title}, JPEG", opaque, folder / "in.jpg")
+        batch(folder / "logos")
         blurred(*random_logo(_SEEDS[0]), folder / "in.png")
         photograph(shared / "pictures" / "large" / "animal_otters.jpg", folder / "out.svg")
         compression(shared / "pictures" / "samples" / "astronaut.png")
@@ -67,17 +70,36 @@ def artwork(title: str, truths: list[tuple[Image.Image, int]], source: Path) -> 
     report(
         "  times as fast", middle.speed, f"{spans[2]}; {1e3 * middle.seconds:.0f} ms", at_least=2
     )
+    report("  with `segment` and `save`", middle.speed_with_segments, spans[4], at_least=2)
     report("  share with their own number of colours", right / len(truths), f"of {len(truths)}")
 
 
 def beside_vtracer(source: Path, truth: Image.Image, count: int) -> Ratios:
     """Both go from file to file. The error is against the drawing, before any JPEG."""
-    ours, theirs = source.with_name("ours.svg"), source.with_name("theirs.svg")
-    our_time = seconds(lambda: segmenter.save(segmenter.segment(source), ours, colors=count))
+    ours, theirs = source.parent / "ours" / "in.svg", source.with_name("theirs.svg")
+    our_time = seconds(
+        partial(segmenter.segment_files, source, ours.parent, colors=count, suffix=".svg")
+    )
+    in_two_steps = seconds(lambda: segmenter.save(segmenter.segment(source), ours, colors=count))
     their_time = seconds(lambda: vtracer.convert_image_to_svg_py(str(source), str(theirs)))
     our_error, their_error = (_error(rendered(path.read_bytes()), truth) for path in (ours, theirs))
     size = ours.stat().st_size / theirs.stat().st_size
-    return Ratios(our_error / their_error, size, their_time / our_time, our_time)
+    speed = their_time / our_time
+    return Ratios(our_error / their_error, size, speed, our_time, their_time / in_two_steps)
+
+
+def batch(folder: Path) -> None:
+    """The logos as PNGs, which are the slowest beside vtracer. It takes one file at a time."""
+    folder.mkdir()
+    sources = [folder / f"{seed}.png" for seed in _SEEDS]
+    for seed, source in zip(_SEEDS, sources, strict=True):
+        rendered(random_logo(seed)[0]).save(source)
+    trace, target = vtracer.convert_image_to_svg_py, str(folder / "theirs.svg")
+    ours = seconds(
+        partial(segmenter.segment_files, sources, folder / "ours", colors=16, suffix=".svg")
+    )
+    theirs = seconds(lambda: [trace(str(source), target) for source in sources])
+    report("A folder of logos: times as fast", theirs / ours, f"{ours * 1e3:.0f} ms", at_least=2)
 
 
 def _error(one: Image.Image, other: Image.Image) -> float:

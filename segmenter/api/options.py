@@ -45,6 +45,11 @@ class Options:
             Level(self.count, self.detail)
 
     @property
+    def is_automatic(self) -> bool:
+        """Whether nothing was chosen that could change the segments."""
+        return self == Options(threads=self.threads)
+
+    @property
     def _merges(self) -> bool:
         return self.count is not None or self.detail is not None
 

@@ -81,7 +81,9 @@ def segment_files(
     >>> failures = [outcome.error for outcome in outcomes if outcome.error]
     """
     options = options or Options()
-    saver = Saver(view, colors, options.threads, style or Style())
+    saver = Saver(
+        view, colors, options.threads, style or Style(), is_automatic=options.is_automatic
+    )
     scenes = Scenes.segmenting(Tiling(tile, max_memory, scheduler), options, saver)
     place, combined, *names = (
         None if path is None else Path(path)

@@ -133,7 +133,7 @@ class Batch:
                             outcome = self._tiled(task, share, collect)
                             pending.append(sides.submit(replace, outcome))
                             continue
-                        result = self.segment(picture, share)
+                        result = self._result(picture, task, share)
                         del picture
                     except (SegmenterError, MemoryError) as error:
                         writing = sides.submit(self._failure, task, error)
@@ -151,6 +151,11 @@ class Batch:
                 raise
         progress.report(1)
         return outcomes
+
+    def _result(self, picture: Picture, task: Task, progress: Progress) -> "Result":
+        outputs = replace(task.outputs, table=task.outputs.table or self.combined_table)
+        shapes = self.saver.shapes_for(picture, outputs, progress.part(0, 0))
+        return shapes or self.segment(picture, progress)
 
     def _read(self, task: Task, progress: Progress) -> Picture | None:
         """None for a scene, which is read in tiles."""

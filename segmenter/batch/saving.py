@@ -15,6 +15,7 @@ from segmenter.writing.formats import FLAT_VIEWS, SVG, format_for, result_format
 
 if TYPE_CHECKING:
     from segmenter.batch.running import Outcome
+    from segmenter.picture import Picture
     from segmenter.segmentation.measurements import Columns
     from segmenter.segmentation.result import Result
 
@@ -28,6 +29,7 @@ class Saver:
     threads: int | None = None
     style: Style = field(default_factory=Style)
     summary: Path | None = None  # one more file for the whole batch, which `finish` writes
+    is_automatic: bool = False  # whether every setting of the segments is left to the picture
 
     needs_output: ClassVar[bool] = True  # False if the reported counts are of use by themselves
     compresses: ClassVar[bool] = True  # whether a picture's size beside its original's is news
@@ -48,6 +50,19 @@ class Saver:
                 )
             if not self.style.keeps_pixels and self.view not in FLAT_VIEWS:
                 raise SettingError(f"The view {self.view!r} has no edges to smooth, or background.")
+
+    def shapes_for(
+        self, picture: "Picture", outputs: Outputs, progress: Progress
+    ) -> "Result | None":
+        """Flat artwork's shapes, if only their drawing is saved. That needs no segments."""
+        path, count = outputs.picture, Coloring.of(self.colors).count
+        is_drawing = path and outputs == Outputs(path) and result_format(path, self.view) is SVG
+        if not (count and is_drawing and self.is_automatic and self.view == "colors"):
+            return None
+        from segmenter.colouring.poster import unsegmented
+        from segmenter.core.runtime.threads import pool_for
+
+        return unsegmented(picture, count, pool_for(self.threads, progress))
 
     def also_own(self, path: Path) -> bool:
         """Whether this is a table of ours that `guard_outputs` doesn't know."""

@@ -55,5 +55,5 @@ def command(
     from segmenter.batch.saving import Saver
     from segmenter.batch.scenes import Scenes
 
-    saver = Saver(view, colors, options.threads, style)
+    saver = Saver(view, colors, options.threads, style, is_automatic=options.is_automatic)
     files.run(options.segment, saver, scenes=Scenes.segmenting(tiling, options, saver))

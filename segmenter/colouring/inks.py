@@ -32,7 +32,7 @@ _LEAST_CALM = 0.15  # of the picture
 _MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background; they add up
 _JUDGED = 8_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
-_PROBE_ROWS = 48
+_PROBE_ROWS = 20, 48  # the fewest and the most
 _MOST_RIPPLING = 0.75  # of the pixels beside edges; anti-aliasing alone touches a fifth
 _MOST_RIPPLED = 12
 _KEPT_HUE = 0.5  # the share of its hue that a JPEG leaves on a thin stroke
@@ -164,7 +164,8 @@ def _strips(rgb: Bytes, alpha: Bytes, count: int, rows: int) -> tuple[Bytes, Byt
 
 def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
     """From a few rows, which spares most photographs the rest: do few colours fill calm areas?"""
-    probe = Sheet(*_strips(rgb, alpha, _PROBE_ROWS, 3), np.empty(0, np.uint8), 1, 0)
+    count = np.clip(len(rgb) // 16, *_PROBE_ROWS)
+    probe = Sheet(*_strips(rgb, alpha, count, 3), np.empty(0, np.uint8), 1, 0)
     is_calm = local_ranges(probe.rgb, probe.alpha, pool) <= _CALM
     is_calm[::3] = is_calm[2::3] = False
     counts = _tally(probe, np.flatnonzero(is_calm))[1]
@@ -176,8 +177,9 @@ def _medium(ranges: Bytes) -> _Medium:
     """Pixels that have been through a lossy format ripple beside their edges."""
     step = 1 + ranges.size // _LARGE
     rows = ranges[np.arange(len(ranges)) // _STRIP_ROWS % step == 0] if step > 1 else ranges
-    beside = rows[(rows < _STEEP) & (widened(rows, 2) >= _STEEP)] if rows.max() >= _STEEP else rows
-    return _LOSSY if np.count_nonzero(beside) > _MOST_RIPPLING * beside.size else _LOSSLESS
+    is_beside = (rows < _STEEP) & (widened(rows, 2) >= _STEEP * (rows.max() >= _STEEP))
+    rippling = np.count_nonzero(is_beside & (rows > 0))
+    return _LOSSY if rippling > _MOST_RIPPLING * np.count_nonzero(is_beside) else _LOSSLESS
 
 
 def _tally(sheet: Sheet, places: Longs) -> tuple[Bytes, Longs]:
@@ -255,6 +257,8 @@ def _is_explained(
     height, width = sheet.ranges.shape
     step = 1 + height * width // _JUDGED
     places = np.arange(0, height * width, step + (width % step == 0 < step - 1))
+    is_ground = rgba_at(sheet, places).view(np.uint32)[:, 0] == inks[0].view(np.uint32)
+    places = places[~is_ground | (sheet.ranges.take(places) > 0)]  # the others count for nothing
     colours, pixels = premultiplied(inks), premultiplied(rgba_at(sheet, places))
     major, ranges = mixes.major.ravel()[places], sheet.ranges.ravel()[places]
     from_ink = norms(pixels - colours.take(major, axis=0))

@@ -22,10 +22,11 @@ from segmenter.progress import Progress
 from segmenter.segmentation.automatic import SMALLEST_THING, automatic_settings
 from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import distinct_colors
+from segmenter.settings import Settings
 
 # Kept, so that the number of colours stays a live control.
 _artworks: WeakKeyDictionary[Picture, Artwork | None] = WeakKeyDictionary()
-_shapes: WeakKeyDictionary[Result, dict[Artwork, Shapes]] = WeakKeyDictionary()
+_shapes: WeakKeyDictionary[Artwork, tuple[int, Shapes]] = WeakKeyDictionary()  # with their min_size
 
 
 class Swatch(NamedTuple):
@@ -133,9 +134,7 @@ def paint(
         artwork = narrowed(artwork, coloring.count, pool)
     is_redrawn = artwork is not None and result.count == result.base.count
     if artwork and is_redrawn:
-        if artwork not in (shapes := _shapes.setdefault(result, {})):
-            shapes[artwork] = find_shapes(result.picture, artwork, _speck_size(result))
-        runs, inks, is_clear = shapes[artwork]
+        runs, inks, is_clear = _shapes_of(result.picture, artwork, _speck_size(result))
         sources = artwork.inks[inks]
     elif artwork:
         sources = artwork.inks[_main_inks(result, artwork)]
@@ -170,6 +169,23 @@ def artwork_of(picture: Picture, pool: ThreadPool) -> Artwork | None:
     return _artworks[picture]
 
 
+def unsegmented(picture: Picture, count: int, pool: ThreadPool) -> Result | None:
+    """Flat artwork's shapes as a result, to be painted in `count` colours; else None.
+
+    It is painted just as the segments at automatic settings are, and spares finding them.
+    """
+    if not (artwork := artwork_of(picture, pool)):
+        return None
+    runs, inks, _ = _shapes_of(picture, narrowed(artwork, count, pool.part(1, 1)), 1)
+    return Result(picture, Settings(1, 1, 1), runs, len(inks), notes=picture.notes)
+
+
+def _shapes_of(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
+    if (known := _shapes.get(artwork)) is None or known[0] != min_size:
+        known = _shapes[artwork] = min_size, find_shapes(picture, artwork, min_size)
+    return known[1]
+
+
 def for_layers(picture: Picture, coloring: Coloring, pool: ThreadPool) -> Coloring:
     """With a palette if the picture is flat artwork, or each tint of its edges would be a layer."""
     needs_palette = coloring.count is None and artwork_of(picture, pool)
@@ -195,7 +211,7 @@ def _speck_size(result: Result) -> int:
     """An automatic minimum size is there for noise, so only a larger one removes artwork."""
     size = result.settings.min_size
     is_chosen = size > SMALLEST_THING and size > automatic_settings(result.picture).min_size
-    return size if is_chosen else min(size, 2)
+    return size if is_chosen else 1
 
 
 def _sizes(runs: regions.Runs) -> Doubles:

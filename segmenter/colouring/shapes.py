@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from segmenter.arrays import Bools, Longs
 from segmenter.colouring.adjacency import joined_alike, neighbours_of
+from segmenter.colouring.areas import run_starts
 from segmenter.colouring.inks import Artwork
 from segmenter.colouring.mottling import LIKE, unmottled
 from segmenter.colouring.sampling import norms
 from segmenter.core.regions.runs import Runs, relabelled, run_lengths
+from segmenter.core.tracing.mixing import rgba_at
 from segmenter.picture import Picture
 
 _LOSSY_SPECK = 3  # px: anything smaller in a JPEG is ringing
@@ -25,7 +27,7 @@ class Shapes(NamedTuple):
 
 
 def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
-    """Shapes under `min_size` take the ink of a close neighbour."""
+    """Specks, and shapes under `min_size`, take the ink of a close neighbour."""
     indices, is_clear = artwork.indices.astype(np.int16), None
     if picture.alpha is not None:
         shows = artwork.inks[:, 3] > 0
@@ -46,14 +48,18 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
 def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Longs | None:
     """Each shape's ink once specks have taken a larger neighbour's; None if there are no specks."""
     sizes = np.bincount(runs.indices + 1, run_lengths(runs))[1:]
-    if not (is_small := sizes < max(min_size, _LOSSY_FLECK * artwork.is_lossy)).any():
+    if not (is_small := sizes < max(min_size, _LOSSY_FLECK if artwork.is_lossy else 2)).any():
         return None
     shapes, neighbours, sides = neighbours_of(runs, is_small)
     colours = artwork.inks[inks].astype(np.float64)
     distances, furthest = norms(colours[shapes] - colours[neighbours]), np.zeros(len(inks))
     np.maximum.at(furthest, shapes, distances)
-    is_dot = (np.bincount(shapes, minlength=len(inks)) == 1) & (furthest > _RINGING)
-    is_speck = sizes < np.maximum(min_size, _LOSSY_SPECK * (artwork.is_lossy & ~is_dot))
+    is_dot = np.bincount(shapes, minlength=len(inks)) == 1
+    if artwork.is_lossy:
+        is_speck = sizes < np.where(is_dot & (furthest > _RINGING), 2, _LOSSY_SPECK)
+    else:  # where three inks meet, their mix can pass for a fourth
+        is_speck = (sizes == 1) & ~is_dot & ~_start_pure(runs, inks, artwork)
+    is_speck |= sizes < min_size
     may_join = is_speck[shapes] & ~is_speck[neighbours]
     if artwork.is_lossy:
         is_fleck = (sizes[shapes] < _LOSSY_FLECK) & (sizes[shapes] < sizes[neighbours])
@@ -64,6 +70,13 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     cleaned = inks.copy()
     cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
     return cleaned
+
+
+def _start_pure(runs: Runs, inks: Longs, artwork: Artwork) -> Bools:
+    """For each shape, whether one of its runs starts with a pixel that is exactly its ink."""
+    owners, firsts = runs.indices, rgba_at(artwork.sheet, run_starts(runs)[:-1])
+    is_pure = firsts.view(np.uint32)[:, 0] == artwork.inks.view(np.uint32)[inks[owners], 0]
+    return np.bincount(owners + 1, is_pure, len(inks) + 1)[1:] > 0
 
 
 def _runs_of(indices: NDArray[np.int16]) -> Runs:

@@ -44,12 +44,17 @@ def drawing(poster: Poster, style: Style, pool: ThreadPool) -> list[bytes]:
     return [head.encode(), *body, b"</svg>\n"]
 
 
+def _fills(outlines: Outlines) -> list[str]:
+    """Each label's colour, as six hexadecimal digits."""
+    return outlines.colours[:, :3].tobytes().hex(" ", 3).split()
+
+
 def _by_colour(poster: Poster, outlines: Outlines, paths: list[bytes]) -> dict[str, list[int]]:
     """The labels that are drawn in each colour, the commonest colour first."""
     groups: dict[str, list[int]] = {bytes(swatch.color).hex(): [] for swatch in poster.palette}
-    for label in range(1, len(paths)):
-        if paths[label]:
-            groups[outlines.colours[label, :3].tobytes().hex()].append(label)
+    for label, (colour, data) in enumerate(zip(_fills(outlines), paths, strict=True)):
+        if label and data:
+            groups[colour].append(label)
     return {colour: labels for colour, labels in groups.items() if labels}
 
 
@@ -94,7 +99,7 @@ def _groups(
 ) -> tuple[list[str], list[bytes]]:
     """The ids of the groups of paths, and their text."""
     if not poster.artwork:
-        fills = outlines.colours[:, :3].tobytes().hex(" ", 3).encode().split()
+        fills = map(str.encode, _fills(outlines))
         segments = [
             b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, data)
             for label, (fill, data) in enumerate(zip(fills, paths, strict=True))

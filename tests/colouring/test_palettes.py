@@ -173,6 +173,16 @@ def test_photographs_and_gradients_are_not_taken_for_artwork(samples):
         assert segmenter.paint(segmenter.segment(picture), 8).artwork is None
 
 
+def test_single_pixels_of_artwork_stay_at_any_small_minimum_size():
+    pixels = np.full((40, 60, 3), 255, np.uint8)
+    pixels[:, 30:], pixels[25:, :10] = NAVY, RED
+    pixels[10, 10] = pixels[10, 30] = RED
+    for size in (None, 1, 3):
+        assert np.array_equal(
+            segmenter.paint(segmenter.segment(pixels, min_size=size), 3).image(), pixels
+        )
+
+
 def test_the_minimum_size_and_merging_still_rule_artwork():
     pixels = drawn(badge)
     clean = segmenter.paint(segmenter.segment(pixels, min_size=200), 4)

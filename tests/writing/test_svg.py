@@ -3,7 +3,7 @@
 import re
 import shutil
 import subprocess
-from functools import reduce
+from functools import partial, reduce
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -211,6 +211,23 @@ def test_small_letters_without_anti_aliasing_keep_their_pixels(tmp_path):
     pen.text((5, 8), "mini jig, 41.", NAVY, ImageFont.load_default(11))
     segmenter.save(segmenter.segment(page, min_size=1), tmp_path / "out.svg", colors=2)
     assert np.array_equal(rendered(tmp_path / "out.svg"), page)
+
+
+@pytest.mark.parametrize(
+    ("name", "ground"), [("in.png", WHITE), ("in.jpg", WHITE), ("in.png", (0, 0, 0, 0))]
+)
+def test_a_batch_traces_artwork_without_segmenting_it(name, ground, tmp_path):
+    Image.fromarray(drawn(badge, ground=ground)).save(source := tmp_path / name)
+    result = segmenter.segment(source)
+    coloring = segmenter.Coloring(4).joined(result.labels > 3)
+    segmenter.save(result, tmp_path / "whole.svg", colors=coloring)
+    run = partial(segmenter.segment_files, source, tmp_path / "out", colors=coloring, suffix=".svg")
+    [traced] = run()
+    assert traced.output.read_bytes() == (tmp_path / "whole.svg").read_bytes()
+    assert traced.count == len(segmenter.paint(result, coloring).colors) - 1 != result.count
+    for needs_segments in ({"labels": tmp_path / "a.npy"}, {"combined_table": tmp_path / "a.csv"}):
+        assert run(**needs_segments)[0].count == result.count
+    assert run(segmenter.Options(count=3))[0].count == result.merged(count=3).count
 
 
 def test_a_cutting_file_has_named_layers_of_plain_paths_at_its_size(logo, tmp_path):

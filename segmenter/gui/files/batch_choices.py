@@ -57,7 +57,8 @@ class Order(NamedTuple):
         from segmenter.batch.scenes import Scenes
         from segmenter.scenes.tiling import Tiling
 
-        saver = Saver(self.view, self.colours, style=self.style)
+        is_automatic = self.options.is_automatic
+        saver = Saver(self.view, self.colours, style=self.style, is_automatic=is_automatic)
         scenes = Scenes.segmenting(Tiling(), self.options, saver)
         return Batch(
             self.options.segment, saver, combined_table=self.table, scenes=scenes, **self.reading
