@@ -17,6 +17,8 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.detail import detailed_gain
 from segmenter.core.selection.edge import gained_pixels, with_specks
 from segmenter.core.selection.gaps import gap_at
+from segmenter.core.selection.ground import without_false_edges
+from segmenter.core.selection.overreach import restrained
 from segmenter.core.selection.plain import plain_area
 from segmenter.core.selection.scene import Request, Scene, scene_of
 from segmenter.core.selection.spread import spread
@@ -78,7 +80,10 @@ def corrected(
         gap = round(_GAP * cell)
     if gained is None:
         guess = (None if guesser else gap_at(scene, request)) or spread(scene, request)
+        guess = restrained(scene, request, guess)
         gained = gained_pixels(scene, request, guess, pool)
+        if not request.is_box:
+            gained = without_false_edges(scene, request, gained, pool)
         cell = guess.window.side / math.sqrt(guess.chances.size)
     changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell, gap))
     return selection - changed if request.removes else selection | changed

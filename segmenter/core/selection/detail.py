@@ -16,6 +16,7 @@ from segmenter.core.matting.blocks import TILE, Block, blocks_of
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.core.selection.cells import grown
 from segmenter.core.selection.detail_cues import View, cues_of, enlarged, view_of
 from segmenter.core.selection.edge import gained_pixels
 from segmenter.core.selection.scene import Request, Scene
@@ -73,17 +74,17 @@ def open_cells(request: Request, logits: Floats, whole: Window) -> tuple[Bools, 
         for pixels in (request.own, spans.difference(request.mark, request.own))
     )
     is_free, is_marked = own < 0.99, mark > 0
-    may_be_in, may_be_out = logits > _RULED_OUT, _grown(logits < _CERTAIN, 1)
+    may_be_in, may_be_out = logits > _RULED_OUT, grown(logits < _CERTAIN, 1)
     possible = is_free & (may_be_out if request.removes else may_be_in)
     if request.is_box:
         reached = possible & is_marked
         return reached, reached & may_be_out
-    at_mark = _grown(is_marked, _AT_MARK)
-    leads = possible & (_grown(is_marked, _NEAR_MARK) | ~_grown(own > 0.5, _RIM))
+    at_mark = grown(is_marked, _AT_MARK)
+    leads = possible & (grown(is_marked, _NEAR_MARK) | ~grown(own > 0.5, _RIM))
     areas, count = ndimage.label(leads | is_marked, np.ones((3, 3)))
     is_touched = np.zeros(count + 1, np.bool_)
     is_touched[areas[is_marked]] = True
-    reached = possible & _grown(is_touched[areas], _RIM + 1) | is_free & at_mark
+    reached = possible & grown(is_touched[areas], _RIM + 1) | is_free & at_mark
     return reached, reached & (may_be_in & may_be_out | at_mark)
 
 
@@ -93,8 +94,3 @@ def _look(view: View, blocks: list[Block], changes: Floats, number: int) -> None
     found = stored_unet(WEIGHTS_FILE)(cues, block.neighbours)
     rows, columns = (block.corners[block.owned] + block.window[1::-1]).T // TILE
     changes.reshape(-1, TILE, changes.shape[1] // TILE, TILE)[rows, :, columns] = found[block.owned]
-
-
-def _grown(cells: Bools, reach: int) -> Bools:
-    grown: Bools = ndimage.maximum_filter(cells, 2 * reach + 1)
-    return grown

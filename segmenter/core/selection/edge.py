@@ -22,7 +22,8 @@ _LEAN = 0.15  # of opacity, at first: people outline a soft edge on its outside
 _PULL = 0.8  # the guess's first weight beside the matte's, which would drop a stripe at the rim
 _LEEWAY = 3  # cells of the guess, by which the edge may move outwards
 _SPECK = 4  # cells of the guess
-_REMNANT = 0.05  # of what is removed
+# Of what is removed: a piece of the old outline, and an island, which may be a thing of its own.
+_REMNANT, _ISLAND = 0.05, 0.002
 
 
 def gained_pixels(
@@ -81,7 +82,9 @@ def with_specks(scene: Scene, request: Request, gained: Ints, cell: float) -> In
     rest = spans.difference(scene.visible, spans.union(request.own, gained))
     parts = spans.parts(rest, width)
     areas = np.bincount(parts, rest[:, 1] - rest[:, 0])
-    small = areas <= max(_SPECK * cell**2, _REMNANT * spans.area(gained) * request.removes)
+    shares = np.full(len(areas), _ISLAND)
+    shares[parts[spans.overlaps(spans.grown(request.own, 1, scene.shape), rest)[0]]] = _REMNANT
+    small = areas <= np.maximum(_SPECK * cell**2, shares * spans.area(gained) * request.removes)
     small[parts[spans.overlaps(request.other_marks, rest)[0]]] = False
     if len(areas):
         small[areas.argmax()] = False  # the other side itself, however little is left

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
-from segmenter.arrays import Bools, Bytes, Doubles, Floats, Ints
+from segmenter.arrays import Bytes, Doubles, Floats, Ints
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, colours_in, shares_in
 from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.selection.cells import flooded
 from segmenter.core.selection.scene import Request, Scene
 
 _SIDE = 96  # cells, at most
@@ -88,11 +89,3 @@ def _is_meant(area: Ints, request: Request, shape: spans.Shape) -> bool:
 def _pixels_within(scene: Scene, colour: Doubles, squared_distance: float, window: Window) -> Ints:
     close = _distances(scene.guide, colour, window) <= np.float32(squared_distance)
     return spans.intersection(window.placed(close, scene.shape), scene.visible)
-
-
-def flooded(cells: Bools, seeds: Bools) -> Bools:
-    areas, count = ndimage.label(cells)
-    seeded = np.zeros(count + 1, np.bool_)
-    seeded[areas[seeds & cells]] = True
-    flooded: Bools = seeded[areas]
-    return flooded

@@ -10,6 +10,7 @@ from segmenter.core.regions import spans
 from segmenter.core.regions.runs import Runs
 from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window
+from segmenter.core.selection.smoothness import Smoothness, smoothness_of
 from segmenter.core.union_find import join_pairs, number_sets
 
 DETAILS = (1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3, 0.2)  # the levels of the merge tree that are read
@@ -18,9 +19,10 @@ DETAILS = (1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3, 0.2)  # the levels of the merge tr
 class Scene(NamedTuple):
     guide: Bytes  # (H, W, 3)
     visible: Ints  # spans of the pixels that are in a segment
-    run_stops: Ints  # where each run of the segments ends, counted as in spans
+    runs: Ints  # (n, 2): where each run of the segments starts and stops, counted as in spans
     run_labels: Ints
     regions: Ints  # (levels, labels): each segment's region at each of DETAILS
+    smoothness: Smoothness
 
     @property
     def shape(self) -> Shape:
@@ -30,7 +32,7 @@ class Scene(NamedTuple):
         """(levels, rows, columns): the regions under the centres of the cells."""
         rows, columns = window.places(grid)
         places = (rows * (self.shape[1] + 1) + columns.T).astype(np.int32)
-        labels = self.run_labels[np.searchsorted(self.run_stops, places, "right")]
+        labels = self.run_labels[np.searchsorted(self.runs[:, 1], places, "right")]
         return self.regions.take(labels, axis=1)
 
 
@@ -41,9 +43,10 @@ def scene_of(guide: Bytes, runs: Runs, count: int, tree: Tree) -> Scene:
         join_pairs(numbers, tree.pairs[: merges_at(tree, detail)])
         number_sets(numbers)
         level[1:] = numbers + 1
-    starts, stops = spans.of_runs(runs).T
-    shown = runs.indices >= 0
-    return Scene(guide, spans.joined(starts[shown], stops[shown]), stops, runs.indices + 1, regions)
+    ends = spans.of_runs(runs)
+    (starts, stops), shown = ends.T, runs.indices >= 0
+    visible = spans.joined(starts[shown], stops[shown])
+    return Scene(guide, visible, ends, runs.indices + 1, regions, smoothness_of(guide, visible))
 
 
 class Request(NamedTuple):

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from segmenter.arrays import Bools, Floats, Ints
+from segmenter.arrays import Floats, Ints
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
+from segmenter.core.selection.cells import grown
 from segmenter.core.selection.cues import GRID, cues_in
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.unet import stored_unet
@@ -80,7 +81,7 @@ def gain_of(guess: Guess, request: Request, width: int) -> Ints:
     """
     chances, window = guess
     own = shares_in(request.own, width, window, (chances.shape[0], chances.shape[1]))
-    field = np.subtract(chances * _grown(chances - own > 0.5, 1), 0.5, dtype=np.float32)
+    field = np.subtract(chances * grown(chances - own > 0.5, 1), 0.5, dtype=np.float32)
     return spans.difference(positive_pixels(field, window, width), request.own)
 
 
@@ -125,13 +126,13 @@ def pointed_at(guess: Guess, request: Request, width: int) -> Guess:
         sizes = np.bincount(areas.ravel(), gained.ravel())
         kept = gained & (areas == sizes.argmax())
     else:
-        near = _grown(mark > 0, round(_NEAR_MARK * grid[0]))
-        areas, count = ndimage.label(gained & (near | ~_grown(own > 0.5, 1)) | (mark > 0), _AROUND)
+        near = grown(mark > 0, round(_NEAR_MARK * grid[0]))
+        areas, count = ndimage.label(gained & (near | ~grown(own > 0.5, 1)) | (mark > 0), _AROUND)
         touched = np.zeros(count + 1, np.bool_)
         touched[areas[mark > 0]] = True
-        kept = gained & _grown(touched[areas], 2)
+        kept = gained & grown(touched[areas], 2)
     # The cells just outside keep their chances, which place the outline between cells.
-    chances = chances * (kept | _grown(kept, 1) & ~gained)
+    chances = chances * (kept | grown(kept, 1) & ~gained)
     return Guess((own + (1 - own) * chances).astype(np.float32), guess.window)
 
 
@@ -150,7 +151,7 @@ def _without_false_holes(scene: Scene, request: Request, guess: Guess) -> Guess:
     colours, filled = colours_in(scene.guide, window, GRID).astype(np.float32), chances.copy()
     outside = colours[(parts > 0) & ~is_hole[parts]][::3]
     for hole in (parts == number for number in np.flatnonzero(is_hole)):
-        around = _grown(hole, 1)
+        around = grown(hole, 1)
         if own[around & ~hole].min() > 0.5:
             continue  # it was there before
         nearest = (
@@ -161,8 +162,3 @@ def _without_false_holes(scene: Scene, request: Request, guess: Guess) -> Guess:
         if chances[hole].mean() > _SURE or np.median(nearest) > _ALIKE:
             filled[around] = np.maximum(filled[around], 0.9)
     return Guess(filled, window)
-
-
-def _grown(cells: Bools, reach: int) -> Bools:
-    grown: Bools = ndimage.maximum_filter(cells, 2 * reach + 1)
-    return grown
