@@ -10,11 +10,13 @@ from segmenter.arrays import Bytes, Floats, Longs
 from segmenter.core.matting import colour_models as cm
 from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
 from segmenter.core.regions.windows import Window
-from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 
 _DOUBT = 8  # how far a colour may be moved off the background's, for each unit of transparency
 _ALIKE = 0.3  # the squared distance under which the sides' means give no direction
+_BLACK = 128 * cm.LEVEL  # below mid-grey
+_USUAL = 2  # the squared Mahalanobis distance of a change in hue of which half is kept
 
 
 @kernel
@@ -27,6 +29,33 @@ def _find_mixed(opacity: Bytes, shown: Bytes, columns: Bytes) -> None:
             mixed[x] |= (level[x] < 255) & (kept[x] > 0)
 
 
+@inline
+def _keep_hue(model: Floats, alpha: float, shift: Floats) -> None:
+    """Let a shift from the object's mean colour change its hue no more than the object varies.
+
+    A camera keeps hue more coarsely than brightness, so unmixing leaves specks of false colour.
+    Light and shade, which scale a colour, are left as they are.
+    """
+    along = length = 0.0
+    for c in range(3):
+        front = model[cm.OBJECT_MEAN + c] + _BLACK
+        along, length = along + front * shift[c], length + front * front
+    shade = along / (length + 1e-6)
+    r = shift[0] - shade * (model[cm.OBJECT_MEAN] + _BLACK)
+    g = shift[1] - shade * (model[cm.OBJECT_MEAN + 1] + _BLACK)
+    b = shift[2] - shade * (model[cm.OBJECT_MEAN + 2] + _BLACK)
+    at = cm.OBJECT_PRECISION
+    strangeness = model[at] * r * r + model[at + 1] * g * g + model[at + 2] * b * b
+    strangeness += 2 * (model[at + 3] * r * g + model[at + 4] * r * b + model[at + 5] * g * b)
+    # A nearly solid pixel has little to unmix, and must match the solid ones beside it.
+    dropped = strangeness / (strangeness + _USUAL) * min(_DOUBT * (1 - alpha), 1)
+    shift[0], shift[1], shift[2] = (
+        shift[0] - dropped * r,
+        shift[1] - dropped * g,
+        shift[2] - dropped * b,
+    )
+
+
 @kernel
 def _unmix(
     rgb: Bytes,
@@ -35,6 +64,7 @@ def _unmix(
     block: Block,
     models: Floats,
     model: Floats,
+    shift: Floats,
     places: Longs,
     colours: Bytes,
 ) -> int:
@@ -66,7 +96,10 @@ def _unmix(
             for c in range(3):
                 front = model[cm.OBJECT_MEAN + c]
                 gap = model[cm.BACKGROUND_MEAN + c] - front
-                own = front + gain * (seen[c] - front - (1 - alpha) * gap) - along * gap
+                shift[c] = gain * (seen[c] - front - (1 - alpha) * gap) - along * gap
+            _keep_hue(model, alpha, shift)
+            for c in range(3):
+                own = model[cm.OBJECT_MEAN + c] + shift[c]
                 colours[count, c] = min(max(own / cm.LEVEL + 128.5, 0), 255)
             places[count] = row * width + column
             count += 1
@@ -93,8 +126,9 @@ def own_colours(
         pixels, strands = frozen(padded(rgb[part], block.window)), np.zeros(trust.shape, np.float32)
         models = cm.models_of(pixels, shares, trust, strands, block.corners, strict=True)
         most, model = TILE * TILE * len(block.corners), np.empty(cm.MODEL, np.float32)
+        shift = np.empty(3, np.float32)
         places, colours = np.empty(most, np.int64), np.empty((most, 3), np.uint8)
-        count = _unmix(rgb, opacity, shown, block, models.near, model, places, colours)
+        count = _unmix(rgb, opacity, shown, block, models.near, model, shift, places, colours)
         return places[:count].copy(), colours[:count].copy()
 
     nothing = np.empty(0, np.int64), np.empty((0, 3), np.uint8)

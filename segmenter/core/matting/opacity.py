@@ -16,6 +16,7 @@ from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.filters import doubled
 from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
 from segmenter.core.matting.cues import Crop, cues_of
+from segmenter.core.matting.grain import firm_up, grain_round
 from segmenter.core.regions import spans
 from segmenter.core.regions.spans import Shape
 from segmenter.core.regions.windows import Window, colours_in, shares_in
@@ -63,6 +64,7 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
     halvings = math.log2(max(math.sqrt(spans.area(subject.inside)) / _FIRST_SIDE, 2))
     steps = [2**k for k in range(math.ceil(halvings), -1, -1) if 2**k <= min(shape)]
     coarser = _start(subject, 2 * steps[0])
+    grain = None if subject.slack else grain_round(*subject[:3], steps[0])
     for number, step in enumerate(steps):
         size = shape[0] // step, shape[1] // step
         inside = subject.inside if step == 1 else spans.resized(subject.inside, shape, size)
@@ -73,8 +75,11 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
         slack = min(1.0, subject.slack + max(0, number - 1) / 2)
         refine = partial(_refine, subject._replace(slack=slack), coarser, level, blocks)
         pool.part(0.5 / step if number else 0, 1 / step).map(refine, len(blocks))
-        if number == 0 and step > 1 and not subject.slack:  # a selection drops its own strays
-            _drop_strays(level, inside, spans.resized(subject.widened, shape, size))
+        if grain:  # a selection drops its own strays
+            widened = spans.resized(subject.widened, shape, size)
+            firm_up(level.opacity, inside, widened, grain, step)
+            if number == 0 and step > 1:
+                _drop_strays(level, inside, widened)
         if step > 1:  # a whisker may be too thin to show at this resolution
             _open_band(level.band, subject, step)
         coarser = level
