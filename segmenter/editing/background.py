@@ -7,8 +7,9 @@ import numpy as np
 from segmenter.arrays import Bytes
 from segmenter.core.effects.compositing import cut_out, with_alpha
 from segmenter.core.effects.defocus import defocus
+from segmenter.core.effects.healing import healed
 from segmenter.core.matting.matte import Matte, find_matte, hard_matte
-from segmenter.core.matting.opacity import Subject
+from segmenter.core.matting.opacity import Subject, outline_of
 from segmenter.core.regions import spans
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.editing.framing import Color, Framing, Size
@@ -25,6 +26,7 @@ from segmenter.segmentation.result import Result
 
 Mask = Selection | Source
 _SIGMA_PER_AMOUNT = 1 / 1500  # of the longer side
+_SOFT_RIM = 2  # px each side of a healed outline
 
 
 def remove_background(
@@ -38,6 +40,7 @@ def remove_background(
     smooth: float = 0,
     wide: Mask | None = None,
     exact: Mask | None = None,
+    heal: Mask | None = None,
     color: Color | None = None,
     crop: bool = False,
     padding: float = 0,
@@ -62,6 +65,8 @@ def remove_background(
         Evens the edge out over so many pixels and drops hair, for a thing with a clean outline.
     wide, exact : masks, optional
         Where hair reaches far from the selection's outline, and where the selection is to stand.
+    heal : mask, optional
+        What lies in front of the object, such as grass. The object's own texture replaces it.
     color : str or (red, green, blue), optional
         The new background, such as "white" or "#f4f0e8".
     crop : bool
@@ -82,7 +87,7 @@ def remove_background(
         pool_for(None, progress).stages(4, 1),
     )
     source, chosen = _object(picture, mask, points, background, box)
-    return Cutout.of(source, chosen, feather, smooth, wide, exact, finding).alone(
+    return Cutout.of(source, chosen, feather, smooth, wide, exact, heal, finding).alone(
         framing, framing_pool
     )
 
@@ -101,13 +106,14 @@ def blur_background(
     smooth: float = 0,
     wide: Mask | None = None,
     exact: Mask | None = None,
+    heal: Mask | None = None,
     progress: Progress | None = None,
 ) -> Bytes:
     """The sharp object on a blurred background: RGB, or RGBA if the picture has alpha.
 
     Parameters
     ----------
-    picture, mask, points, background, box, feather, smooth, wide, exact, progress
+    picture, mask, points, background, box, feather, smooth, wide, exact, heal, progress
         As in `remove_background`.
     amount : float
         From 0 to 100. It is relative to the picture's size, so a reduced copy previews it.
@@ -125,7 +131,7 @@ def blur_background(
     amount, fade = BLUR.check(amount), FADE.check(fade)
     finding, blurring = pool_for(None, progress).stages(2, 1)
     source, chosen = _object(picture, mask, points, background, box)
-    cutout = Cutout.of(source, chosen, feather, smooth, wide, exact, finding)
+    cutout = Cutout.of(source, chosen, feather, smooth, wide, exact, heal, finding)
     return cutout.on_blur(amount, fade, blurring, lens=lens)
 
 
@@ -146,21 +152,27 @@ class Cutout:
         smooth: float,
         wide: Mask | None,
         exact: Mask | None,
+        heal: Mask | None,
         pool: ThreadPool,
     ) -> "Cutout":
         alpha, shape, smooth = picture.alpha, selection.shape, SMOOTH.check(smooth)
         visible = spans.everything(shape) if alpha is None else spans.of_mask(alpha > 0)
         inside = spans.intersection(selection.spans, visible)
-        widened, imposed = (
+        widened, imposed, covered = (
             inside[:0] if mask is None else as_selection(mask, picture).spans
-            for mask in (wide, exact)
+            for mask in (wide, exact, heal)
         )
         if feather is not None and FEATHER.check(feather) == 0:
-            return cls(picture, selection, hard_matte(inside, shape))
-        subject = Subject(picture.rgb, inside, visible, widened)
-        return cls(
-            picture, selection, find_matte(subject, alpha, imposed, smooth, feather or 0, pool)
-        )
+            matte = hard_matte(inside, shape)
+        else:
+            if len(covered):  # the matte would take what is to be painted over for gaps
+                rim = outline_of(inside, visible, shape, _SOFT_RIM)
+                imposed = spans.union(imposed, spans.difference(covered, rim))
+            subject = Subject(picture.rgb, inside, visible, widened)
+            matte = find_matte(subject, alpha, imposed, smooth, feather or 0, pool)
+        if len(covered):
+            matte = healed(matte, picture.rgb, alpha, covered, pool.progress)
+        return cls(picture, selection, matte)
 
     def alone(self, framing: Framing, pool: ThreadPool) -> Bytes:
         cutting, framing_pool = pool.stages(1, 1)

@@ -91,7 +91,7 @@ def test_a_large_object_has_no_seams_and_threads_make_no_difference():
     ).astype(np.uint8)
     selection = Selection.from_mask(radius < 642)
     one, two = (
-        Cutout.of(Picture(picture), selection, None, 0, None, None, ThreadPool(n)).matte
+        Cutout.of(Picture(picture), selection, None, 0, None, None, None, ThreadPool(n)).matte
         for n in (1, 2)
     )
     assert np.array_equal(one.opacity, two.opacity)
@@ -288,3 +288,38 @@ def test_a_fold_that_runs_in_from_near_the_outline_stays_solid():
     fold = (abs(Y - 100) < 2) & (X > 94) & (X < 106)
     picture = np.where((DISC & ~fold)[:, :, None], (240, 120, 60), (110, 10, 20)).astype(np.uint8)
     assert (remove_background(picture, DISC)[fold, 3] == 255).all()
+
+
+def test_gravel_that_touches_the_object_is_not_taken_for_hair():
+    shadows = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=X.shape), (0.8, 1.5))
+    gravel = 200 - 150 * (shadows / shadows.std() - 0.3).clip(0, 1)
+    picture = np.where(DISC, 50, gravel)[:, :, None] * (1, 0.95, 0.9)
+    opacity = remove_background(picture.astype(np.uint8), DISC)[:, :, 3]
+    assert np.count_nonzero(opacity[RADIUS > 64] > 25) < 100
+
+
+def test_a_jpegs_smeared_hue_leaves_no_coloured_specks_in_hair(tmp_path):
+    picture, _ = hairy(20)
+    Image.fromarray(picture).save(tmp_path / "hair.jpg", quality=80)
+    cut = remove_background(tmp_path / "hair.jpg", RADIUS < 40)
+    colours = cut[(cut[:, :, 3] > 60) & (cut[:, :, 3] < 200), :3].astype(float)
+    shares = colours / colours.sum(axis=1, keepdims=True)
+    assert len(colours) > 300
+    assert np.quantile(np.abs(shares - np.divide((240, 220, 210), 670)).max(axis=1), 0.95) < 0.015
+
+
+@pytest.mark.parametrize("effect", [remove_background, blur_background])
+def test_healing_paints_a_blade_of_grass_over_with_the_objects_stripes(effect):
+    fur = (0.8 + 0.2 * np.sin(Y / 1.5))[:, :, None] * (150, 100, 60)
+    clean = np.where(DISC[:, :, None], fur, (70, 130, 190)).astype(np.uint8)
+    blade, brushed = (abs(X - 150) < 3) & (Y > 120), (abs(X - 150) < 8) & (Y > 112)
+    picture = np.where(blade[:, :, None], np.uint8([40, 220, 40]), clean)
+    mended = effect(picture, DISC, heal=brushed)[:, :, :3].astype(int)
+    inside = RADIUS < 57
+    assert np.abs(mended - clean)[brushed & inside].mean() < 4  # a flat fill is 13 off
+    assert np.array_equal(mended[inside & ~brushed], picture[inside & ~brushed])
+
+
+def test_with_nothing_to_heal_from_the_colours_stay():
+    cut = remove_background(red_disc(), DISC, heal=X >= 0)
+    assert (cut[RADIUS < 55] == (255, 0, 0, 255)).all() and not cut[RADIUS > 65].any()

@@ -8,7 +8,10 @@ from scipy import ndimage
 import segmenter
 from segmenter import Box, SegmenterError, Selection, Stroke, fill_strokes, select_object
 from segmenter.core.regions.windows import Window
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.cues import cues_in
+from segmenter.core.selection.edge import with_specks
+from segmenter.core.selection.ground import without_false_edges
 from segmenter.core.selection.scene import Request
 from segmenter.editing import strokes as filling
 from segmenter.editing.corrections import scene_for
@@ -235,3 +238,49 @@ def test_a_click_on_a_gap_leaves_the_arm_round_it(shared):
     gaps, _ = ndimage.label(~sheep)
     assert removed[gaps == gaps[542, 700]].mean() > 0.5
     assert removed[sheep].sum() < 200
+
+
+def test_a_click_on_a_sliver_leaves_the_object_round_it(shared):
+    doll = segmenter.segment(shared / "mattes" / "images" / "GT09.png")
+    boxed = [Box(50, 20, 630, 800)]
+    before, after = (fill_strokes(doll, s) for s in (boxed, [*boxed, Stroke((222, 683), True)]))
+    assert 0 < (before - after).area < 0.02 * before.area
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000), st.booleans())
+def test_a_stroke_in_a_drifting_sky_ends_only_at_the_skyline(seed, background):
+    random = np.random.default_rng(seed)
+    drift = ndimage.zoom(
+        random.uniform((90, 110, 170), (190, 180, 250), (3, 4, 3)), (200 / 3, 75, 1)
+    )
+    land = random.integers(110, 180, 10).repeat(30) < Y
+    picture = np.where(land[:, :, None], random.uniform(0, 70, drift.shape), drift)
+    result = segmenter.segment(
+        (picture + random.normal(0, 1, drift.shape)).clip(0, 255).astype(np.uint8)
+    )
+    stroke = Stroke(random.uniform((10, 10), (290, 70), (random.integers(1, 3), 2)), background)
+    before = Selection.from_mask(np.full(land.shape, background))
+    taken = filling.corrected(result, before, [stroke]).mask() != background
+    assert taken[~ndimage.maximum_filter(land, 7)].all()
+    assert taken[land].mean() < 0.05
+
+
+def test_a_stroke_stops_at_a_faint_edge_and_leaves_a_small_thing_in_the_sky():
+    wall, kite = X > 200, np.hypot(X - 120, Y - 60) < 9
+    picture = np.dstack([150 + Y / 4, 170 + Y / 5, 240 - X / 6]) - 12 * wall[:, :, None]
+    picture[kite] = 200, 30, 30
+    scene = scene_for(segmenter.segment(picture.astype(np.uint8)))
+    mark, guessed = Stroke((30, 150)).pixels(scene.shape), Selection.from_mask(X < 60)
+    request = Request(mark.spans, *[mark.spans[:0]] * 3, True, False, 0, None)
+    gained = without_false_edges(scene, request, guessed.spans, ThreadPool())
+    taken = Selection(scene.shape, with_specks(scene, request, gained, 3))
+    assert overlap(taken, ~wall & ~kite) > 0.98 and (120, 60) not in taken
+
+
+def test_a_stroke_across_singapores_sky_removes_it_down_to_the_skyline(shared):
+    city = segmenter.segment(shared / "pictures" / "large" / "city_singapore.jpg")
+    everything = Selection.from_mask(np.ones((2160, 3840)))
+    left = filling.corrected(city, everything, [Stroke([(400, 260), (3400, 260)], True, 4)])
+    assert not any(sky in left for sky in [(150, 1000), (1150, 1050), (3200, 800), (3700, 950)])
+    assert all(tower in left for tower in [(480, 800), (1450, 800), (2940, 800), (2000, 1500)])

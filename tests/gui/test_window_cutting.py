@@ -15,7 +15,7 @@ from segmenter.cli import main
 from segmenter.workspace.jobs.cutout import Finish
 from segmenter.workspace.jobs.selection import Marks
 
-ALT = Qt.KeyboardModifier.AltModifier
+ALT, SHIFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier
 SQUARE, BAR = np.zeros((2, 100, 150), bool)
 SQUARE[10:40, 10:40] = BAR[60:80, 30:130] = True
 
@@ -50,8 +50,33 @@ def test_a_box_adds_its_object_and_a_lasso_its_pixels(cutter):
     cutter.press("L")
     cutter.drag(cutter.canvas, (0, 0), (50, 0), (50, 50), (0, 50), keys=ALT)
     assert np.array_equal(cutter.mask, BAR)
-    cutter.drag(cutter.canvas, (60, 10), (80, 10), (80, 30), (60, 30))
+    cutter.drag(cutter.canvas, (60, 10), (80, 10), (80, 30), (60, 30), keys=SHIFT)
     assert cutter.mask[10:31, 60:81].all() and cutter.mask.sum() == BAR.sum() + 21**2
+
+
+def test_a_lasso_and_a_traced_line_settle_on_the_edge(cutter):
+    cutter.press("L")
+    cutter.drag(cutter.canvas, (9, 9), (40, 9), (40, 40), (9, 40), (9, 10))
+    assert (cutter.mask != SQUARE | BAR).sum() < 12
+    cutter.drag(cutter.canvas, (70, 70), (90, 70), (90, 92), (70, 92), keys=SHIFT)
+    cutter.press("T")
+    cutter.drag(cutter.canvas, (55, 80), (80, 79), (105, 80))
+    assert (cutter.mask != SQUARE | BAR).sum() < 12
+
+
+def test_healing_shows_in_the_cut_out_and_is_kept(user, tmp_path):
+    picture = np.where(BAR[:, :, None], (200, 90, 60), 128).astype(np.uint8)
+    picture[69:72, 79:82] = 40, 220, 40
+    Image.fromarray(picture).save(tmp_path / "speck.png")
+    user.open(tmp_path / "speck.png")
+    user.take_up("cutout")
+    user.press("X")
+    user.drag(user.canvas, (22, 52), (138, 88))
+    user.press("J")
+    user.click(80, 70)
+    assert np.abs(user.shown[67:74, 77:84] - np.array((200, 90, 60, 255))).max() <= 1
+    marks = user.window.workspace.part(Marks)
+    assert marks.heal and Marks.from_record(marks.to_record()) == marks
 
 
 def test_a_box_that_just_misses_the_pictures_edge_leaves_no_strip(user, tmp_path):

@@ -12,7 +12,7 @@ from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.filters import gaussian_blur, gaussian_weights
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, colours_in, shares_in
-from segmenter.core.runtime.jit import flat, kernel
+from segmenter.core.runtime.jit import flat, inline, kernel
 
 _CELL = 8  # px of the resolution at which grain is measured
 _POOLED = 1.5  # cells
@@ -20,13 +20,15 @@ _FINE, _COARSE = 4, 8  # levels of grain at which the edge begins to firm, and i
 _REACH = 3
 _TAPS = gaussian_weights(1.5, _REACH)
 _STEEPER = 3  # than the blurred edge
+_SETTLED = 50  # of 255: the blurred opacity is this near the selection a pixel off a clean edge
 _EXEMPT = 1  # among the selection's 0 and 255
 
 
 class Grain(NamedTuple):
     firmness: Floats  # from 0 to 1, for each cell
-    window: Window
-    cell: int  # px of the picture
+    top: int  # px, like the rest
+    left: int
+    cell: int
 
 
 def grain_round(rgb: Bytes, inside: Ints, visible: Ints, step: int) -> Grain:
@@ -34,7 +36,7 @@ def grain_round(rgb: Bytes, inside: Ints, visible: Ints, step: int) -> Grain:
     width, cell = rgb.shape[1], _CELL * step
     cells = Window.whole((len(rgb) // cell, width // cell))
     if not len(inside) or not cells.side:
-        return Grain(np.zeros((0, 0), np.float32), cells, cell)
+        return Grain(np.zeros((0, 0), np.float32), 0, 0, cell)
     cells = Window(*(side // cell for side in Window.round(inside, width))).widened(4).within(cells)
     window, roughness = cells.scaled(cell), np.zeros(cells.shape, np.float32)
     is_behind = shares_in(spans.difference(visible, inside), width, window, cells.shape) > 0.999
@@ -42,7 +44,9 @@ def grain_round(rgb: Bytes, inside: Ints, visible: Ints, step: int) -> Grain:
     # The mean of logarithms is little moved by the few cells that hold an edge or a lock of hair.
     sums = gaussian_blur(np.dstack([np.log(roughness + 0.3) * is_behind, is_behind]), _POOLED)
     grain = np.exp(sums[:, :, 0] / (sums[:, :, 1] + 1e-6))
-    return Grain(((grain - _FINE) / (_COARSE - _FINE)).clip(0, 1), window, cell)
+    firmness = ((grain - _FINE) / (_COARSE - _FINE)).clip(0, 1)
+    # One more row and column cover what is left of the picture after its whole cells.
+    return Grain(np.pad(firmness, (0, 1), "edge"), window.top, window.left, cell)
 
 
 @kernel
@@ -56,34 +60,47 @@ def _measure(rgb: Bytes, roughness: Floats) -> None:
             sums[x // _CELL] += abs(chequer) * 4 / _CELL**2
 
 
-def firm_up(opacity: Bytes, inside: Ints, widened: Ints, grain: Grain, step: int) -> None:
-    """The opacity and both sets are of a picture that is `step` times smaller."""
+def firm_up(
+    opacity: Bytes, band: Bytes, inside: Ints, widened: Ints, grain: Grain, step: int
+) -> None:
+    """Also close the band, if there is one, where nothing is left to look at more closely.
+
+    All but the grain are of a picture that is `step` times smaller.
+    """
     if grain.firmness.any():
         selected = spans.painted(inside, 255, (opacity.shape[0], opacity.shape[1]))
         spans.fill(widened, _EXEMPT, selected)
-        top, left, side = grain.window.top // step, grain.window.left // step, grain.cell // step
-        _firm(opacity.copy(), selected, grain.firmness, top, left, side, opacity)
+        cells = Grain(grain.firmness, grain.top // step, grain.left // step, grain.cell // step)
+        for _ in range(2):  # the second round closes the band over what the first removed
+            _firm(opacity.copy(), selected, cells, opacity, band)
+
+
+@inline
+def _mean_round(levels: Bytes, y: int, x: int) -> float:
+    (height, width), mean = levels.shape, np.float32(0)
+    for i in range(len(_TAPS)):
+        line = flat(levels[min(max(y + i - _REACH, 0), height - 1)])
+        for j in range(len(_TAPS)):
+            mean += _TAPS[i] * _TAPS[j] * line[min(max(x + j - _REACH, 0), width - 1)]
+    return np.float64(mean)
 
 
 @kernel
-def _firm(
-    found: Bytes, selected: Bytes, firmness: Floats, top: int, left: int, side: int, opacity: Bytes
-) -> None:
-    (height, width), (rows, columns) = found.shape, firmness.shape
-    for y in range(top, height):
-        row = min((y - top) // side, rows - 1)
+def _firm(found: Bytes, selected: Bytes, grain: Grain, opacity: Bytes, band: Bytes) -> None:
+    (height, width), (rows, columns) = found.shape, grain.firmness.shape
+    for row in range(rows):
         for column in range(columns):
-            share, start = firmness[row, column], left + column * side
-            stop = start + side if column < columns - 1 else width
-            for x in range(start, stop if share > 0 else start):
-                level, chosen = np.float32(found[y, x]), np.float32(selected[y, x])
-                if level == chosen or chosen == _EXEMPT:
-                    continue
-                mean = np.float32(0)
-                for i in range(len(_TAPS)):
-                    line = flat(found[min(max(y + i - _REACH, 0), height - 1)])
-                    for j in range(len(_TAPS)):
-                        mean += _TAPS[i] * _TAPS[j] * line[min(max(x + j - _REACH, 0), width - 1)]
-                firm = 127.5 + _STEEPER * (mean - 127.5)
-                firm = min(max(firm, min(level, chosen)), max(level, chosen))
-                opacity[y, x] = level + share * (firm - level) + 0.5
+            share = grain.firmness[row, column]
+            top, left = grain.top + row * grain.cell, grain.left + column * grain.cell
+            for y in range(top, min(top + grain.cell, height) if share > 0 else top):
+                for x in range(left, min(left + grain.cell, width)):
+                    level, chosen = np.float64(found[y, x]), np.float64(selected[y, x])
+                    is_open = len(band) > 0 and band[y, x] > 0
+                    if chosen == _EXEMPT or (level == chosen and not is_open):
+                        continue
+                    mean = _mean_round(found, y, x)
+                    firm = 127.5 + _STEEPER * (mean - 127.5)
+                    firm = min(max(firm, min(level, chosen)), max(level, chosen))
+                    opacity[y, x] = level + share * (firm - level) + 0.5
+                    if is_open and abs(mean - chosen) < _SETTLED:
+                        band[y, x] *= 1 - share

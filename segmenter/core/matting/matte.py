@@ -55,19 +55,22 @@ def find_matte(
 
 
 def _impose(inside: Ints, exact: Ints, opacity: Bytes) -> None:
-    """Make these pixels solid or clear, and smooth the steps in those next to them."""
+    """Make these pixels solid or clear, and smooth the steps in those near them."""
     height, width = shape = opacity.shape[0], opacity.shape[1]
     spans.fill(exact, 0, opacity)
     spans.fill(spans.intersection(exact, inside), 255, opacity)
     rows, lefts, rights = spans.rows_of(
-        spans.difference(spans.grown(exact, 1, shape), exact), width
+        spans.difference(spans.grown(exact, 2, shape), exact), width
     )
     span, x = spans.ranges(lefts, rights - lefts)
     y, taps = rows[span], np.array([-1, 0, 1])[:, None]
-    around = opacity[(y + taps).clip(0, height - 1)[:, None], (x + taps).clip(0, width - 1)]
-    blurred = np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], around)  # times 16
-    # The exact pixels stay as they are, so these move twice as far as a blur would take them.
-    opacity[y, x] = ((blurred + 4) // 8 - opacity[y, x]).clip(0, 255)
+    around = (y + taps).clip(0, height - 1)[:, None], (x + taps).clip(0, width - 1)
+    # The exact pixels stay as they are, so they draw these twice as far as a blur would.
+    pulls = (opacity[around].astype(np.int64) - opacity[y, x]) * (
+        1 + spans.painted(exact, 1, shape)[around]
+    )
+    change = np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], pulls)  # times 16
+    opacity[y, x] = (opacity[y, x] + (change + 8) // 16).clip(0, 255)
 
 
 def _blurred(opacity: Bytes, alpha: Bytes | None, sigma: float, curve: Doubles) -> Bytes:

@@ -77,7 +77,7 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
         pool.part(0.5 / step if number else 0, 1 / step).map(refine, len(blocks))
         if grain:  # a selection drops its own strays
             widened = spans.resized(subject.widened, shape, size)
-            firm_up(level.opacity, inside, widened, grain, step)
+            firm_up(level.opacity, level.band, inside, widened, grain, step)
             if number == 0 and step > 1:
                 _drop_strays(level, inside, widened)
         if step > 1:  # a whisker may be too thin to show at this resolution

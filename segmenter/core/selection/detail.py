@@ -14,9 +14,9 @@ from scipy import ndimage
 from segmenter.arrays import Bools, Floats, Ints
 from segmenter.core.matting.blocks import TILE, Block, blocks_of
 from segmenter.core.regions import spans
+from segmenter.core.regions.cells import grown
 from segmenter.core.regions.windows import Window, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.selection.cells import grown
 from segmenter.core.selection.detail_cues import View, cues_of, enlarged, view_of
 from segmenter.core.selection.edge import gained_pixels
 from segmenter.core.selection.scene import Request, Scene

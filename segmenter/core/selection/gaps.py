@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from segmenter.arrays import Bytes, Floats
 from segmenter.core.regions import spans
+from segmenter.core.regions.cells import flooded
 from segmenter.core.regions.windows import Window, colours_in, shares_in
-from segmenter.core.selection.cells import flooded
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.selection.spread import Guess, gap_between
 

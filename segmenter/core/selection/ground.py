@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from segmenter.arrays import Bools, Ints, Longs
 from segmenter.core.regions import spans
+from segmenter.core.regions.cells import grown
 from segmenter.core.regions.windows import Window, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.selection.cells import grown
 from segmenter.core.selection.edge import gained_pixels
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.selection.smoothness import NECK

@@ -5,9 +5,9 @@ from scipy import ndimage
 
 from segmenter.arrays import Bytes, Doubles, Floats, Ints
 from segmenter.core.regions import spans
+from segmenter.core.regions.cells import flooded
 from segmenter.core.regions.windows import Window, colours_in, shares_in
 from segmenter.core.runtime.jit import flat, frozen, kernel
-from segmenter.core.selection.cells import flooded
 from segmenter.core.selection.scene import Request, Scene
 
 _SIDE = 96  # cells, at most

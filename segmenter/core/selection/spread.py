@@ -15,8 +15,8 @@ from scipy import ndimage
 
 from segmenter.arrays import Floats, Ints
 from segmenter.core.regions import spans
+from segmenter.core.regions.cells import grown
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
-from segmenter.core.selection.cells import grown
 from segmenter.core.selection.cues import GRID, cues_in
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.unet import stored_unet

@@ -13,7 +13,8 @@ from segmenter.workspace.jobs.selection import Marks
 from segmenter.workspace.state.edits import Edit, Gesture
 
 _STROKE_COLOURS = {False: "#19d27c", True: "#ff4d4d"}  # by whether it marks the background
-_WIDE = 0x00000000, 0xCCFFB020, 0x55FFB020
+_TRACE_COLOUR = "#ffb020"
+_BRUSHED = 0x00000000, 0xCCFFB020, 0x55FFB020
 
 
 def tools(shell: Shell) -> list[Tool]:
@@ -56,6 +57,17 @@ def tools(shell: Shell) -> list[Tool]:
             lambda gesture: edit(refining.box(gesture)),
         ),
         Tool(
+            "trace",
+            "&Trace Edge",
+            "Trace",
+            "vector-curve",
+            "T",
+            "Draw roughly along the true edge, and the outline moves there. Right-drag pans.",
+            "line",
+            lambda gesture: edit(refining.trace(gesture)),
+            lambda: _TRACE_COLOUR,
+        ),
+        Tool(
             "hair",
             "&Hair Brush",
             "Hair",
@@ -66,12 +78,22 @@ def tools(shell: Shell) -> list[Tool]:
             lambda gesture: edit(refining.widen(gesture)),
         ),
         Tool(
+            "heal",
+            "Heal (Paint O&ver)",
+            "",
+            "bandage",
+            "J",
+            "Brush over grass or dust on the object to paint it out; hold Ctrl or Alt to restore.",
+            "brush",
+            lambda gesture: edit(refining.heal(gesture)),
+        ),
+        Tool(
             "lasso",
             "&Lasso",
             "",
             "lasso",
             "L",
-            "Draw a loop to add all that is in it; hold Ctrl or Alt to remove. Right-drag pans.",
+            "Draw a loop to add what is in it, or with Ctrl or Alt to remove. Shift: no snapping.",
             "lasso",
             lambda gesture: edit(refining.lasso(gesture)),
         ),
@@ -139,9 +161,9 @@ def draw(shell: Shell, pane: Pane) -> None:
     tool, marks = shell.canvas.tool, shell.workspace.part(Marks)
     if tool is None or pane.is_result:
         return
-    if tool.name == "hair" and marks.wide:
-        pane.outline(marks.wide, _WIDE)
-    if tool.shape == "line" and marks.strokes:
+    if brushed := {"hair": marks.wide, "heal": marks.heal}.get(tool.name):
+        pane.outline(brushed, _BRUSHED)
+    if tool.name in ("object", "background") and marks.strokes:
         from segmenter.editing.marks import Stroke
 
         for stroke in marks.strokes:

@@ -78,6 +78,7 @@ class Edge:
     selection: "Selection"
     wide: "Selection | None"
     exact: "Selection | None"
+    heal: "Selection | None"
     feather: float | None
     smooth: float
 
@@ -86,16 +87,18 @@ class Edge:
         """Something must be selected."""
         marks, finish = state[Marks], state[Finish]
         assert marks.selection
-        return cls(marks.selection, marks.wide, marks.exact, finish.feather, finish.smooth)
+        return cls(
+            marks.selection, marks.wide, marks.exact, marks.heal, finish.feather, finish.smooth
+        )
 
     def cutout(self, picture: Picture, step: int, pool: ThreadPool) -> "Cutout":
         """`picture` may be a copy that is `step` times smaller."""
         from segmenter.editing.background import Cutout
 
         shape = picture.height, picture.width
-        selection, wide, exact = (
+        selection, wide, exact, heal = (
             area.resized(shape) if area and step > 1 else area
-            for area in (self.selection, self.wide, self.exact)
+            for area in (self.selection, self.wide, self.exact, self.heal)
         )
         assert selection is not None
         if (latest := _mattes.get(picture)) and latest[0] == self:
@@ -107,6 +110,7 @@ class Edge:
             self.smooth / step,
             wide,
             exact,
+            heal,
             pool,
         )
         _mattes[picture] = self, made.matte
@@ -244,9 +248,9 @@ class EffectExport(MaskExport):
         from segmenter.writing.recipe import flags_for, reading_choices, shell_line
 
         effect, source = self._effect(snapshot.state), snapshot.picture.path
-        if effect.edge.wide or effect.edge.exact:
+        if effect.edge.wide or effect.edge.exact or effect.edge.heal:
             raise SegmenterError(
-                "No command repeats an edge that was retouched by hand. Save the project."
+                "No command repeats a cut-out that was retouched by hand. Save the project."
             )
         masks = [
             path

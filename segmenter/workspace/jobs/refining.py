@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
     from segmenter.segmentation.result import Result
 
-_LASSO_LEEWAY = 3  # px of the screen inside a lasso, where the matte may still find the edge
+_WISP = 0.25  # of the hair brush: a part of the selection that is thinner counts as hair
 _SNAP = 4  # px of the screen
 _PATCH = 24  # px of the screen round a stroke, in which it can overrule the matte
 
@@ -101,15 +101,50 @@ def paint(gesture: Gesture, *, erase: bool) -> Edit:
 
 
 def lasso(gesture: Gesture) -> Edit:
-    """Add the pixels inside a loop; with Ctrl or Alt, remove them."""
+    """Add the pixels inside a loop; with Ctrl or Alt, remove them. Shift takes it as drawn."""
 
     def apply(state: State, result: "Result", _: Progress) -> Marks:
+        from segmenter.editing.freehand import lassoed, vouched_by_loop
+
         present = selected(state, result)
-        inside = present.of_polygon(present.shape, gesture.points)
-        marks = _by_hand(state, result, inside, gesture, remove=gesture.control or gesture.alt)
-        return marks.insisting(inside.shrunk(_LASSO_LEEWAY * gesture.scale))
+        if gesture.shift:
+            loop = present.of_polygon(present.shape, gesture.points)
+        else:
+            loop = lassoed(result, gesture.points, gesture.scale)
+        marks = _by_hand(state, result, loop, gesture, remove=gesture.control or gesture.alt)
+        if gesture.shift or not marks.selection:
+            return marks.insisting(loop)
+        return marks.insisting(vouched_by_loop(loop, marks.selection))
 
     return Edit("Lasso", apply)
+
+
+def trace(gesture: Gesture) -> Edit:
+    """Lead the selection's outline along a line, adding on one side and removing on the other."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        from segmenter.editing.freehand import retraced
+
+        if not (present := selected(state, result)):
+            raise InputError("Select the object first, then trace its edge where that is off.")
+        changed, vouched = retraced(result, present, gesture.points, gesture.scale)
+        marks = state[Marks].selecting(changed).insisting(vouched)
+        return replace(marks, close_up=_is_close(gesture))
+
+    return Edit("Trace Edge", apply)
+
+
+def heal(gesture: Gesture) -> Edit:
+    """Have the object under the brush painted over with its own texture; with Ctrl or Alt, not."""
+
+    def apply(state: State, result: "Result", _: Progress) -> Marks:
+        marks, present = state[Marks], selected(state, result)
+        under = present.of_path(present.shape, gesture.points, gesture.radius)
+        before = marks.heal or present.empty(present.shape)
+        healing = before - under if gesture.control or gesture.alt else before | under
+        return replace(marks, heal=healing or None, close_up=_is_close(gesture))
+
+    return Edit("Heal", apply, gesture.drag)
 
 
 def _by_hand(
@@ -125,7 +160,7 @@ def _by_hand(
 def widen(gesture: Gesture) -> Edit:
     """Have the matte look for hair under the brush; with Ctrl or Alt, no longer.
 
-    It looks inside the selection only while the brush's middle is on that.
+    It looks inside the body of the selection only while the brush's middle is on that.
     """
 
     def apply(state: State, result: "Result", _: Progress) -> Marks:
@@ -136,8 +171,10 @@ def widen(gesture: Gesture) -> Edit:
             wide -= under
         else:
             # A brush over whiskers also covers the face, whose dark lines would pass for gaps.
-            middle = present.of_path(present.shape, gesture.points) & present
-            under -= present - middle.grown(gesture.radius)
+            thin = _WISP * gesture.radius
+            body = (present & under.grown(2 * thin)).shrunk(thin).grown(thin + 1) & present
+            middle = present.of_path(present.shape, gesture.points) & body
+            under -= body - middle.grown(gesture.radius)
             wide, exact = wide | under, exact - under
         return replace(marks, wide=wide or None, exact=exact or None, close_up=_is_close(gesture))
 

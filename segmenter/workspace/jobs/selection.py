@@ -27,6 +27,7 @@ class Marks(Part):
     strokes: "tuple[Mark, ...]" = ()
     wide: "Selection | None" = None  # where hair reaches far from the outline
     exact: "Selection | None" = None  # set by hand, so the matte leaves it alone
+    heal: "Selection | None" = None  # what lies in front of the object, to be painted over
     close_up: bool = field(default=False, compare=False)  # last changed while zoomed in
 
     def to_record(self) -> Record:
@@ -38,8 +39,8 @@ class Marks(Part):
         from segmenter.editing.marks import Box, Stroke
 
         strokes = tuple((Stroke if "points" in each else Box)(**each) for each in record["strokes"])
-        selection, wide, exact = (selection_from(record[name]) for name in _AREAS)
-        return cls(selection, strokes, wide, exact)
+        selection, wide, exact, heal = (selection_from(record.get(name)) for name in _AREAS)
+        return cls(selection, strokes, wide, exact, heal)
 
     def selecting(self, selection: "Selection") -> "Marks":
         """With another selection. What changed, and what is beside it, is no longer exact."""
@@ -52,7 +53,7 @@ class Marks(Part):
         return replace(self, exact=(area | self.exact if self.exact else area) or None)
 
 
-_AREAS = ("selection", "wide", "exact")
+_AREAS = ("selection", "wide", "exact", "heal")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,128 @@
+"""Outlines drawn by hand: a loop round an area, and a line along a stretch of the edge.
+
+`scale` is the picture's pixels to one of the screen on which they were drawn.
+"""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from segmenter.arrays import Doubles
+from segmenter.core.matting.opacity import outline_of
+from segmenter.core.regions import spans
+from segmenter.core.selection.freehand import normals_of, settled, spaced
+from segmenter.editing.selection import Points, Selection, as_points
+from segmenter.segmentation.result import Result
+
+_LEEWAY = 2  # px each side of the line, in which the matte still finds a soft edge
+_MATTE_REACH = 0.06  # of the object's side: about as far as the matte looks
+_LEAST_REACH = 30  # px
+
+
+def lassoed(result: Result, path: Points, scale: float) -> Selection:
+    """The pixels in a loop, once it is rounded and has settled on the picture's edges nearby."""
+    points, shape = as_points(path), (result.picture.height, result.picture.width)
+    if len(np.unique(points, axis=0)) < 3:
+        return Selection.empty(shape)
+    loop = settled(result.base.guide, points, scale)
+    aside = normals_of(loop, 1)
+    inwards = -np.sign((aside * (loop - loop.mean(axis=0))).sum()) * aside
+    return Selection.of_polygon(shape, loop + inwards / 2)  # a polygon includes its outline
+
+
+def vouched_by_loop(loop: Selection, selection: Selection) -> Selection:
+    """Where the matte is to follow a selection that has just gained or lost the loop.
+
+    Hair may still be found outside a loop that adds.
+    """
+    line = _outline(selection) & loop.grown(_LEEWAY + 1)
+    return (loop.shrunk(_LEEWAY + 1) | _beside(line, selection) & selection) - line.grown(_LEEWAY)
+
+
+def retraced(
+    result: Result, selection: Selection, path: Points, scale: float
+) -> tuple[Selection, Selection]:
+    """The selection with its outline led along a line, and where the matte is to follow it.
+
+    The line settles as a lasso does, and its ends are joined to the outline. The object is on
+    whichever side of it leaves more of the selection as it was.
+    """
+    points = as_points(path)
+    if len(np.unique(points, axis=0)) < 2:
+        return selection, Selection.empty(selection.shape)
+    line = settled(result.base.guide, points, scale)
+    first, last = (_way_out(selection, end) for end in line[[0, -1]])
+    line, rest = spaced(np.vstack([first, line, last]), 0.5), selection.inverted(result)
+    cut = Selection.of_path(selection.shape, line, _LEEWAY)
+    banks = _banks_of(line, cut.grown(_LEEWAY))
+
+    def with_object_on(inner: Selection, outer: Selection) -> Selection:
+        added = _mostly_on(rest - cut, inner, outer) | inner & cut & rest
+        return (selection | added) - (_mostly_on(selection - cut, outer, inner) | outer & cut)
+
+    changed = min(
+        with_object_on(*banks),
+        with_object_on(*banks[::-1]),
+        key=lambda other: ((other - selection) | (selection - other)).area,
+    )
+    anchors = (changed - cut.grown(_reach_of(changed))) | (changed & cut)  # the rest is crumbs
+    changed = Selection(cut.shape, spans.joined_to(changed.spans, anchors.spans, cut.shape[1]))
+    outline = _outline(changed)
+    vouched = (changed - selection) | (selection - changed) | _beside(outline & cut, changed)
+    return changed, vouched - outline.grown(_LEEWAY - 1)
+
+
+def _way_out(selection: Selection, point: Doubles) -> Doubles:
+    """The nearest place on the outline or the picture's frame; or none, if the point is on one."""
+    (height, width), (x, y) = selection.shape, point.clip(0, selection.shape[::-1])
+    frame = [(0, y), (width, y), (x, 0), (x, height)]
+    places = np.vstack([_centres_of(_outline(selection)), frame])
+    distances = np.hypot(*(places - point).T)
+    nearest: Doubles = places[[distances.argmin()]]
+    return nearest if distances.min() > 1 else nearest[:0]
+
+
+def _banks_of(line: Doubles, pixels: Selection) -> tuple[Selection, Selection]:
+    """The pixels on the one side of the line, and those on the other."""
+    centres = _centres_of(pixels)
+    nearest = KDTree(line).query(centres)[1]
+    is_aside = ((centres - line[nearest]) * normals_of(line, 2)[nearest]).sum(axis=1) > 0
+    columns, rows = centres[is_aside].astype(np.int64).T
+    bank = Selection(pixels.shape, spans.in_rows(rows, columns, columns + 1, pixels.shape))
+    return bank, pixels - bank
+
+
+def _mostly_on(pixels: Selection, bank: Selection, other: Selection) -> Selection:
+    """The connected parts that have more of `bank` than of `other`."""
+    parts = spans.parts(pixels.spans, pixels.shape[1])
+    shared, against = (
+        np.bincount(parts[touched], lengths, len(parts))
+        for touched, lengths in (spans.overlaps(side.spans, pixels.spans) for side in (bank, other))
+    )
+    return Selection(pixels.shape, pixels.spans[(shared > against)[parts]])
+
+
+def _beside(stretch: Selection, selection: Selection) -> Selection:
+    """The pixels within the matte's reach that are nearer to this stretch than to other outline."""
+    beside, others = stretch, _outline(selection) - stretch
+    for reach in np.geomspace(_LEEWAY, _reach_of(selection), 8):
+        near = stretch.grown(reach)
+        beside |= near - others.grown(reach)
+    return beside
+
+
+def _reach_of(selection: Selection) -> float:
+    return max(_MATTE_REACH * math.sqrt(selection.area), _LEAST_REACH)
+
+
+def _outline(selection: Selection) -> Selection:
+    shape = selection.shape
+    return Selection(shape, outline_of(selection.spans, spans.everything(shape), shape))
+
+
+def _centres_of(pixels: Selection) -> Doubles:
+    rows, lefts, rights = spans.rows_of(pixels.spans, pixels.shape[1])
+    span, columns = spans.ranges(lefts, rights - lefts)
+    centres: Doubles = np.column_stack([columns, rows[span]]) + 0.5
+    return centres
