@@ -24,6 +24,7 @@ _THIN_SHARE = 0.7  # of the tolerance, that they may stray however thin it is
 _MOST_DOUBT = 0.8  # px by which an outline may stray to pass over noise,
 _BROAD = 9  # and the width in px that a region needs for that: a letter's wiggles are its shape
 _SOFT = 3  # px: a narrower region's two edges share their pixels
+_SLOPE_PACE = 0.15  # of a running mean along a border, since a sharp edge's corners seem soft
 _ARM = 5  # points from which a border's heading at a junction is judged
 
 
@@ -118,7 +119,7 @@ def _sample(
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
-        moved = unread = narrow = 0
+        moved, unread, narrow, slope = 0, 0, 0, 0.75
         for i in range(start + 1, stop):
             # The side lies between the pixel (x, y) and the one before it, left of it or above.
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
@@ -133,9 +134,11 @@ def _sample(
                 ahead = _intrusion(evidence, x, y, dx, dy)
                 behind = _intrusion(evidence, x - dx, y - dy, -dx, -dy)
                 shift = ahead - behind
-                if width >= _SOFT and evidence.is_flat:
+                if evidence.is_flat:
                     # A soft edge spreads beyond these two pixels, so its slope places it.
-                    shift /= min(1.0, max(2 * (1 - ahead - behind), abs(shift), 0.1))
+                    slope += _SLOPE_PACE * (1 - ahead - behind - slope)
+                    if width >= _SOFT:
+                        shift /= min(1.0, max(2 * slope, abs(shift), 0.1))
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
                 moved += abs(shift) > 0.08
