@@ -149,6 +149,22 @@ def random_flyer(seed: int) -> tuple[bytes, int]:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{body}</svg>'.encode(), count
 
 
+def random_sign(seed: int) -> tuple[bytes, int]:
+    """An SVG whose lettering, from 20 px, is within 35 levels of its ground's lightness."""
+    random = np.random.default_rng(seed)
+    step = np.zeros(3)
+    while abs(step @ [0.3, 0.59, 0.11]) > 35 or np.linalg.norm(step) < 130:
+        ink, panel = (f"#{random.bytes(3).hex()}" for _ in range(2))
+        step = _rgb(ink) - _rgb(panel)
+    fonts = random.choice(["serif", "sans-serif"], 2)
+    body = _page("#fff") + f'<rect x="15.4" y="14.2" width="450" height="220" fill="{panel}"/>'
+    body += _text(35, 90, random.integers(40, 64), ink, "Summer Fair", fonts[0])
+    body += _text(35, 140, random.integers(20, 32), ink, "Saturday 14 June, all day", fonts[1])
+    body += f'<circle cx="90" cy="190" r="24" fill="{ink}"/>'
+    head = '<svg xmlns="http://www.w3.org/2000/svg" width="480" height="250">'
+    return f"{head}{body}</svg>".encode(), 3
+
+
 def _legible_on(ground: str, inks: list[str], random: np.random.Generator) -> str:
     steps = np.abs([(_rgb(ink) - _rgb(ground)) @ [0.3, 0.59, 0.11] for ink in inks])
     return inks[random.choice(np.flatnonzero(steps >= min(70, steps.max())))]

@@ -17,7 +17,15 @@ import vtracer
 from PIL import Image
 
 import segmenter
-from benchmarks.artwork import drawings, on, random_flyer, random_label, random_logo, rendered
+from benchmarks.artwork import (
+    drawings,
+    on,
+    random_flyer,
+    random_label,
+    random_logo,
+    random_sign,
+    rendered,
+)
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
@@ -43,6 +51,7 @@ def run(shared: Path) -> None:
             ("Logos", [random_logo(seed) for seed in _SEEDS]),
             ("Labels", [random_label(seed) for seed in _SEEDS]),
             ("Flyers", [random_flyer(seed) for seed in _SEEDS]),
+            ("Signs", [random_sign(seed) for seed in _SEEDS[:16]]),
         ):
             truths = [(rendered(svg), count) for svg, count in works]
             artwork(f"{title}, PNG", truths, folder / "in.png")
