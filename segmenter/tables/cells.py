@@ -1,4 +1,6 @@
-"""What the cells of a table hold: numbers, gaps or text."""
+"""What the cells of a table hold: numbers, gaps or text. Rows are a Series of equal arrays."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -6,53 +8,71 @@ import polars as pl
 from segmenter.arrays import Bools, Doubles
 
 _SPACERS = " \u00a0\u202f\u2009'’"
-
-
-def number(notation: str) -> str:
-    """The pattern of numbers in a notation: the decimal mark, then that of 1,234 if sure."""
-    mark, grouped = notation[0], r"(\d+|[1-9]\d{{0,2}}([{}]\d{{3}})+)".format
-    fraction = rf"{grouped('.,'.replace(mark, '') + _SPACERS)}[{mark}]\d*"
-    return rf"[-+−]?({grouped(notation[1:] + _SPACERS)}|{fraction}|[{mark}]\d+)([eE][-+−]?\d+)?"
-
-
-NUMBER = f"({number('.,')}|{number(',.')})"
+_SWAP = {".": ",", ",": "."}
+_PLAIN = dict.fromkeys("," + _SPACERS, "") | {"−": "-"}
+_WITH_POINT = rf"[-+−]?((\d+|[1-9]\d?\d?([,{_SPACERS}]\d\d\d)+)([.]\d*)?|[.]\d+)([eE][-+−]?\d+)?"
+_WITH_COMMA = _WITH_POINT.translate(str.maketrans(_SWAP))
+NUMBER = f"({_WITH_POINT}|{_WITH_COMMA})"
 GAP = (  # in any letter case, but Na and Nd are elements
     r"[-–—?.]*|N[AD]|n[ad]|(?i:(n[./][ad]|n\. ?[bv]|k\. ?a)\.?|<na>|-?nan|null|none|missing|\\n"
     r"|un(known|determined)|not (available|applicable|detected|measured)|#n/?[adv]|#[¡\w/]+[!?])"
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
-_AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
+AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
 _GARBLED = r"(?i:[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?))"  # 1.2.5, 1.5x or a date
-NO_WORD = f"{GAP}|{_AMOUNT}|{_GARBLED}"
+NO_WORD = f"{GAP}|{AMOUNT}|{_GARBLED}"
 
 
-def frame_of(rows: list[list[str]], width: int) -> pl.DataFrame:
+def rows_of(lists: list[list[str]], width: int) -> pl.Series:
     """Short rows are filled up, and long ones cut."""
-    cells = [cell for row in rows for cell in (row + [""] * width)[:width]]
-    return pl.DataFrame([pl.Series(str(n), cells[n::width], pl.String) for n in range(width)])
+    cells = [cell for row in lists for cell in (row + [""] * width)[:width]]
+    return pl.Series(cells, dtype=pl.String).reshape((len(lists), width))
 
 
-def matches(frame: pl.DataFrame, pattern: str) -> Bools:
+def columns_of(rows: pl.Series, columns: Sequence[int]) -> pl.Series:
+    cells = rows.explode()
+    places = np.arange(len(cells)).reshape(len(rows), -1)[:, columns]
+    return cells.gather(places.ravel()).reshape(places.shape)
+
+
+def matches(rows: pl.Series, pattern: str) -> Bools:
     """Which cells, without the spaces around them, fit the pattern."""
-    cells = pl.concat(frame.get_columns()).fill_null("")
-    fits = cells.str.contains(rf"^\s*({pattern})\s*$".replace(r"\d", "[0-9]"))
-    return fits.to_numpy().reshape(frame.shape, order="F")
+    whole = rf"^\s*({pattern})\s*$".replace(r"\d", "[0-9]")
+    return rows.explode().fill_null("").str.contains(whole).to_numpy().reshape(len(rows), -1)
 
 
-def hold_numbers(frame: pl.DataFrame) -> Bools:
+def hold_numbers(rows: pl.Series) -> Bools:
     """Which columns are meant as numbers: at least half of their cells, apart from gaps, are."""
-    amounts, given = matches(frame, _AMOUNT).sum(axis=0), (~matches(frame, GAP)).sum(axis=0)
+    amounts, given = matches(rows, AMOUNT).sum(axis=0), (~matches(rows, GAP)).sum(axis=0)
     return np.asarray(2 * amounts >= given.clip(min=1))
 
 
-def numbers_in(frame: pl.DataFrame, notation: str) -> Doubles:
-    """Each cell's value. It is NaN for a gap, and infinite for anything else that is no number."""
-    cells = pl.concat(frame.get_columns())
+def find_notations(rows: pl.Series, separator: str, mark: str | None) -> Bools:
+    """Which columns have decimal commas, and in which the other mark stands for thousands.
+
+    A column has the decimal mark that reads more of its cells, or else of the table's. Among
+    numbers like 1.5, or where nothing shows the mark, 1,234 could as well be a little over one.
+    """
+    leads = matches(rows, _WITH_COMMA).sum(axis=0) - matches(rows, _WITH_POINT).sum(axis=0)
+    if mark:
+        return np.full((2, len(leads)), [[mark == ","], [True]])
+    leads *= hold_numbers(rows)
+    has_comma = np.where(leads, leads, leads.sum() or separator == ";") > 0
+    has_thousands = matches(rows, ".*[.,].*[.,].*").any(axis=0) | ((leads == 0) & leads.any())
+    return np.array([has_comma, has_thousands])
+
+
+def numbers_in(rows: pl.Series, has_comma: Bools, has_thousands: Bools) -> Doubles:
+    """Each cell's value in its column's notation: NaN for a gap, and infinite for other text."""
+    cells, shape = rows.explode(), (len(rows), len(has_comma))
+    if has_comma.any():
+        is_swapped = pl.Series(np.tile(has_comma, len(rows)))
+        cells = cells.str.replace_many(_SWAP).zip_with(is_swapped, cells)
     values = cells.cast(pl.Float64, strict=False)
-    if notation[0] == "." and values.null_count() == cells.null_count():
-        return values.to_numpy().reshape(frame.shape, order="F")
-    plain = dict.fromkeys(".," + _SPACERS, "") | {notation[0]: ".", "−": "-"}
-    values = cells.str.strip_chars().str.replace_many(plain).cast(pl.Float64, strict=False)
-    numbers = values.to_numpy().reshape(frame.shape, order="F")
-    others = np.where(matches(frame, GAP), np.nan, np.inf)
-    return np.where(matches(frame, number(notation)), numbers, others)
+    if values.null_count() == cells.null_count():
+        return values.to_numpy().reshape(shape)
+    values = cells.str.strip_chars().str.replace_many(_PLAIN).cast(pl.Float64, strict=False)
+    pointed = cells.reshape(shape)
+    is_number = matches(pointed, _WITH_POINT) & (has_thousands | ~matches(pointed, "[^.]*,[^.]*"))
+    others = np.where(matches(rows, GAP), np.nan, np.inf)
+    return np.where(is_number, values.to_numpy().reshape(shape), others)

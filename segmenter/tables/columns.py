@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from segmenter.arrays import Bools, Doubles, Numbers
+from segmenter.arrays import Bools, Doubles, Longs, Numbers
 from segmenter.atomic import plain_name
 from segmenter.errors import InputError
 from segmenter.segmentation.column_names import are_measurements
-from segmenter.tables.cells import NUMBER, hold_numbers, matches, number, numbers_in
+from segmenter.tables.cells import (
+    NUMBER,
+    columns_of,
+    find_notations,
+    hold_numbers,
+    matches,
+    numbers_in,
+)
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
@@ -59,49 +64,27 @@ def select_points(
 ) -> Points:
     """The arguments are the command's flags. The columns are judged by a sample of their cells."""
     names, every, sample = table.names, range(len(table.names)), table.sample()
-    notations = _notations(sample, table.separator, mark)
+    notations = find_notations(sample, table.separator, mark)
     chosen = dict.fromkeys([find_column(table, name) for name in use] or every)
     ignored = (every - chosen.keys()) | {find_column(table, name) for name in ignore}
     left = dict.fromkeys(ignored, "ignored") | ({} if truth is None else {truth: "the truth"})
-    left = left if use else _with_reasons(left, table, sample, _parsed(sample, notations))
+    left = left if use else _with_reasons(left, table, sample, numbers_in(sample, *notations))
     columns, left = [column for column in chosen if column not in left], dict(sorted(left.items()))
     if not columns:
         reasons = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
         raise InputError(f"{table.path} has no column of numbers to cluster on: {reasons}.")
-    values = _read_numbers(table, columns, notations[columns])
-    _check_for_totals(table, values)
-    is_complete = np.logical_not(np.isnan(values).any(axis=1))
-    with_gaps = [names[column] for column in np.compress(np.isnan(values).any(axis=0), columns)]
+    values, is_complete, gaps = _read_numbers(table, columns, notations[:, columns])
+    with_gaps = [names[column] for column in np.compress(gaps, columns)]
     if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
         raise InputError(f"{table.path}: {cause}. Use --ignore.")
     values = values[is_complete] if with_gaps else values
-    return Points(values, is_complete, columns, with_gaps, left, mode(notations[columns])[0])
-
-
-def _notations(sample: pl.DataFrame, separator: str, mark: str | None) -> NDArray[np.str_]:
-    """Each column's decimal mark is the one that reads more of its cells, or else of the table's.
-
-    The other mark stands for thousands only if it must: among numbers like 1.5, or where nothing
-    shows the decimal mark, 1,234 could as well be a little over one.
-    """
-    leads = matches(sample, number(".,")).sum(axis=0) - matches(sample, number(",.")).sum(axis=0)
-    leads *= hold_numbers(sample)
-    votes = np.where(leads, leads, leads.sum() or (-1 if separator == ";" else 1))
-    marks = np.where(votes < 0 if mark is None else [mark == ","] * len(votes), ",.", ".,")
-    are_sure = matches(sample, ".*[.,].*[.,].*").any(axis=0) | ((leads == 0) & leads.any())
-    return marks if mark else np.where(are_sure, marks, marks.astype("U1"))
-
-
-def _parsed(frame: pl.DataFrame, notations: NDArray[np.str_]) -> Doubles:
-    values = np.empty(frame.shape)
-    for notation in set(notations):
-        values[:, notations == notation] = numbers_in(frame[:, notations == notation], notation)
-    return values
+    mark = "," if notations[0, columns].mean() > 0.5 else "."
+    return Points(values, is_complete, columns, with_gaps, left, mark)
 
 
 def _with_reasons(
-    left: dict[int, str], table: Table, sample: pl.DataFrame, values: Doubles
+    left: dict[int, str], table: Table, sample: pl.Series, values: Doubles
 ) -> dict[int, str]:
     """Add the columns that are not clustered on unless the user asks, and why."""
     names, reasons, counters = table.names, {}, {}
@@ -116,7 +99,7 @@ def _with_reasons(
             reasons[column] = "earlier clusters"
         elif of_segments and not _APPEARANCE.fullmatch(name):
             reasons[column] = "not a segment's size, mean or shape"
-        elif are_whole[column] and _are_codes(sample.to_series(column)):
+        elif are_whole[column] and _are_codes(sample.arr.get(column)):
             reasons[column] = "codes with leading zeros"
         elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(name)):
             reasons[column] = "identifiers"
@@ -144,39 +127,41 @@ def _number_the_rows(values: Doubles) -> bool:
     return bool((steps == 1).sum() >= least or is_dense)
 
 
-def _read_numbers(table: Table, columns: list[int], notations: NDArray[np.str_]) -> Numbers:
-    """With NaN for gaps. While they are short whole numbers, a short type holds them."""
+def _read_numbers(
+    table: Table, columns: list[int], notations: Bools
+) -> tuple[Numbers, Bools, Longs]:
+    """The values, in the shortest type that fits, the complete rows, and each column's gaps."""
     values: Numbers = np.zeros((table.height, len(columns)), np.int8)
-    for rows, frame in table.blocks():
-        block = _parsed(frame[:, columns], notations)
+    is_complete, gaps = np.empty(table.height, bool), np.zeros(len(columns), int)
+    for place, rows in table.blocks():
+        block = numbers_in(columns_of(rows, columns), *notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
-            raise _bad_cell(table, frame[row], rows.start + row, columns[axis], notations[axis])
-        is_long = ((np.floor(block) < block) | (abs(block) > 2**24)).any()
-        needed = np.float64 if is_long else np.int8 if (abs(block) < 2**7).all() else np.float32
+            raise _bad_cell(table, rows[row : row + 1], place.start + row, columns[axis])
+        is_gap, block = np.isnan(block), np.nan_to_num(block)
+        is_complete[place], gaps = ~is_gap.any(axis=1), gaps + is_gap.sum(axis=0)
+        largest = abs(block).max() if (block == np.floor(block)).all() else np.inf
+        needed = np.int8 if largest < 2**7 else np.float32 if largest < 2**24 else np.float64
         values = values.astype(np.promote_types(values.dtype, needed), copy=False)
-        values[rows] = block
-    return values
-
-
-def _bad_cell(table: Table, cells: pl.DataFrame, row: int, column: int, marks: str) -> InputError:
-    cell, fix = cells[:, [column]], "Correct it, or add --decimal point or --decimal comma."
-    cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
-    if matches(cell, number(marks)).item():
-        cause = "is too large."
-    elif matches(cell, number(".,")).item() and matches(cell, number(",.")).item():
-        cause = f"may have a decimal or a thousands mark. {fix}"
-    elif matches(cell, NUMBER).item():
-        cause = f"is not a number with the decimal mark '{marks[0]}' alone. {fix}"
-    elif (row < 10 and not matches(cells, NUMBER).any()) or not (row or table.header):
-        cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
-    return table.error(row, column, f"{cell.item().strip()[:40]!r} {cause}")
-
-
-def _check_for_totals(table: Table, values: Numbers) -> None:
-    """Refuse a row near the end that is named as, and holds, the sums or means of those above."""
-    end = next(table.blocks(-1))[1].tail(min(5, max(len(values) - 2, 0)))
+        values[place] = block
+    # Refuse a row near the end that is named as, and holds, the sums or means of those above.
+    end = rows.tail(min(5, max(table.height - 2, 1)))
     for row, column in (np.argwhere(matches(end, _TOTAL)) - (len(end), 0)).tolist():
-        above = np.ma.masked_invalid(values[:row].astype(np.float64))
-        fits = np.isclose([above.sum(axis=0), above.mean(axis=0)], values[row], 0.01, 0).any(axis=0)
-        if fits.any() and 2 * fits.sum() >= np.isfinite(values[row]).sum():
+        sums, counts = values[:row].sum(axis=0), table.height - gaps - (~is_gap[row:]).sum(axis=0)
+        fits = np.isclose([sums, sums / counts.clip(min=1)], values[row], 0.01, 0).any(axis=0)
+        if table.height > 2 and not is_gap[row].all() and fits[~is_gap[row]].mean() >= 0.5:
             raise table.error(row, column, "the row holds totals or means. Remove it.")
+    return values, is_complete, gaps
+
+
+def _bad_cell(table: Table, cells: pl.Series, row: int, column: int) -> InputError:
+    text, are_numbers = cells[0][column].strip(), matches(cells, NUMBER)[0]
+    cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
+    if are_numbers[column] and re.search(r"[eE]\+?\d{3}|\d{300}", text):
+        cause = "is too large."
+    elif are_numbers[column]:
+        fix = "Correct it, or add --decimal point or --decimal comma."
+        cause = f"is not a number with a clear decimal mark. {fix}"
+    elif row == 0 or (row < 10 and not are_numbers.any()):
+        flag = f"--header-row {table.row_number(row)}"
+        cause += f" If the row has names or units, add {flag}; if a later one has, give its number."
+    return table.error(row, column, f"{text[:40]!r} {cause}")

@@ -9,7 +9,7 @@ import polars as pl
 
 from segmenter.arrays import Doubles
 from segmenter.errors import InputError
-from segmenter.tables.cells import GAP, NO_WORD, NUMBER, frame_of, hold_numbers, matches, numbers_in
+from segmenter.tables.cells import AMOUNT, GAP, NO_WORD, NUMBER, hold_numbers, matches, rows_of
 
 
 def find_separator(path: Path, start: str) -> str:
@@ -34,41 +34,44 @@ def find_separator(path: Path, start: str) -> str:
 
 def _numbers(lines: list[str], separator: str) -> list[str]:
     cells = pl.Series(separator.join(lines).split(separator))
-    return cells.filter(matches(cells.to_frame(), NUMBER)[:, 0]).to_list()
+    return cells.filter(matches(cells.reshape((-1, 1)), NUMBER)[:, 0]).to_list()
 
 
 def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     """The header's row number, or 0 if there is none, and how many rows are above the data.
 
-    The header is the first row with the most words over the columns of numbers. A row above it
-    is a title only if it can't belong to the table, or is set apart and no rival to the header.
+    The header is the row above the data with the most words over the columns of numbers. The rows
+    above it are a title, unless one of them could be data or the header itself.
     """
     lengths = np.array([len(row) for row in head], int)
-    frame = frame_of(head, lengths.max(initial=1))
-    is_blank, is_number = matches(frame, ""), matches(frame, NUMBER)
-    is_word, is_unknown = ~matches(frame, NO_WORD), matches(frame, GAP) & ~is_blank
-    is_empty = np.asarray(is_blank.all(axis=1))
-    is_numeric = hold_numbers(frame.filter(np.asarray(is_number.any(axis=1))))
+    rows = rows_of(head or [[]], lengths.max(initial=1))
+    is_filled, is_amount = ~matches(rows, ""), matches(rows, AMOUNT)
+    is_numeric = hold_numbers(rows.filter(is_amount.any(axis=1)) if is_amount.any() else rows)
     if not is_numeric.any():
-        row = int(np.append(is_empty, False).argmin())
-        return (row + 1, row + 1) if is_word[row : row + 1].all() else _ask(path, row + 1)
-    numbers, words, unknowns = np.sum([is_number, is_word, is_unknown], axis=2, where=is_numeric)
-    start = np.argmax(2 * numbers > numbers.max())  # the data begin here at the latest
-    is_short = lengths <= np.flatnonzero(~is_blank[start])[-1]
-    is_title = is_empty | (is_short & is_word[:, 0] & is_blank[:, 1:].all(axis=1))
-    is_lone = ~(is_number | is_word | is_unknown)[:, 1:].any(axis=1)
-    may_belong = ~(is_empty | is_short | (is_lone & (is_word[:, 0] | ~is_numeric[0])))
-    naming = np.flatnonzero(((numbers == 0) & (words > unknowns) & ~is_title)[:start]).tolist()
+        hint = "If numbers begin further down, add --header-row N, or --header-row 0 for none"
+        raise InputError(f"{path} is empty, or has no column of numbers in its first rows. {hint}.")
+    is_gap, is_word = is_filled & matches(rows, GAP), ~matches(rows, NO_WORD)
+    amounts, gaps, words = np.sum([is_amount, is_gap, is_word], axis=2, where=is_numeric)
+    start = np.argmax(2 * (amounts + gaps) > amounts.max())  # the data begin here at the latest
+    filled, width = is_filled.sum(axis=1), np.flatnonzero(is_filled[start])[-1] + 1
+    is_title = (filled == 0) | ((lengths < width) & is_word[:, 0] & (filled == 1))
+    naming = np.flatnonzero(((amounts == 0) & (words > gaps) & ~is_title)[:start]).tolist()
     if not naming:
         row = int(is_title.argmin())
-        is_odd = _may_be_names(numbers_in(frame[row:, is_numeric], "."))
-        return _ask(path, row + 1) if is_odd else (0, row)
-    opens_block = may_belong & np.r_[False, is_empty[:-2] & ~is_empty[2:], False]
-    row = max(naming, key=lambda row: (may_belong[row], words[row], opens_block[row]))
-    for top in np.flatnonzero(may_belong[:row]):  # with an empty row below, it's double-spaced
-        if is_empty[row + 1] or not is_empty[top:row].any() or words[top] == words[row]:
-            _ask(path, row + 1)
-    return row + 1, row + 1
+        values = rows[row:].explode().str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
+        values = values.reshape(-1, len(is_numeric))
+        return _ask(path, row + 1) if _may_be_names(values[:, is_numeric]) else (0, row)
+    parts = np.cumsum(filled == 0)  # an empty row sets a title apart, unless one follows every row
+    row = max(naming, key=lambda row: (lengths[row] >= width, words[row], parts[row]))
+    is_apart = (parts < parts[row]) & (filled[row + 1] > 0)
+    is_setting = is_word[:, 0] & is_numeric[0] & (filled > 1)  # as Gain,3 is, above x,y
+    may_be_data = (amounts + gaps > 0) & ~is_setting
+    may_name = (amounts == 0) & (words > 0) & (filled >= max(width - 1, 2))
+    is_rival = may_name & (words == words[row]) & (is_setting[:row].sum() < 2)
+    is_prose = np.array([", " in ",".join(cells) for cells in head])  # as Survey, spring is
+    is_rival &= is_prose <= is_prose[row]
+    may_belong = np.where(is_apart, is_rival, may_be_data | may_name) & (lengths >= width)
+    return _ask(path, row + 1) if may_belong[:row].any() else (row + 1, row + 1)
 
 
 def _ask(path: Path, row: int) -> NoReturn:

@@ -43,8 +43,10 @@ def is_own_table(path: Path, table: Table, progress: Progress, *, has_all_column
     if names[-1] != LABEL_COLUMN:
         return False
     sizes: Counter[str] = Counter()
-    for _, frame in saved.blocks():
-        sizes.update(dict(frame.to_series(-1).drop_nulls().value_counts().iter_rows()))
+    for _, rows in saved.blocks():
+        sizes.update(
+            dict(rows.arr.last().replace("", None).drop_nulls().value_counts().iter_rows())
+        )
     ranked = [sizes[str(number)] for number in range(len(sizes))]
     is_alike = names[:-1] == given if has_all_columns else set(names[:-1]) <= set(given)
     if not (is_alike and sizes and ranked == sorted(sizes.values(), reverse=True)):

@@ -89,7 +89,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     if truth is not None:
         from segmenter.tables.agreement import compare
 
-        classes = pl.concat(frame.to_series(truth) for _, frame in table.blocks())
+        classes = pl.concat(rows.arr.get(truth) for _, rows in table.blocks())
         classes = classes.filter(points.is_complete).fill_null("")
         lines += ["", f"Contingency table of the clusters against {table.names[truth]}:"]
         lines += summary.agreement_lines(compare(found.labels, classes), sizes)

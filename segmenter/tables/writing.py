@@ -11,7 +11,7 @@ import polars as pl
 
 from segmenter.arrays import Doubles, Longs
 from segmenter.clustering.clusters import Clustering
-from segmenter.tables.cells import NUMBER, matches
+from segmenter.tables.cells import NUMBER, matches, rows_of
 from segmenter.tables.columns import LABEL_COLUMN, Points
 from segmenter.tables.table import Table
 from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
@@ -32,10 +32,10 @@ def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -
     labels = np.full(table.height, -1, found.labels.dtype)
     labels[points.is_complete] = found.labels
     frames = (
-        _still_text(table, frame).with_columns(
-            pl.Series(LABEL_COLUMN, labels[rows]).replace(-1, None)
+        _as_frame(table, rows).with_columns(
+            pl.Series(LABEL_COLUMN, labels[place]).replace(-1, None)
         )
-        for rows, frame in table.blocks()
+        for place, rows in table.blocks()
     )
     return _encoded(
         path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], frames
@@ -94,14 +94,14 @@ def output_names(table: Table, columns: Iterable[int]) -> list[str]:
     return names
 
 
-def _still_text(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+def _as_frame(table: Table, rows: pl.Series) -> pl.DataFrame:
     """Give back the space that kept a cell from being a formula, if reading took it away."""
-    if not table.is_padded:
-        return frame
-    cells = pl.concat(frame.get_columns())
-    is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~matches(frame, NUMBER).T.ravel())
-    cells, rows = (" " + cells).zip_with(is_formula, cells), len(frame)
-    return pl.DataFrame({name: cells.slice(i * rows, rows) for i, name in enumerate(frame.columns)})
+    cells = rows.explode()
+    cells = cells.set(cells == "", None)  # else it would be written in quotes
+    if table.is_padded:
+        is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~matches(rows, NUMBER).ravel())
+        cells = (" " + cells).zip_with(is_formula, cells)
+    return cells.reshape((len(rows), -1)).arr.to_struct().struct.unnest()
 
 
 def _encoded(
@@ -121,8 +121,7 @@ def _encoded(
             decimal_comma=mark == "," != separator,
         )
 
-    cells = {str(index): [name or None] for index, name in enumerate(names)}
-    header = _still_text(table, pl.DataFrame(cells, dict.fromkeys(cells, pl.String)))
+    header = _as_frame(table, rows_of([list(names)], len(names)))
     texts = chain([written(header)], map(written, frames))
     blocks = codecs.iterencode(texts, table.encoding)
     if not _is_gzip(path):

@@ -87,6 +87,12 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         "Survey,,\nExported,2024-01-05,\n" + CLEAN,
         "Survey,,\n2024-01-05,,\n" + CLEAN,
         "2024,,\n" + CLEAN,
+        ",Size,\n" + CLEAN,
+        "Survey, spring\n\nx,y\n" + BARE,
+        "Sepal,,Petal,\nlength,width,length,width\n" + BARE.replace("\n", ",1,1\n"),
+        "Instrument,UV\nGain,3\n\nx,y\n" + BARE,
+        "Instrument,UV\nOperator,Jo\n,\nx,y\n" + BARE,
+        "Gain,3\nOffset,2\nx,y\n" + BARE,
         "sep=;\n" + CLEAN.translate(GERMAN),
         '\ufeff"name"' + CLEAN[4:],
         CLEAN.replace(",", "\t"),
@@ -187,6 +193,7 @@ def test_the_row_names_of_write_table_get_a_column(run, separator):
     ["", " ", "NA", "n/a", "NaN", "ND", "-", "#N/A", "Not available", "k. A.", "Undetermined"],
 )
 def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
+    assert "without a cluster: row 3," in run(f"x;y\n1,5;2\n{gap};3\n", out="commas.csv").stdout
     content = CLEAN.replace("y\n", f"y\nA,,\nB,{gap},{gap}\n").replace("b,", ",")
     result = run(content, "--shifted", "shifted.csv", "--truth", "name")
     labels = ["cluster", "", "", *"00101"]
@@ -379,7 +386,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("site,x,y,\nA,low,high,redo\nB,1,2,\nC,3,4,\n", "row 2, column 2 (x): 'low'"),
         ("site,x,\nA,low,high\nB,1,2\nC,3,4\n", "--header-row 2"),
         ("site,x,\n\nA,low,high\n\nB,1,2\n\nC,3,4\n", "--header-row 3"),
-        ("A,,\n" * 150 + "B,1,2\n", "--header-row 0"),
+        ("A,,\n" * 9000 + "B,1,2\n", "--header-row 0"),
         ("site,,y\nA,low,high\nB,1,2\nC,3,4\n", "--header-row 2"),
         ("x,,note\nlow,high,a\n1,2,b\n3,4,c\n", "--header-row 2"),
         ("x,y\nlow,high,\n1,2,\n3,4,\n", "row 2, column 1 (x): 'low'"),
@@ -390,7 +397,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
         (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
         (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
-        ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "row 3, column 2 (x): 'low'"),
+        ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "--header-row 3"),
         ("A,ND,trace\nB,1,2\nC,3,4\n", "row 1, column 3"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
@@ -410,12 +417,14 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (",0\n0,5.5\n1,3.5\n", "--header-row 1"),
         ("Nr,400,500\n" + "".join(f"{n},0.5,0.75\n" for n in range(10)), "--header-row 1"),
         ("name,999.6,997.7,995.8\n" + "a,0.5,0.75,0.25\n" * 10, "--header-row 1"),
-        ("Instrument,UV\nGain,3\n\nx,y\n" + BARE, "--header-row 4"),
+        ("x,y\n\nBDL,BDL\n" + BARE, "--header-row 3"),
+        ("x,y\nBDL,3\nlow,high\n" + BARE, "row 2, column 1 (x): 'BDL'"),
+        ("site,x\nA,1\n\nB,low\nC,2\n", "row 4, column 2 (x): 'low'"),
         ("x,y\n1,NA\n\nlow,high\n" + BARE, "--header-row 4"),
         ("x\nNA\n\nlow\n1\n2\n", "row 4, column 1 (x): 'low'"),
         ('"x","y"\n1,2,a\n3,4,b\n', "row 2, column 3: the row has 3 cells"),
         ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
-        ("x,y\n", "no rows below its header"),
+        ("x,y\n", "no column of numbers"),
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("0,1,2,3,4\n0,0,9,255,0\n0,7,0,0,0\n", "--header-row 1"),
