@@ -101,7 +101,7 @@ def _sweep_views(
     scaling, columns = rescaling(sample), points.shape[1]
     assert scaling.scales is not None
     steps = rounding_steps(sample) / scaling.scales
-    rotation = rotated(scaling, sample)
+    rotation = rotated(scaling, sample, given.components)
     tried: list[tuple[int | None, bool]]
     if given.components:
         projection_for(points, weights, given)  # refuses too many

@@ -9,11 +9,12 @@ from segmenter.arrays import Bools, Doubles, Ints, Longs, Numbers
 from segmenter.clustering.bandwidth import check_bandwidth, neighbour_radius
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.projection import Projection, projection_for
-from segmenter.clustering.stand_ins import stand_ins_for
+from segmenter.clustering.stand_ins import stand_ins_for, weights_of
 from segmenter.core.points.ascent import Ascent, Density
 from segmenter.core.points.basins import with_basins
-from segmenter.core.points.nearest import nearest
+from segmenter.core.points.nearest import nearest, nearest_to_each
 from segmenter.core.points.peaks import group_modes, suppress_modes
+from segmenter.core.points.places import Places, spans_of
 from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.sources import build_density
 from segmenter.core.points.tree import Tree, build_tree
@@ -23,7 +24,7 @@ from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
 _CLIMBING_VALUES = 1 << 19  # coordinates at once, which bounds the memory
-_FEWEST_CLIMBERS = 4096  # at once; fewer leave threads idle
+_FEWEST_CLIMBERS = 128  # at once; fewer leave threads idle
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 
 
@@ -74,7 +75,7 @@ class Model:
         if self.settings.assign_labels == "mode":
             ascent = self.density.climb(starts, pool.part(0, 0.9))
             clusters = self.clusters_at(ascent.ends, pool.part(0.9, 1))[ascent.owners]
-        return self.label(starts, clusters, pool.part(1, 1)).astype(np.int64)
+        return self.label(Places(starts), clusters, pool.part(1, 1)).astype(np.int64)
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
         ascent = self.density.climb(self._starts(points, pool), pool)
@@ -93,13 +94,13 @@ class Model:
     def clusters_at(self, ends: Doubles, pool: ThreadPool) -> Ints:
         return self.clusters[nearest(build_tree(self.modes), ends, pool)[0]]
 
-    def label(self, starts: Doubles, climbed_to: Ints | None, pool: ThreadPool) -> Ints:
+    def label(self, starts: Places, climbed_to: Ints | None, pool: ThreadPool) -> Ints:
         """The clusters climbed to, or else the nearest; -1 for orphans if those are wanted."""
         if climbed_to is not None and self.settings.cluster_all:
             return climbed_to
-        closest, distances = nearest(build_tree(self.peaks), starts, pool)
-        labels = closest if climbed_to is None else climbed_to
-        return labels if self.settings.cluster_all else np.where(distances < FLAT_REACH, labels, -1)
+        reach = np.inf if self.settings.cluster_all else FLAT_REACH
+        closest = nearest_to_each(build_tree(self.peaks), starts, reach, pool)
+        return closest if climbed_to is None else np.where(closest < 0, closest, climbed_to)
 
 
 class Clustering(NamedTuple):
@@ -124,20 +125,26 @@ def cluster(
     *,
     weights: Doubles | None = None,
     seeds: Doubles | None = None,
+    spares_memory: bool = False,
 ) -> Clustering:
     """Cluster finite (n, d) points, whose weights are above 0.
 
-    With `seeds`, only the modes that they reach are clusters.
+    With `seeds`, only the modes that they reach are clusters. With `spares_memory`, repeated rows
+    are pooled, and the model refers to `points` and keeps no copy, so they must not change.
     """
     framing, gathering, scouting, climbing, grouping, rest = pool.stages(3, 7, 15, 70, 5, 0)
     frame = _frame(points, weights, settings, framing)
-    if stand_ins := stand_ins_for(points, weights, frame.inward, settings, gathering):
-        starts, weights = stand_ins.starts, stand_ins.weights
-    else:
-        starts = frame.inward(points)
+    starts = Places(points, frame.inward)
+    if stand_ins := stand_ins_for(
+        starts, weights, settings, gathering, seeks_repeats=spares_memory
+    ):
+        starts, weights = Places(stand_ins.starts), stand_ins.weights
+    elif not spares_memory:
+        starts = Places(starts[:])
     density = build_density(
         starts,
         None if weights is None else weights / weights.mean(),
+        gathering.part(1, 1),
         is_gaussian=settings.kernel == "gaussian",
         exact=settings.exact,
         stop=settings.tol,
@@ -168,8 +175,7 @@ def cluster(
         model = _without_small(model, labels, weights, rest)
         if len(model.peaks) < len(peaks):
             labels = labels_by(model)
-    first_rows = stand_ins.first_rows() if stand_ins else np.arange(len(labels), dtype=np.int32)
-    model, ranks = _largest_first(model, labels, weights, first_rows)
+    model, ranks = _largest_first(model, labels, weights, stand_ins.owners if stand_ins else None)
     if stand_ins:
         ranks, ends = ranks[stand_ins.owners], ascent.owners
         ascent = Ascent(ascent.ends[ends], ascent.densities[ends], stand_ins.owners, ascent.steps)
@@ -208,13 +214,13 @@ def _group(
 def _climb_own_points(density: Density, pool: ThreadPool) -> Ascent:
     """Climb in the tree's order, in which neighbours find their windows still in the cache."""
     order = density.tree.order
-    most = max(_CLIMBING_VALUES // density.points.shape[1], _FEWEST_CLIMBERS)
+    most = max(_CLIMBING_VALUES // density.points.dimensions, _FEWEST_CLIMBERS)
     owners, ends, steps = np.empty_like(order), [], 0
     densities: list[Doubles] = []
     for start in range(0, len(order), most):
         some = order[start : start + most]
         part = pool.part(start / len(order), (start + len(some)) / len(order))
-        ascent = density.climb(density.points.take(some, axis=0), part)
+        ascent = density.climb(density.points[some], part)
         owners[some] = ascent.owners + sum(map(len, densities))
         ends.append(ascent.ends)
         densities.append(ascent.densities)
@@ -239,8 +245,8 @@ def _in_crowded_bins(bins: Doubles, weights: Doubles | None, least: int) -> Bool
     return np.bincount(owners, weights)[owners] >= least
 
 
-def _sizes(model: Model, labels: Ints, weights: Doubles | None) -> Longs:
-    return np.bincount(np.add(labels, 1, dtype=np.intp), weights, len(model.peaks) + 1)[1:]
+def _sizes(model: Model, labels: Ints, weights: Doubles | None) -> Doubles:
+    return weights_of(labels, weights, len(model.peaks) + 1)[:-1]
 
 
 def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: ThreadPool) -> Model:
@@ -250,8 +256,8 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
     is_large[sizes.argmax()] = True
     if is_large.all():
         return model
-    members = np.flatnonzero(is_large[labels] & (labels >= 0))
-    members = members[:: len(members) // _MOST_HOSTS + 1]
+    every = len(labels) // _MOST_HOSTS + 1
+    members = np.flatnonzero(is_large[labels[::every]] & (labels[::every] >= 0)) * every
     hosts = np.concatenate([labels[members], np.flatnonzero(is_large)])
     places = np.concatenate([model.density.points[members], model.peaks[is_large]])
     joined = np.arange(len(sizes))
@@ -261,13 +267,16 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
 
 
 def _largest_first(
-    model: Model, labels: Ints, weights: Doubles | None, rows: Ints
+    model: Model, labels: Ints, weights: Doubles | None, owners: Ints | None
 ) -> tuple[Model, Numbers]:
-    """Renumber the clusters by size, and equal ones by their first row."""
+    """Renumber the clusters by size, then by their first row. `owners` lead rows to stand-ins."""
     slots = len(model.peaks) + 1  # the last is for the label -1
     sizes = _sizes(model, labels, weights)
-    firsts = np.full(slots, rows.max(), np.int32)
-    np.minimum.at(firsts, labels, rows)
+    rows = labels if owners is None else owners
+    firsts = np.full(slots, len(rows))
+    for span in spans_of(rows):
+        some = labels[span if owners is None else owners[span]]
+        np.minimum.at(firsts, some, np.arange(span.start, span.stop))
     ranking = np.lexsort((firsts[:-1], -sizes))
     numbers = np.full(slots, -1, np.min_scalar_type(-slots))
     numbers[ranking] = np.arange(len(ranking))

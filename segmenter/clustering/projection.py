@@ -1,5 +1,6 @@
 """Rescaling points, and reducing them to their principal components."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from segmenter.arrays import Doubles, Numbers
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.sampling import sample_of
+from segmenter.core.points.places import spans_of
 from segmenter.errors import InputError, SettingError
 
 FARTHEST = 1e6  # spreads; outliers are held within it, so that their squares fit
@@ -16,7 +18,7 @@ _SHORT = 0.1  # a quantile of the distances between a column's values
 _NORMALLY = 0.1777  # its value for a standard normal variable
 _FEWEST_GRADES = 5
 _INLIERS = 0.99
-_BLOCK_VALUES = 2**18
+_LARGE = 500  # rows of a matrix, from which finding only some eigenvectors repays SciPy's import
 _DECORRELATED = 20  # principal components; the rest would be mostly noise
 _NEIGHBOURHOODS, _NEAR = 400, 0.15  # points, and the share of them that is near to each
 _ROUNDS = 6
@@ -36,14 +38,11 @@ class Projection(NamedTuple):
         if self.origin is None:
             return np.ascontiguousarray(points, np.float64)
         projected = np.empty((len(points), len(self.origin if self.axes is None else self.axes)))
-        rows = _BLOCK_VALUES // len(self.origin) + 1
         with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, len(points), rows):
-                block = points[start : start + rows] - self.origin
+            for span in spans_of(points):
+                block = points[span] - self.origin
                 block /= 1 if self.scales is None else self.scales
-                projected[start : start + rows] = (
-                    block if self.axes is None else block @ self.axes.T
-                )
+                projected[span] = block if self.axes is None else block @ self.axes.T
         return projected
 
     def undo(self, projected: Doubles) -> Doubles:
@@ -73,78 +72,107 @@ def projection_for(
         sample = sample_of(points, weights)
         scaling = rescaling(sample)
         if settings.decorrelate:
-            whole = decorrelated(rotated(scaling, sample), sample, count)
+            whole = decorrelated(rotated(scaling, sample, count), sample, count)
             return whole.leading(count) if count else whole
-        return rotated(scaling, sample).leading(count) if count else scaling
+        return rotated(scaling, sample, count).leading(count) if count else scaling
     if count:
         rows = points if weights is None else sample_of(points, weights, len(points))
-        return principal_components(Projection(), rows).leading(count)
+        return principal_components(Projection(), rows, count)
     return Projection()
 
 
-def principal_components(scaling: Projection, points: Numbers) -> Projection:
-    """A scaling, then all the components by variance. scikit-learn's is slow to import."""
-    points = scaling.apply(points)
-    mean = points.mean(axis=0)
-    centred = points - mean
-    centred /= max(centred.max(), -centred.min()) or 1  # the squares must stay in range
-    if not np.isfinite(centred).all():
+def principal_components(scaling: Projection, points: Numbers, count: int) -> Projection:
+    """A scaling, then the first components by variance.
+
+    scikit-learn's is slow to import, and makes copies of all the points.
+    """
+    rows, columns = points.shape
+    origin = np.broadcast_to(0.0 if scaling.origin is None else scaling.origin, columns)
+    scales = np.broadcast_to(1.0 if scaling.scales is None else scaling.scales, columns)
+    mean = sum(scaling.apply(points[span]).sum(axis=0) for span in spans_of(points)) / rows
+    extremes = scaling.apply(np.array([points.min(axis=0), points.max(axis=0)]))
+    unit = abs(extremes - mean).max() or 1  # the squares must stay in range
+    if not np.isfinite(unit):
         raise InputError("The points lie too far apart.")
-    if len(points) >= points.shape[1] or len(points) == 1:
-        variances, columns = np.linalg.eigh(centred.T @ centred)
-        variances, axes = variances[::-1].clip(min=0), columns.T[::-1]
+
+    def parts() -> Iterator[Doubles]:
+        """Of the centred points along their longer side, so that their products are few."""
+        for span in spans_of(points if rows >= columns else points.T):
+            down, across = (span, slice(None)) if rows >= columns else (slice(None), span)
+            part = ((points[down, across] - origin[across]) / scales[across] - mean[across]) / unit
+            yield part if rows >= columns else part.T
+
+    products = np.zeros((min(rows, columns),) * 2)
+    for part in parts():
+        products += part.T @ part
+    total = products.trace() or 1
+    variances, vectors = _leading_eigenvectors(products, min(count, len(products)))
+    if rows < columns:  # one row still gets a plane to be drawn in
+        lacking = int(rows == 1 and count > 1)
+        variances, vectors = (
+            np.pad(variances, (0, lacking)),
+            np.pad(vectors, ((0, 0), (0, lacking))),
+        )
+        vectors = np.linalg.qr(np.concatenate([part @ vectors for part in parts()])).Q
+    axes = vectors.T * np.sign(np.take_along_axis(vectors, abs(vectors).argmax(axis=0)[None], 0).T)
+    return Projection(scaling.undo(mean), scaling.scales, axes, variances / total, inverse=axes)
+
+
+def _leading_eigenvectors(symmetric: Doubles, count: int) -> tuple[Doubles, Doubles]:
+    size = len(symmetric)
+    if size < _LARGE:
+        values, vectors = np.linalg.eigh(symmetric)
     else:
-        _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
-        variances = lengths**2
-    axes = axes * np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1))
-    shares = variances / (variances.sum() or 1)
-    return Projection(scaling.undo(mean), scaling.scales, axes, shares, inverse=axes)
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(
+            symmetric.T, overwrite_a=True, subset_by_index=(size - count, size - 1)
+        )
+    return values[::-1][:count].clip(min=0), vectors[:, ::-1][:, :count]
 
 
-def rescaling(sample: Doubles) -> Projection:
+def rescaling(sample: Numbers) -> Projection:
     """Divide each column by its spread: a low quantile of the distances between its values.
 
     As Rousseeuw and Croux's Qn, it is the standard deviation of a normal column. Unlike that, it
     hardly grows with outliers or with the gaps between clusters, so a column that has gaps stands
     out from those that are only noise.
     """
-    ordered = np.sort(sample, axis=0)
     count = min(len(sample), _QUANTILES)
     ranks = np.linspace(0, len(sample) - 1, count).round().astype(int)
     lower, upper = (ranks[side] for side in np.triu_indices(count, 1))
+    origin, spreads = np.empty((2, sample.shape[1]))
     with np.errstate(over="ignore", invalid="ignore"):
-        shortest = [_typical(column[upper] - column[lower], _SHORT) for column in ordered.T]
-        least = _STEPS_IN_A_SPREAD * rounding_steps(sample)
-        spreads = np.array(shortest) / _NORMALLY
-        # Between a few repeated values, even the shortest distance is a gap.
-        units = np.where(spreads > 0, spreads, 1)
-        spreads *= np.fmin(1, ((sample - sample[0]) / units).std(axis=0))
-        spreads = np.maximum(spreads, least)
+        for axis, column in enumerate(_sorted_columns(sample)):
+            origin[axis] = column[len(column) // 2]
+            spread = _typical(column[upper] - column[lower], _SHORT) / _NORMALLY
+            # Between a few repeated values, even the shortest distance is a gap.
+            spreads[axis] = spread * np.fmin(1, ((column - origin[axis]) / (spread or 1)).std())
+        spreads = np.maximum(spreads, _STEPS_IN_A_SPREAD * rounding_steps(sample))
     if not np.isfinite(spreads).all():
         raise InputError("The points lie too far apart.")
-    origin = ordered[len(sample) // 2]
     # A column that is constant here may not be so in all the points.
     return Projection(origin, np.where(spreads > 0, spreads, np.where(origin, abs(origin), 1)))
 
 
-def rotated(scaling: Projection, sample: Doubles) -> Projection:
-    """A rescaling followed by the principal components, which outliers don't sway."""
-    remoteness = np.abs(scaling.apply(sample)).max(axis=1)
+def rotated(scaling: Projection, sample: Numbers, components: int | None) -> Projection:
+    """A rescaling, then enough principal components to decorrelate. Outliers don't sway them."""
+    blocks = (scaling.apply(sample[span]) for span in spans_of(sample))
+    remoteness = np.concatenate([abs(block).max(axis=1) for block in blocks])
     is_inlier = remoteness <= np.quantile(remoteness, _INLIERS, method="higher")
-    return principal_components(scaling, sample[is_inlier])
+    return principal_components(scaling, sample[is_inlier], max(_DECORRELATED, components or 0))
 
 
-def decorrelated(rotation: Projection, sample: Doubles, components: int | None) -> Projection:
+def decorrelated(rotation: Projection, sample: Numbers, components: int | None) -> Projection:
     """The principal components, once the clusters have been made round.
 
     Columns often rise together within a cluster, as all of an animal's measurements do with its
     size. That would draw the clusters out, and hide the directions in which they differ.
     """
-    rotation = rotation.leading(max(_DECORRELATED, components or 0))
     assert rotation.axes is not None
     points = np.nan_to_num(rotation.apply(sample)).clip(-FARTHEST, FARTHEST)
     stretch = _whitening(points[:_NEIGHBOURHOODS])
-    second = rotated(Projection(), points @ stretch)
+    second = rotated(Projection(), points @ stretch, components)
     assert second.axes is not None
     return rotation._replace(
         axes=second.axes @ stretch @ rotation.axes,
@@ -178,19 +206,25 @@ def _whitening(points: Doubles) -> Doubles:
     return stretch
 
 
-def rounding_steps(sample: Doubles) -> Doubles:
+def rounding_steps(sample: Numbers) -> Doubles:
     """The usual step between each column's values, such as 1 for counts.
 
     It is 0 where a few values are repeated alike in several columns, or are all that the table
     has: those are the clusters.
     """
-    gaps = np.diff(np.sort(sample, axis=0), axis=0)
-    grades = np.count_nonzero(gaps, axis=0) + 1
+    grades, steps = np.empty((2, sample.shape[1]))
+    for axis, gaps in enumerate(map(np.diff, _sorted_columns(sample))):
+        grades[axis], steps[axis] = np.count_nonzero(gaps) + 1, _typical(gaps, 0.5)
     is_coarse = (grades > 1) & (grades < _FEWEST_GRADES)
     is_rounded = grades < len(sample)
     if is_coarse.sum() >= min(2, (grades > 1).sum()):
         is_rounded &= grades != len({row.tobytes() for row in sample[:, is_coarse]}) * is_coarse
-    return np.where(is_rounded, [_typical(column, 0.5) for column in gaps.T], 0.0)
+    return np.where(is_rounded, steps, 0.0)
+
+
+def _sorted_columns(sample: Numbers) -> Iterator[Doubles]:
+    """One at a time, since the sample of a wide table may be all of it."""
+    return (np.sort(column.astype(np.float64)) for column in sample.T)
 
 
 def _typical(lengths: Doubles, quantile: float) -> float:

@@ -7,7 +7,7 @@ from segmenter.arrays import Doubles, Numbers
 SAMPLE_SIZE = 2000
 
 
-def sample_of(points: Numbers, weights: Doubles | None, size: int = SAMPLE_SIZE) -> Doubles:
+def sample_of(points: Numbers, weights: Doubles | None, size: int = SAMPLE_SIZE) -> Numbers:
     """Up to `size` points, shuffled, each as often as its weight says. It is always the same.
 
     Where all the points fit, it doesn't depend on their order either.
@@ -21,4 +21,4 @@ def sample_of(points: Numbers, weights: Doubles | None, size: int = SAMPLE_SIZE)
     if len(points) <= size:
         points = points[np.lexsort(points.T)]
     chosen = random.choice(len(points), min(size, len(points)), replace=False)
-    return np.asarray(points[chosen], np.float64)
+    return points[chosen]

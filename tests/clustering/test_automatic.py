@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import textbook
 
 import segmenter
 
@@ -10,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score  # noqa: E402
 
 from segmenter import MeanShift, estimate_bandwidth  # noqa: E402
 from segmenter.clustering import stand_ins  # noqa: E402
+from segmenter.clustering.projection import Projection, principal_components  # noqa: E402
 from segmenter.core.points import sources  # noqa: E402
 
 kernels = pytest.mark.parametrize("kernel", ["flat", "gaussian"])
@@ -159,3 +161,27 @@ def test_coarser_pooling_of_many_points_keeps_their_clusters(monkeypatch, kernel
     quick, exact = (MeanShift(bandwidth, kernel=kernel, exact=e).fit(points) for e in (False, True))
     assert adjusted_rand_score(quick.labels_, exact.labels_) > 0.99
     assert np.array_equal(quick.predict(points), quick.labels_)
+
+
+@kernels
+def test_shortcuts_heed_a_few_heavy_points(kernel):
+    points, _ = make_blobs(13_000, centers=6 * np.eye(3), random_state=0)
+    weights = np.where(np.arange(len(points)) < 5, 3000, 1)
+    bandwidth = 2.5 if kernel == "flat" else 1
+    quick = MeanShift(bandwidth, kernel=kernel).fit(points, sample_weight=weights)
+    repeated = np.repeat(points, weights, axis=0)
+    ends = textbook.climb(repeated, points[:60], bandwidth, kernel, tol=1e-3)
+    assert np.mean(np.abs(quick.shifted_points_[:60] - ends).max(axis=1) < 0.05) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(3000, 60), (30, 6000), (520, 600)])
+def test_components_are_scikit_learns_in_any_shape(shape):
+    from sklearn.decomposition import PCA
+
+    random = np.random.default_rng(0)
+    points = random.integers(-120, 120, shape, np.int8)
+    scales = random.uniform(1, 3, shape[1])
+    found = principal_components(Projection(np.ones(shape[1]), scales), points, 3)
+    expected = PCA(3, svd_solver="full").fit(points / scales)
+    assert np.allclose(found.shares, expected.explained_variance_ratio_)
+    assert np.allclose(found.apply(points), expected.transform(points / scales))

@@ -80,6 +80,21 @@ def test_points_end_where_the_textbook_does(kernel, dimensions):
     assert np.array_equal(found.predict(points), found.labels_)
 
 
+@pytest.mark.parametrize("bandwidth", [2, 5, 9, 40])
+def test_few_points_in_many_dimensions_climb_as_in_the_textbook(bandwidth):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(150, 3)) @ random.normal(size=(3, 90))
+    points = points + 30 * (bandwidth == 40) * (np.arange(150) % 2)[:, None]
+    found = MeanShift(bandwidth).fit(points)
+    assert found._model.density.panels.of_pairs is not None
+    expected = textbook.climb(points, points, bandwidth, "flat")
+    assert np.allclose(found.shifted_points_, expected, atol=1e-3)
+    assert np.array_equal(found.predict(points[::-1]), found.labels_[::-1])
+    strangers = random.normal(0, 100, (20, 90))
+    nearest = cdist(strangers, points).argmin(axis=1)
+    assert np.array_equal(found.predict(strangers), found.labels_[nearest])
+
+
 @kernels
 @pytest.mark.parametrize("dimensions", [2, 5])
 def test_shortcuts_on_large_data_keep_the_labels(kernel, dimensions):

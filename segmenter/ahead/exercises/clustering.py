@@ -21,4 +21,5 @@ def narrow_tables() -> None:
 def wide_tables() -> None:
     points = np.random.default_rng(0).normal(size=(300, 64))
     cluster(points, ClusterSettings(kernel="flat"), ThreadPool())
+    cluster(points[:100], ClusterSettings(kernel="flat"), ThreadPool())
     cluster(points, ClusterSettings(kernel="gaussian"), ThreadPool())

@@ -16,6 +16,7 @@ import numpy as np
 from segmenter.arrays import Bools, Doubles, Ints
 from segmenter.core.points.dense import Panels, climb_densely
 from segmenter.core.points.nearest import nearest
+from segmenter.core.points.places import Places
 from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.tree import Tree
 from segmenter.core.points.windows import window_shifts
@@ -59,7 +60,7 @@ class _Step(NamedTuple):
 class Density:
     """The density of a set of points, and the rules for climbing it."""
 
-    points: Doubles
+    points: Places
     tree: Tree
     sources: list[Tree]  # that stand for all the points, then of ever smaller samples
     scales: list[int]  # of each source: how many points there are for each one sampled
@@ -186,7 +187,7 @@ class Density:
     def _sampling_variance(self, masses: Doubles) -> Doubles:
         """Of a step measured on a sample, which is random only within each leaf of the tree."""
         masses = masses.clip(min=1)
-        power = (2 if self.is_gaussian else 1) / self.points.shape[1]
+        power = (2 if self.is_gaussian else 1) / self.tree.lows.shape[1]
         variances: Doubles = (_LEAF_SAMPLE / masses).clip(max=1) ** power / masses
         return variances
 
@@ -194,7 +195,7 @@ class Density:
         """Powers of two, so that climbers of similar speed share a lattice."""
         if self.exact:
             return np.zeros(len(lengths))
-        widest = lengths * (_LATTICE / math.sqrt(self.points.shape[1]))
+        widest = lengths * (_LATTICE / math.sqrt(self.tree.lows.shape[1]))
         return (widest.view(np.int64) & (0x7FF << 52)).view(np.float64)
 
     def _fetch_strays(

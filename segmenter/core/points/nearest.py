@@ -3,6 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
+from segmenter.core.points.places import Places
 from segmenter.core.points.tree import (
     TILE,
     Tree,
@@ -107,6 +108,16 @@ def nearest(tree: Tree, queries: Doubles, pool: ThreadPool) -> tuple[Ints, Doubl
     """The index of each query's nearest point, and the squared distance to it."""
     limits = np.full(len(queries), len(tree.order), np.int32)
     return _find(tree, queries, limits, np.zeros_like(limits), np.inf, pool)
+
+
+def nearest_to_each(tree: Tree, points: Places, reach: float, pool: ThreadPool) -> Ints:
+    """As `nearest`, a block at a time. The index is -1 beyond `reach`, a squared distance."""
+    found = np.empty(len(points), np.int32)
+    for span, block in points.blocks():
+        part = pool.part(span.start / len(points), span.stop / len(points))
+        closest, distances = nearest(tree, block, part)
+        found[span] = np.where(distances < reach, closest, -1)
+    return found
 
 
 def nearest_earlier(tree: Tree, points: Doubles, reach: float, pool: ThreadPool) -> Ints:

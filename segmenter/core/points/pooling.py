@@ -3,6 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Ints, Longs
+from segmenter.core.points.places import Places, spans_of
 from segmenter.core.runtime.jit import flat, kernel
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -10,11 +11,16 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel
 def _pool(
-    points: Doubles, pitches: Doubles, pooled: Doubles, bits: Longs, table: Ints, owners: Ints
+    points: Doubles,
+    pitches: Doubles,
+    count: int,
+    pooled: Doubles,
+    bits: Longs,
+    table: Ints,
+    owners: Ints,
 ) -> int:
-    """`bits` is `pooled` seen as integers. `table` holds a pool's index plus one, or 0."""
+    """Add to `count` pools. `bits` is `pooled` as integers; `table` holds indices plus one."""
     value, bit, slots, dimensions = flat(points), flat(bits), flat(table), points.shape[1]
-    count = 0
     for point in range(len(points)):
         pitch, row, code = flat(pitches)[point], count * dimensions, np.uint64(0)
         for axis in range(dimensions):
@@ -42,6 +48,39 @@ def pool_points(points: Doubles, pitches: Doubles | None = None) -> tuple[Double
     pooled, owners = np.empty(points.shape), np.empty(len(points), np.int32)
     table = np.zeros(2 << len(points).bit_length(), np.int32)
     pitches = np.zeros(len(points)) if pitches is None else pitches
-    count = _pool(points, pitches, pooled, pooled.view(np.int64), table, owners)
+    count = _pool(points, pitches, 0, pooled, pooled.view(np.int64), table, owners)
     is_mostly_unused = 2 * count < len(points)  # a view would keep the whole array alive
     return pooled[:count].copy() if is_mostly_unused else pooled[:count], owners
+
+
+def pool_into_few(points: Places, pitch: float, most: int) -> tuple[Doubles, Ints] | None:
+    """As `pool_points`, a block at a time. None as soon as there are more than `most` pools."""
+    room = most + next(spans_of(points.rows)).stop
+    pooled, owners = np.empty((room, points.dimensions)), np.empty(len(points), np.int32)
+    table, count = np.zeros(1 << (2 * room).bit_length(), np.int32), 0
+    for span, block in points.blocks():
+        pitches = np.full(len(block), pitch)
+        count = _pool(block, pitches, count, pooled, pooled.view(np.int64), table, owners[span])
+        if count > most:
+            return None
+    return pooled[:count].copy(), owners
+
+
+def move_to_means(
+    anchors: Doubles, points: Places, owners: Ints, weights: Doubles | None, reach: float = np.inf
+) -> Doubles:
+    """Move each anchor to the mean of its points, none of which pulls beyond `reach`.
+
+    Returns the weight that each has.
+    """
+    masses, pulls = np.zeros(len(anchors)), np.zeros(anchors.shape)
+    for span, block in points.blocks():
+        counted = 1.0 if weights is None else weights[span]
+        np.add.at(masses, owners[span], counted)
+        offsets = (block - anchors.take(owners[span], axis=0)).clip(-reach, reach)
+        for pull, along in zip(pulls.T, offsets.T, strict=True):
+            np.add.at(pull, owners[span], along * counted)
+    masses[masses == 0] = masses[masses > 0].min()  # its twin, to rounding, took all its points
+    pulls /= masses[:, None]
+    anchors += pulls
+    return masses

@@ -5,11 +5,13 @@ wide, so distances keep their precision however far the data spread.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints, Longs
+from segmenter.core.points.places import Places, spans_of
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, first, load, splat, where
 from segmenter.core.runtime.threads import ThreadPool
@@ -84,12 +86,13 @@ def _split(points: Doubles, order: Ints, starts: Ints, stops: Ints, pending: Int
 
 
 @kernel
-def _fill(points: Doubles, tree: Tree) -> None:
-    value, index, dimensions = flat(points), flat(tree.order), points.shape[1]
+def _fill(points: Doubles, tree: Tree, first_node: int, last_node: int) -> None:
+    """Fill a span of nodes from its leaves' points, in order. Later nodes must be filled."""
+    value, dimensions = flat(points), points.shape[1]
     lows, highs, means = flat(tree.lows), flat(tree.highs), flat(tree.means)
-    for node in range(len(tree.starts) - 1, -1, -1):
+    for node in range(last_node - 1, first_node - 1, -1):
         start, count = tree.starts[node], tree.stops[node] - tree.starts[node]
-        is_leaf, mass = tree.skips[node] == node + 1, 0.0
+        is_leaf, mass, base = tree.skips[node] == node + 1, 0.0, start - tree.starts[first_node]
         if is_leaf:
             for i in range(count):
                 mass += flat(tree.weights)[start + i]
@@ -100,11 +103,11 @@ def _fill(points: Doubles, tree: Tree) -> None:
             if is_leaf:
                 low, high, total = np.inf, -np.inf, 0.0
                 for i in range(count):
-                    here = value[index[start + i] * dimensions + axis]
+                    here = value[(base + i) * dimensions + axis]
                     low, high = min(low, here), max(high, here)
                 row = tree.places[node] + axis * tree.strides[node]
                 for i in range(count):
-                    offset = value[index[start + i] * dimensions + axis] - low
+                    offset = value[(base + i) * dimensions + axis] - low
                     flat(tree.offsets)[row + i] = offset
                     total += offset * flat(tree.weights)[start + i]
                 mean = low + total / mass
@@ -118,12 +121,13 @@ def _fill(points: Doubles, tree: Tree) -> None:
             lows[at], highs[at], means[at] = low, high, mean
 
 
-def build_tree(points: Doubles, weights: Doubles | None = None) -> Tree:
+def build_tree(points: Doubles | Places, weights: Doubles | None = None) -> Tree:
     """Of at least one finite point. Weights are above 0, and 1 by default."""
-    count, dimensions = points.shape
+    points = points if isinstance(points, Places) else Places(points)
+    count, dimensions = len(points), points.dimensions
     order = np.arange(count, dtype=np.int32)
     starts, stops, pending = np.empty((3, 2 * count), np.int32)
-    nodes = _split(points, order, starts, stops, pending)
+    nodes = _split(points[:], order, starts, stops, pending)  # the only whole copy, and soon freed
     starts, stops = starts[:nodes].copy(), stops[:nodes].copy()
     skips = np.searchsorted(starts, stops).astype(np.int32)
     sizes = np.where(skips == np.arange(1, nodes + 1), stops - starts, 0)
@@ -138,7 +142,9 @@ def build_tree(points: Doubles, weights: Doubles | None = None) -> Tree:
     ordered[:count] = 1 if weights is None else weights[order]
     summaries = lows, highs, means, np.empty(nodes)
     tree = Tree(order, starts, stops, skips, *summaries, places, strides, offsets, ordered)
-    _fill(points, tree)
+    marks = [span.start for span in spans_of(points.rows)]
+    for stop, start in pairwise(np.unique(np.searchsorted(starts, [*marks, count]))[::-1].tolist()):
+        _fill(points[order[starts[start] : stops[stop - 1]]], tree, start, stop)
     return tree
 
 
