@@ -18,6 +18,9 @@ from sklearn.preprocessing import scale
 from benchmarks.timing import report, seconds
 from segmenter import MeanShift
 
+# Rows, columns and decimals, of about 30 MB each.
+_SHAPES = (1_100_000, 3, 6), (300_000, 20, 2), (7_500_000, 2, 0), (750_000, 20, 0), (19_000, 800, 0)
+
 
 def run(shared: Path) -> None:
     classed(shared)
@@ -95,13 +98,14 @@ def growth() -> None:
 def memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "in.csv")
-        start_up = _peak(path, 500, 2, 6)
-        shapes = (1_100_000, 3, 6), (300_000, 20, 2), (7_500_000, 2, 0), (750_000, 20, 0)
-        for rows, columns, decimals in shapes:
-            beyond = _peak(path, rows, columns, decimals) - start_up
-            size = path.stat().st_size
-            what = f"{rows:,} × {columns}: memory beyond start-up ÷ the file"
-            report(what, beyond / size, f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB", at_most=8)
+        start_up = _peak(path, 500, 2, 6, [])
+        for (rows, columns, decimals), is_given in product(_SHAPES, (False, True)):
+            bandwidth = (1.5 if decimals else 0.7) * columns**0.5
+            flags = ["--bandwidth", f"{bandwidth:.2g}"] * is_given
+            beyond = _peak(path, rows, columns, decimals, flags) - start_up
+            size, shape = path.stat().st_size, " ".join([f"{rows:,} × {columns}", *flags])
+            detail = f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB"
+            report(f"{shape}: memory beyond start-up ÷ the file", beyond / size, detail, at_most=8)
 
 
 def _scores(points: Any, classes: Any) -> list[float]:
@@ -109,13 +113,13 @@ def _scores(points: Any, classes: Any) -> list[float]:
     return [adjusted_rand_score(classes, labels) for labels in found]
 
 
-def _peak(path: Path, rows: int, columns: int, decimals: int) -> int:
+def _peak(path: Path, rows: int, columns: int, decimals: int, flags: list[str]) -> int:
     """The command's largest resident size on a table of blobs, sampled every few milliseconds."""
     points, _ = make_blobs(rows, columns, centers=5, random_state=1)
     points = points if decimals else (points / 3 + 5).clip(0, 9).astype(int)  # single digits
     pl.from_numpy(points).write_csv(path, float_precision=decimals)
     command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q", "--force"]
-    process, peak = psutil.Popen([sys.executable, *command]), 0
+    process, peak = psutil.Popen([sys.executable, *command, *flags]), 0
     while True:
         peak = max(peak, process.memory_info().rss)
         try:

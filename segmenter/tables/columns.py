@@ -74,7 +74,7 @@ def select_points(
         reasons = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
         raise InputError(f"{table.path} has no column of numbers to cluster on: {reasons}.")
     values, is_complete, gaps = _read_numbers(table, columns, notations[:, columns])
-    with_gaps = [names[column] for column in np.compress(gaps, columns)]
+    with_gaps = [names[columns[axis]] for axis in np.flatnonzero(gaps)]
     if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
         raise InputError(f"{table.path}: {cause}. Use --ignore.")
@@ -90,6 +90,7 @@ def _with_reasons(
     names, reasons, counters = table.names, {}, {}
     of_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
     are_numbers, are_whole = hold_numbers(sample), (np.floor(values) < values).sum(axis=0) == 0
+    are_codes = are_whole & _hold_codes(sample)
     for column in set(range(len(names))) - left.keys():
         name, cells = names[column], values[:, column]
         is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
@@ -99,7 +100,7 @@ def _with_reasons(
             reasons[column] = "earlier clusters"
         elif of_segments and not _APPEARANCE.fullmatch(name):
             reasons[column] = "not a segment's size, mean or shape"
-        elif are_whole[column] and _are_codes(sample.arr.get(column)):
+        elif are_codes[column]:
             reasons[column] = "codes with leading zeros"
         elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(name)):
             reasons[column] = "identifiers"
@@ -109,10 +110,11 @@ def _with_reasons(
     return left | reasons | (counters if has_others else {})
 
 
-def _are_codes(cells: pl.Series) -> bool:
-    """Whether zeros pad whole numbers to the longest's length, as in postcodes. A stray 07 is 7."""
-    lengths = (digits := cells.str.extract(r"(\d+)")).str.len_chars()
-    return digits.filter(lengths == lengths.max()).str.contains(r"^0\d").any()
+def _hold_codes(rows: pl.Series) -> Bools:
+    """Where zeros pad whole numbers to the longest's length, as in postcodes. A stray 07 is 7."""
+    digits = rows.explode().str.extract(r"(\d+)").str.len_chars().fill_null(0)
+    lengths = digits.to_numpy().reshape(len(rows), -1)
+    return np.asarray((matches(rows, r"\D*0\d.*") & (lengths == lengths.max(axis=0))).any(axis=0))
 
 
 def _number_the_rows(values: Doubles) -> bool:
@@ -140,7 +142,7 @@ def _read_numbers(
         is_gap, block = np.isnan(block), np.nan_to_num(block)
         is_complete[place], gaps = ~is_gap.any(axis=1), gaps + is_gap.sum(axis=0)
         largest = abs(block).max() if (block == np.floor(block)).all() else np.inf
-        needed = np.int8 if largest < 2**7 else np.float32 if largest < 2**24 else np.float64
+        needed = np.min_scalar_type(-1 - int(largest)) if largest < 2**31 else np.dtype(float)
         values = values.astype(np.promote_types(values.dtype, needed), copy=False)
         values[place] = block
     # Refuse a row near the end that is named as, and holds, the sums or means of those above.
@@ -148,7 +150,7 @@ def _read_numbers(
     for row, column in (np.argwhere(matches(end, _TOTAL)) - (len(end), 0)).tolist():
         sums, counts = values[:row].sum(axis=0), table.height - gaps - (~is_gap[row:]).sum(axis=0)
         fits = np.isclose([sums, sums / counts.clip(min=1)], values[row], 0.01, 0).any(axis=0)
-        if table.height > 2 and not is_gap[row].all() and fits[~is_gap[row]].mean() >= 0.5:
+        if table.height > 2 and not is_gap[row].all() and np.mean(fits, where=~is_gap[row]) >= 0.5:
             raise table.error(row, column, "the row holds totals or means. Remove it.")
     return values, is_complete, gaps
 

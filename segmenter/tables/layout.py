@@ -14,7 +14,7 @@ from segmenter.tables.cells import AMOUNT, GAP, NO_WORD, NUMBER, hold_numbers, m
 
 def find_separator(path: Path, start: str) -> str:
     """The one that leaves the most digits in numbers. `csv.Sniffer` splits `1,5;2,5` at commas."""
-    lines = re.findall(r"\t*\S[^\r\n]*", re.sub(r'"[^"]*"', '"', start)) or [""]
+    lines = re.findall(r"(\t*\S[^\r\n]{,9999})[^\r\n]*", re.sub(r'"[^"]*"', '"', start)) or [""]
     last = lines[-1].strip(" ")
     has_spaces = " " in last and not re.search(r"[\t;|]|\D,|,\D", last)
     reach = {mark: sum(mark in line for line in lines) for mark in "\t;,|" + " " * has_spaces}
@@ -46,7 +46,7 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     lengths = np.array([len(row) for row in head], int)
     rows = rows_of(head or [[]], lengths.max(initial=1))
     is_filled, is_amount = ~matches(rows, ""), matches(rows, AMOUNT)
-    is_numeric = hold_numbers(rows.filter(is_amount.any(axis=1)) if is_amount.any() else rows)
+    is_numeric = hold_numbers(rows.filter(np.asarray(is_amount.any(axis=1) | ~is_amount.any())))
     if not is_numeric.any():
         hint = "If numbers begin further down, add --header-row N, or --header-row 0 for none"
         raise InputError(f"{path} is empty, or has no column of numbers in its first rows. {hint}.")

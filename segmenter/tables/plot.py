@@ -14,10 +14,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from segmenter.arrays import Doubles, Longs
+from segmenter.arrays import Doubles, Longs, Numbers
 from segmenter.clustering.automatic import Choices
 from segmenter.clustering.clusters import Clustering
 from segmenter.clustering.projection import Projection, principal_components
+from segmenter.core.points.places import spans_of
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.phrases import counted
 from segmenter.writing.marks import MARK, seal
@@ -25,6 +26,8 @@ from segmenter.writing.marks import MARK, seal
 _PAIRS = colormaps["tab20"](np.arange(20))
 _COLOURS = np.concatenate([_PAIRS[::2], _PAIRS[1::2]])  # the strong ones first
 _MOST_PATHS = 300
+_MOST_DRAWN = 100_000  # points; of more, only one is drawn on each spot
+_SPOTS = 600  # along each axis, which is finer than the smallest marker
 _MOST_MARKED = 100  # centres; more would hide the points
 _MOST_NUMBERED = 30
 _MARKING: dict[str, dict[str, Any]] = {
@@ -51,7 +54,7 @@ def _plain_style() -> Iterator[None]:
 
 
 def draw(
-    points: Doubles,
+    points: Numbers,
     found: Clustering,
     choices: Choices | None,
     names: Sequence[str],
@@ -69,10 +72,12 @@ def draw(
         if choices:
             _draw_counts(figure.add_subplot(grid[1]), choices, found)
         place = _lay_out(axes, points, found, [_shortened(name) for name in names])
-        _draw_points(axes, place(points, found.labels), found.labels)
+        _draw_points(axes, *_visible(points, found.labels, place))
         if with_paths:
-            chosen = np.random.default_rng(0).permutation(len(points))[:_MOST_PATHS]
-            paths = found.model.paths(points[chosen], pool)
+            chosen = np.random.default_rng(0).choice(
+                len(points), min(len(points), _MOST_PATHS), replace=False
+            )
+            paths = found.model.paths(points[chosen].astype(np.float64), pool)
             labels = found.labels[chosen]
             lines = [place(path, label) for path, label in zip(paths, labels, strict=True)]
             colours = _COLOURS[labels % len(_COLOURS)] * (0.6, 0.6, 0.6, 0.6)
@@ -111,7 +116,7 @@ def _shortened(text: str) -> str:
 
 
 def _lay_out(
-    axes: Axes, points: Doubles, found: Clustering, names: Sequence[str]
+    axes: Axes, points: Numbers, found: Clustering, names: Sequence[str]
 ) -> Callable[[Doubles, Longs], Doubles]:
     """Label the axes, and return what places points of given clusters on them."""
     axes.spines[["top", "right"]].set_visible(False)
@@ -129,15 +134,15 @@ def _lay_out(
         return lambda some, labels: np.column_stack(np.broadcast_arrays(some[:, 0], labels))
     if len(names) == 2:
         axes.set(xlabel=names[0], ylabel=names[1])
-        width, height = np.ptp(points, axis=0)
+        width, height = points.max(axis=0).astype(float) - points.min(axis=0)
         if np.ndim(found.model.frame.widths) == 0 and width / 4 < height < width * 4:
             axes.set_aspect("equal", "datalim")
         return lambda some, _: some
     widths = found.model.frame.widths
     scales = np.broadcast_to(widths / np.max(widths), columns)
     scales = scales if reduction.scales is None else scales * reduction.scales
-    projection = principal_components(Projection(np.zeros(columns), scales), points)
-    return _lay_out_components(axes, projection.leading(2), columns)
+    projection = principal_components(Projection(np.zeros(columns), scales), points, 2)
+    return _lay_out_components(axes, projection, columns)
 
 
 def _lay_out_components(
@@ -152,6 +157,26 @@ def _lay_out_components(
     if projection.shares[0] < 16 * projection.shares[1]:  # else a long tail would flatten the rest
         axes.set_aspect("equal", "datalim")
     return lambda some, _: projection.apply(some)
+
+
+def _visible(
+    points: Numbers, labels: Longs, place: Callable[[Doubles, Longs], Doubles]
+) -> tuple[Doubles, Longs]:
+    """The places and labels of the points, without those of a crowd that others would cover."""
+    if len(points) <= _MOST_DRAWN:
+        return place(points, labels), labels
+    spans = list(spans_of(points))
+    blocks = (place(points[span], labels[span]) for span in spans)
+    corners = np.concatenate(
+        [[block.min(axis=0), block.max(axis=0)] for block in blocks], dtype=float
+    )
+    low, size = corners.min(axis=0), np.ptp(corners, axis=0)
+    rows = np.full((_SPOTS + 1, _SPOTS + 1), -1)
+    for span in spans:
+        spots = (place(points[span], labels[span]) - low) / np.where(size, size, 1) * _SPOTS
+        rows[tuple(spots.astype(int).T)] = np.arange(span.start, span.stop)
+    rows = rows[rows >= 0]
+    return place(points[rows], labels[rows]), labels[rows]
 
 
 def _draw_points(axes: Axes, places: Doubles, labels: Longs) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from segmenter.atomic import replacing
 from segmenter.clustering.automatic import choose
 from segmenter.clustering.clusters import cluster
 from segmenter.clustering.parameters import ClusterSettings
+from segmenter.clustering.stand_ins import weights_of
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
@@ -71,31 +71,30 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
         table, use=flags.use, ignore=flags.ignore, truth=truth, mark=flags.decimal
     )
     _check_against(flags, settings, points)
+    gaps = list(summary.gap_lines(table, points))
     try:
         choices = None
         if settings.bandwidth is None:
             choices = choose(points.values, None, settings, choosing)
             settings = choices.settings
-        found = cluster(points.values, settings, fitting)
+        found = cluster(points.values, settings, fitting, spares_memory=True)
     except InputError as error:
         raise InputError(f"{flags.table}: {error}") from error
 
     names = [table.names[column] for column in points.columns]
-    sizes = np.zeros(len(found.centres), np.int64)
-    np.add.at(sizes, found.labels, 1)  # `bincount` would make a copy of eight bytes a row
-    gaps = list(summary.gap_lines(table, points))
+    sizes = weights_of(found.labels, None, len(found.centres)).astype(np.int64)
+    labels = np.full(table.height, -1, found.labels.dtype)  # of every row
+    labels[points.is_complete] = found.labels
     lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(found, choices)]
     lines += summary.centre_lines(names, found, sizes)
     if truth is not None:
         from segmenter.tables.agreement import compare
 
-        classes = pl.concat(rows.arr.get(truth) for _, rows in table.blocks())
-        classes = classes.filter(points.is_complete).fill_null("")
         lines += ["", f"Contingency table of the clusters against {table.names[truth]}:"]
-        lines += summary.agreement_lines(compare(found.labels, classes), sizes)
+        lines += summary.agreement_lines(compare(table, truth, labels), sizes)
 
     files: dict[Path, Iterable[bytes]] = {}
-    files[flags.output] = writing.labelled_rows(flags.output, table, points, found)
+    files[flags.output] = writing.labelled_rows(flags.output, table, labels)
     if flags.centers:
         files[flags.centers] = writing.centres(flags.centers, table, points, found.centres, sizes)
     if flags.shifted:
@@ -103,8 +102,8 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     if flags.plot:
         from segmenter.tables.plot import draw, saved
 
-        places, title = np.asarray(points.values, np.float64), flags.table.name
-        figure = draw(places, found, choices, names, title, drawing, with_paths=flags.paths)
+        title = flags.table.name
+        figure = draw(points.values, found, choices, names, title, drawing, with_paths=flags.paths)
         files[flags.plot] = [saved(figure, suffix_of(flags.plot, _PLOT_SUFFIXES))]
     del found, points  # their memory is free for the writing
     with ExitStack() as drafts:

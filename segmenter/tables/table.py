@@ -26,6 +26,7 @@ MOST_BYTES = 1_000_000_000
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1")
 _HEAD_LINES, _HEAD = 20, 1 << 15  # and then characters, which show the layout
 _BLOCK = 1 << 18  # characters that are split at once, unless the table is wide
+_WIDE = 1000  # columns; Polars takes 13 kB to read each
 
 
 class Table:
@@ -53,7 +54,7 @@ class Table:
         for rows in self._split(text, len(given)):
             progress.check()
             is_filled, packed = ~matches(rows, ""), io.BytesIO()
-            filled_rows.append(is_filled.any(axis=1))
+            filled_rows.append(np.asarray(is_filled.any(axis=1)))
             is_column |= is_filled.any(axis=0)  # a separator at the end of every row makes none
             if is_filled.any():  # in memory, a cell takes 16 bytes or more
                 rows.filter(filled_rows[-1]).to_frame().write_parquet(packed, compression_level=1)
@@ -69,7 +70,8 @@ class Table:
         done, mark = len(self.above), self.separator
         while lines := text.readlines(max(_BLOCK, 50 * width)):
             block, rows = mark.join(map(str, range(width))) + "\n" + "".join(lines), pl.Series()
-            if not self.is_padded and '"' not in re.sub(r'"[^"\n]*"(?=[\t;,|\r\n])', "", block):
+            is_plain = '"' not in re.sub(r'"[^"\n]*"(?=[\t;,|\r\n])', "", block)
+            if is_plain and not self.is_padded and width <= _WIDE:
                 with suppress(pl.exceptions.ComputeError, ValueError):
                     frame = pl.read_csv(block.encode(), separator=mark, infer_schema=False)
                     rows = frame.select(pl.concat_arr(pl.all())).to_series()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Doubles, Longs
+from segmenter.arrays import Doubles, Longs, Numbers
 from segmenter.clustering.clusters import Clustering
 from segmenter.tables.cells import NUMBER, matches, rows_of
 from segmenter.tables.columns import LABEL_COLUMN, Points
@@ -27,10 +27,8 @@ def table_suffix(path: Path) -> str:
     return suffix_of(path.with_suffix("") if _is_gzip(path) else path, TABLE_SUFFIXES)
 
 
-def labelled_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
-    """Every cell as it was written, and each row's cluster if it has one."""
-    labels = np.full(table.height, -1, found.labels.dtype)
-    labels[points.is_complete] = found.labels
+def labelled_rows(path: Path, table: Table, labels: Numbers) -> Iterator[bytes]:
+    """Every cell as it was written, and each row's cluster, unless its label is -1."""
     frames = (
         _as_frame(table, rows).with_columns(
             pl.Series(LABEL_COLUMN, labels[place]).replace(-1, None)
@@ -54,13 +52,12 @@ def centres(
 
 def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
     """A row without a cluster is left empty, so that the rows stay in step with the table's."""
-    size, before = _BLOCK_VALUES // len(points.columns) + 1, np.cumsum(points.is_complete)
 
     def frames() -> Iterator[pl.DataFrame]:
-        for start in range(0, len(before), size):
+        size, rows = _BLOCK_VALUES // len(points.columns) + 1, slice(0)
+        for start in range(0, len(points.is_complete), size):
             is_complete = points.is_complete[start : start + size]
-            first = before[start] - is_complete[0]
-            rows = slice(first, first + is_complete.sum())
+            rows = slice(rows.stop, rows.stop + is_complete.sum())
             frame = pl.from_numpy(found.shifted(rows), orient="row")
             places = pl.Series(np.cumsum(is_complete) - 1).set(pl.Series(~is_complete), None)
             yield frame.with_columns(pl.Series(LABEL_COLUMN, found.labels[rows])).select(

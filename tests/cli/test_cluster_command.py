@@ -19,6 +19,9 @@ from PIL import Image
 import segmenter
 from segmenter.cli import main
 from segmenter.clustering import stand_ins
+from segmenter.clustering.clusters import cluster
+from segmenter.clustering.parameters import ClusterSettings
+from segmenter.core.runtime.threads import ThreadPool
 from segmenter.progress import Progress
 from segmenter.tables import ownership, table
 from segmenter.tables.columns import select_points
@@ -521,6 +524,55 @@ def test_truth_gives_the_scores_worked_by_hand(run):
     information = (classes / 2) / ((classes + np.log(2)) / 2)
     for score in ("Purity: 0.8333", f"(ARI): {rand:.4f}", f"(NMI): {information:.4f}"):
         assert score in printed
+
+
+@pytest.mark.parametrize(("clusters", "classes"), [(1, 1), (1, 4), (3, 1), (5, 3), (60, 9)])
+def test_the_scores_are_scikit_learns(run, monkeypatch, clusters, classes):
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+    monkeypatch.setattr(table, "_BLOCK", 1)
+    random = np.random.default_rng(0)
+    labels = random.integers(clusters, size=300)
+    truth = (labels + random.integers(2, size=300)) % classes
+    content = "".join(
+        f"{label * 10.5},c{kind}\n" for label, kind in zip(labels, truth, strict=True)
+    )
+    printed = run("x,class\n,other\n" + content, "--truth", "class").stdout
+    assert f"(ARI): {adjusted_rand_score(truth, labels):.4f}" in printed
+    assert f"(NMI): {normalized_mutual_info_score(truth, labels):.4f}" in printed
+
+
+@pytest.mark.parametrize("kernel", ["flat", "gaussian"])
+def test_a_table_of_digits_is_fitted_without_keeping_it_as_doubles(kernel):
+    random = np.random.default_rng(0)
+    classes = random.integers(2, size=13_000)
+    points = (random.integers(3, size=(13_000, 12)) + 7 * classes[:, None]).astype(np.int8)
+    settings = ClusterSettings(bandwidth=4.0, kernel=kernel)
+    spared, copied = (
+        cluster(points, settings, ThreadPool(), spares_memory=s) for s in (True, False)
+    )
+    assert spared.model.density.points.rows is points
+    assert np.array_equal(spared.shifted(), copied.shifted())
+    assert np.array_equal(spared.labels == spared.labels[0], classes == classes[0])
+
+
+def test_a_very_wide_table_is_read_and_written_whole(run):
+    random = np.random.default_rng(0)
+    points = random.integers(3, size=(12, 1100)) + 7 * (np.arange(12)[:, None] % 3 == 0)
+    header = ",".join(f"g{column}" for column in range(1100))
+    np.savetxt("given.csv", points, "%d", ",", header=header, comments="")
+    run(Path("given.csv").read_bytes(), "--bandwidth", "60")
+    assert np.array_equal(np.array(rows()[1:], int), np.c_[points, np.arange(12) % 3 == 0])
+
+
+def test_a_plot_of_a_crowd_keeps_a_lone_point(run, monkeypatch):
+    from segmenter.tables import plot
+
+    drawn = []
+    monkeypatch.setattr(plot, "_MOST_DRAWN", 10)
+    monkeypatch.setattr(plot, "_draw_points", lambda _, *shown: drawn.extend(shown))
+    run("x,y\n" + "-100,1\n-99,2\n" * 200 + "120,3\n" + "-100,1\n", "--plot", "plot.png")
+    assert [part.tolist() for part in drawn] == [[[-100, 1], [-99, 2], [120, 3]], [0, 0, 1]]
 
 
 def test_components_cluster_the_reduced_points_and_save_centres_in_the_columns(run):
