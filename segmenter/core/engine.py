@@ -26,7 +26,7 @@ from segmenter.core.meanshift.grouping import (
 from segmenter.core.meanshift.modes import Method, Modes, find_block_modes, method_for, path_from
 from segmenter.core.meanshift.summary import Summary, summarise
 from segmenter.core.meanshift.swaths import Swaths
-from segmenter.core.regions.absorb import FEW_PIXELS
+from segmenter.core.regions.absorb import FEW_PIXELS, Minimum
 from segmenter.core.regions.components import AS_THEY_ARE, BlockRegions, block_regions
 from segmenter.core.regions.fit import models_of
 from segmenter.core.regions.sewing import Patchwork, patchwork, sew, sewn
@@ -40,6 +40,7 @@ Value = TypeVar("Value")
 
 _SMALL_SIDE = 512
 _MEASURED_PLIANCY = 1 / 4  # of a photograph's, since true means matter more here than looks
+_STANDING_OUT = 3.0  # flat bandwidths; more than noise and the ringing of JPEG reach
 _COPIES_OF_A_POINT = 3  # about, at the peak of the passes that follow the summary
 # A strip has at least this many of each for a thread, so that little is lost at its ends.
 _STRIP_BLOCKS, _STRIP_CELLS = 8, 1 << 17
@@ -51,7 +52,7 @@ class Plan:
 
     layout: Layout
     method: Method
-    min_size: int
+    minimum: Minimum
     smoothing: Smoothing | None
 
     @classmethod
@@ -62,7 +63,11 @@ class Plan:
         boldness = max(1.0, radius / max(1.0, usual)) ** 0.5
         smoothing = smoothing_for(radius, boldness) if radius > 0.5 else None
         min_size = min(settings.min_size, height * width)
-        return cls(_layout(height, width, method), method, min_size, smoothing)
+        contrast = _STANDING_OUT * (2 if settings.kernel == "gaussian" else 1)
+        minimum = Minimum(
+            min_size, max(min_size, smoothing.speck_size if smoothing else 1), contrast
+        )
+        return cls(_layout(height, width, method), method, minimum, smoothing)
 
     def climbed_on(self, area: Box) -> Box:
         """The pixels that `climb_area` needs."""
@@ -177,13 +182,13 @@ def group_regions(
 ) -> list[BlockRegions]:
     """From each block's owners and its `final_groups`."""
     # The shortcut would cost measured pictures a hundredth in the error of their means.
-    joins_lone = pixels.scale.is_colour and plan.min_size > FEW_PIXELS
+    joins_lone = pixels.scale.is_colour and plan.minimum.size > FEW_PIXELS
 
     def find_regions(i: int, block: Box) -> BlockRegions:
         room = new_scratch()
         window = pixels.window(block, room)
         return block_regions(
-            window, owners[i], groups[i], block, plan.layout, plan.min_size, joins_lone, room
+            window, owners[i], groups[i], block, plan.layout, plan.minimum, joins_lone, room
         )
 
     return _each(plan.layout.blocks(area), find_regions, pool)
@@ -196,14 +201,14 @@ def smoothed_regions(
     models, smoothing = models_of(rough.moments), plan.smoothing
     assert smoothing is not None
     if not pixels.scale.is_colour:
-        smoothing = smoothing._replace(pliancy=smoothing.pliancy * _MEASURED_PLIANCY)
+        smoothing = smoothing._replace(pliancy=smoothing.pliancy * _MEASURED_PLIANCY, tooth_reach=0)
 
     def find_regions(_: int, block: Box) -> BlockRegions:
         room = new_scratch()
         window = pixels.window(block, room)
         image = smoothed_block(window, rough, models, block, smoothing, room)
         found = block_regions(
-            window, image, AS_THEY_ARE, block, plan.layout, plan.min_size, False, room
+            window, image, AS_THEY_ARE, block, plan.layout, plan.minimum, False, room
         )
         groups = found.seam.regions.open_groups
         groups[groups >= 0] = rough.segments[groups[groups >= 0]]  # as other areas know them
@@ -230,7 +235,7 @@ def climb_picture(pixels: Pixels, plan: Plan, pool: ThreadPool) -> Climbed:
 
 def segment_picture(pixels: Pixels, climbed: Climbed, plan: Plan, pool: ThreadPool) -> Patchwork:
     def sewn_together(blocks: list[BlockRegions]) -> Patchwork:
-        stitches = sew([block.seam for block in blocks], plan.layout, plan.min_size)
+        stitches = sew([block.seam for block in blocks], plan.layout, plan.minimum)
         return patchwork([*map(sewn, blocks, stitches)], whole, plan.layout)
 
     whole, (grouping, smoothing) = plan.layout.whole, pool.stages(1, plan.smoothing is not None)

@@ -16,6 +16,7 @@ from segmenter.classes.model import Model
 from segmenter.core.blocks import Box
 from segmenter.core.engine import group_regions
 from segmenter.core.regions import spans
+from segmenter.core.regions.absorb import Minimum
 from segmenter.core.regions.components import BlockRegions
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.picture import Picture
@@ -66,7 +67,9 @@ def classify_scene(job: SceneJob, classes: ProjectClasses, progress: Progress) -
         marks = _Marks.on(sewn, classes.marks_of(entry))
         workers.map(partial(_paint_classes, measurer, model, marks), tiles.boxes, painting)
         tiles.scene.scratch.discard(sewn.name, f"{sewn.name}_sums")
-        regions = Sewn.of(tiles, "regions", partial(_find_regions, tiles), 1, workers, joining)
+        regions = Sewn.of(
+            tiles, "regions", partial(_find_regions, tiles), Minimum(), workers, joining
+        )
         saver = _RegionSaver(regions, result.settings, job.targets, classes.legend)
         saver.save(workers, saving, job.on_rows)
     notes = result.notes if model.is_measured else (*result.notes, _BY_COLOUR)
@@ -145,7 +148,10 @@ def _paint_classes(
 
 def _find_regions(tiles: Tiles, tile: Box, pool: ThreadPool) -> list[BlockRegions]:
     """Classes take the place of groups of modes, and no region is too small."""
-    plan, groups = replace(tiles.plan, min_size=1), np.arange(-1, MOST_CLASSES, dtype=np.int32)
+    plan, groups = (
+        replace(tiles.plan, minimum=Minimum()),
+        np.arange(-1, MOST_CLASSES, dtype=np.int32),
+    )
     blocks = plan.layout.blocks(tile)
     owners = [tiles.layer("classes").window(block).astype(np.int32) - 1 for block in blocks]
     return group_regions(tiles.pixels(tile), tile, owners, [groups] * len(blocks), plan, pool)

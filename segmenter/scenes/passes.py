@@ -11,6 +11,7 @@ from segmenter.core.blocks import Box, Layout
 from segmenter.core.engine import Plan, climb_area, group_regions, smoothed_regions
 from segmenter.core.features import Pixels
 from segmenter.core.meanshift.grouping import OpenGroups, final_groups, join_open_groups
+from segmenter.core.regions.absorb import Minimum
 from segmenter.core.regions.components import BlockRegions, Seam
 from segmenter.core.regions.sewing import Patchwork, SewnBlock, patchwork, sew, sewn
 from segmenter.core.runtime.threads import ThreadPool
@@ -93,7 +94,7 @@ class Sewn:
         tiles: Tiles,
         name: str,
         find: Callable[[Box, ThreadPool], list[BlockRegions]],
-        min_size: int,
+        minimum: Minimum,
         workers: Workers,
         progress: Progress,
     ) -> "Sewn":
@@ -104,7 +105,7 @@ class Sewn:
                 f"Can't segment {tiles.scene.corner.path or 'the array'}: it has more segments "
                 "than labels can count. Use a larger minimum size."
             )
-        stitches = sew(seams, tiles.plan.layout, min_size)
+        stitches = sew(seams, tiles.plan.layout, minimum)
         tiles.deal(f"{name}_stitches", stitches)
         return cls(tiles, name, stitches[-1].stop)
 
@@ -130,11 +131,11 @@ def segment_tiles(tiles: Tiles, workers: Workers, progress: Progress) -> Sewn:
     waiting = tiles.gathered(partial(_climb, tiles), workers, climbing)
     tiles.deal("joined", join_open_groups(waiting, plan.layout))
     del waiting
-    rough = Sewn.of(tiles, "rough", partial(_group, tiles), plan.min_size, workers, grouping)
+    rough = Sewn.of(tiles, "rough", partial(_group, tiles), plan.minimum, workers, grouping)
     scratch.discard("climbed", "joined")
     if plan.smoothing is None:
         return rough
-    smooth = Sewn.of(tiles, "smooth", partial(_smooth, rough), plan.min_size, workers, smoothing)
+    smooth = Sewn.of(tiles, "smooth", partial(_smooth, rough), plan.minimum, workers, smoothing)
     scratch.discard("rough")
     return smooth
 

@@ -20,6 +20,14 @@ _ON_EDGE, _FOLLOWED = 1, 2  # flags of a region
 _RECENT = 2048  # contacts remembered, to drop most repeats
 
 
+class Minimum(NamedTuple):
+    """The least sizes of regions."""
+
+    size: int = 1
+    plain_size: int = 1  # of one that doesn't stand out; no less than `size`
+    contrast: float = 0.0  # by which it must, in bandwidths
+
+
 class Moments(NamedTuple):
     """Of regions' features. Joining two regions adds theirs."""
 
@@ -120,16 +128,19 @@ def _choose_closest(regions: Regions, count: int, contacts: int, scratch: _Round
 
 
 @kernel
-def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) -> tuple[int, int]:
+def _absorb(regions: Regions, minimum: Minimum, scratch: _Rounds, numbers: Ints) -> tuple[int, int]:
     """Returns how many regions and contacts are left."""
     size, choice, parent = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
+    min_size = minimum.plain_size
     count, contacts = len(numbers), len(regions.contacts) if min_size > 1 else 0
     while contacts:
         _choose_closest(regions, count, contacts, scratch)
+        if minimum.size < min_size:
+            _spare_peaks(regions, scratch, count, contacts, minimum)
         for i in range(count):
             is_small = (size[i] < min_size) & (flat(regions.open_groups)[i] == FINISHED)
             choice[i] = choice[i] & NEIGHBOUR if is_small & (choice[i] != NO_CHOICE) else i
-        if min_size <= FEW_PIXELS:
+        if minimum.size <= FEW_PIXELS:
             _wait_for_followers(regions, scratch, count, contacts, min_size)
         _join_choices(scratch, count)
         before = count
@@ -141,6 +152,33 @@ def _absorb(regions: Regions, min_size: int, scratch: _Rounds, numbers: Ints) ->
         for i in range(len(numbers)):
             flat(numbers)[i] = parent[flat(numbers)[i]]
     return count, contacts
+
+
+@inline
+def _spare_peaks(
+    regions: Regions, scratch: _Rounds, count: int, contacts: int, minimum: Minimum
+) -> None:
+    """Take back the choice of a region that stands out, such as a dot or a piece of a hairline.
+
+    It is far from its closest neighbour, and doesn't lie between that and another, as a tint does.
+    """
+    size, choice, is_peak = (
+        flat(regions.moments.sizes),
+        flat(scratch.choices),
+        flat(scratch.parents),
+    )
+    far, means = as_choice(minimum.contrast**2, 0), scratch.means
+    for i in range(count):
+        is_peak[i] = (size[i] >= minimum.size) & (choice[i] > far)
+    for i in range(2 * contacts):
+        own, other = flat(regions.contacts)[i], flat(regions.contacts)[i ^ 1]
+        if is_peak[own]:
+            closest = choice[own] & NEIGHBOUR
+            legs = squared_distance(means, own, means, closest)
+            legs += squared_distance(means, own, means, other)
+            is_peak[own] = squared_distance(means, closest, means, other) <= legs
+    for i in range(count):
+        choice[i] = NO_CHOICE if is_peak[i] else choice[i]
 
 
 @inline
@@ -191,13 +229,13 @@ def _first(regions: Regions, count: int, contacts: int) -> Regions:
 
 
 @routine
-def absorb_small(regions: Regions, min_size: int, room: Scratch) -> tuple[Regions, Ints]:
+def absorb_small(regions: Regions, minimum: Minimum, room: Scratch) -> tuple[Regions, Ints]:
     """What is left of the regions, in their own arrays, and each old region's new number.
 
     No contact may be of a region with itself.
     """
     numbers = counting_up(len(regions.open_groups))
-    count, contacts = _absorb(regions, min_size, _rounds_for(regions, room), numbers)
+    count, contacts = _absorb(regions, minimum, _rounds_for(regions, room), numbers)
     return _first(regions, count, contacts), numbers
 
 

@@ -14,7 +14,14 @@ from segmenter.core.features import (
     prefetch_pixels,
     row_size,
 )
-from segmenter.core.regions.absorb import FINISHED, Moments, Regions, absorb_small, moments_at
+from segmenter.core.regions.absorb import (
+    FINISHED,
+    Minimum,
+    Moments,
+    Regions,
+    absorb_small,
+    moments_at,
+)
 from segmenter.core.regions.runs import Runs, relabelled
 from segmenter.core.regions.specks import join_lone_pixels
 from segmenter.core.runtime.bitmasks import WORD, bit_count, chosen, differing, lowest
@@ -247,7 +254,7 @@ def block_regions(
     groups: Ints,
     block: Box,
     layout: Layout,
-    min_size: int,
+    minimum: Minimum,
     joins_lone: bool,
     room: Scratch,
 ) -> BlockRegions:
@@ -276,7 +283,7 @@ def block_regions(
     _estimate_moments(window, runs, pieces, moments)
     _mark_edges(runs, pieces, seams_of(block, layout), edges, open_groups)
     regions, numbers = absorb_small(
-        Regions(moments, open_groups, contacts[:touching]), min_size, room
+        Regions(moments, open_groups, contacts[:touching]), minimum, room
     )
     sizes, sums, squares = regions.moments
     return BlockRegions(

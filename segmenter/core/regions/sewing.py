@@ -13,6 +13,7 @@ from segmenter.arrays import Bools, Ints
 from segmenter.core.blocks import Box, Layout, bases_of, facing_pairs
 from segmenter.core.regions.absorb import (
     FINISHED,
+    Minimum,
     Moments,
     Regions,
     absorb_small,
@@ -106,7 +107,7 @@ def _sew(
     totals: Ints,
     bases: Ints,
     layout: Layout,
-    min_size: int,
+    minimum: Minimum,
     room: Scratch,
 ) -> tuple[Stitches, Ints]:
     """All blocks' seams as one give their stitches as one, and each block's `start`."""
@@ -116,8 +117,8 @@ def _sew(
     for i in range(within.size):
         flat(contacts)[i] = flat(within)[i]
     touching = _stitch(Regions(moments, groups, contacts), counts, bases, facing, pieces)
-    joined = joined_sets(Regions(moments, groups, contacts[:touching]), pieces, min_size)
-    regions, absorbed = absorb_small(joined, min_size, room)
+    joined = joined_sets(Regions(moments, groups, contacts[:touching]), pieces, minimum.plain_size)
+    regions, absorbed = absorb_small(joined, minimum, room)
     numbers, starts = taken(absorbed, pieces), np.empty(len(bases), np.int32)
     is_new = np.empty(len(numbers), np.bool_)
     found = Stitches(0, 0, pieces, is_new, moments_at(regions.moments, numbers))
@@ -125,7 +126,7 @@ def _sew(
     return found, starts
 
 
-def sew(seams: list[Seam], layout: Layout, min_size: int) -> list[Stitches]:
+def sew(seams: list[Seam], layout: Layout, minimum: Minimum) -> list[Stitches]:
     """From the seams of all the picture's blocks, in order."""
     parts, edges, places, totals = zip(*seams, strict=True)
     moments, groups, contacts = zip(*parts, strict=True)
@@ -133,7 +134,7 @@ def sew(seams: list[Seam], layout: Layout, min_size: int) -> list[Stitches]:
     joined = Seam(regions, np.concatenate(edges), np.concatenate(places), sum(totals))
     counts, bases = np.array([*map(len, contacts)], np.int32), bases_of([*map(len, places)])
     found, starts = _sew(
-        joined, counts, np.array(totals, np.int32), bases, layout, min_size, new_scratch()
+        joined, counts, np.array(totals, np.int32), bases, layout, minimum, new_scratch()
     )
     _, _, segments, is_new, (sizes, sums, squares) = found
     owns = [slice(*ends) for ends in pairwise(bases.tolist())]

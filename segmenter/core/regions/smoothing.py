@@ -28,6 +28,7 @@ from segmenter.core.regions.fit import (
 )
 from segmenter.core.regions.runs import Runs, paint_indices
 from segmenter.core.regions.sewing import Patchwork
+from segmenter.core.regions.teeth import MOST_REACH, trim_teeth
 from segmenter.core.regions.votes import (
     GAPS,
     NO_PLANE,
@@ -60,6 +61,7 @@ from segmenter.core.runtime.scratch import Scratch
 
 _LARGEST_STEP = 85  # a pixel hears nodes up to three steps away, which must lie in the next block
 _PLIANCY = 8
+_LEAST_SPECK = 3  # pixels
 _AHEAD = 24  # pixels
 _MOST_RIVALS = 2 * NODES
 _node_stack, _rival_stack = lane_stack(NODES), lane_stack(_MOST_RIVALS)
@@ -69,6 +71,8 @@ class Smoothing(NamedTuple):
     step: int  # between the lattice's nodes, in pixels
     side_weight: float  # of a node's neighbours in the blur
     pliancy: float  # how readily contrast gives way
+    tooth_reach: int  # of the square that wears teeth down
+    speck_size: int  # a smaller region stays only if it stands out
 
     @property
     def reach(self) -> int:
@@ -92,7 +96,9 @@ def smoothing_for(radius: float, boldness: float) -> Smoothing:
     step = min(_LARGEST_STEP, math.ceil(radius / 0.95))
     # Counting in boxes and interpolating between nodes give a variance of a quarter step².
     side_weight = min(1 / 3, max(0.0, ((radius / step) ** 2 - 0.25) / 2))
-    return Smoothing(step, side_weight, _PLIANCY * boldness)
+    tooth_reach = min(MOST_REACH, int(radius / 2))
+    speck_size = max(_LEAST_SPECK, round(radius**2 / 8))
+    return Smoothing(step, side_weight, _PLIANCY * boldness, tooth_reach, speck_size)
 
 
 @inline
@@ -307,4 +313,7 @@ def smoothed_block(
     """The patchwork's index for each of the block's pixels, in padded rows."""
     area = patchwork.area
     within, seen = block.within(area), block.grown(smoothing.reach).clipped(area)
-    return _smoothed(window, patchwork.runs, area, block, within, seen, models, smoothing, room)
+    image = _smoothed(window, patchwork.runs, area, block, within, seen, models, smoothing, room)
+    if smoothing.tooth_reach > 1:
+        trim_teeth(window, image, block.width, models, smoothing.tooth_reach)
+    return image

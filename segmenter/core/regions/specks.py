@@ -1,7 +1,7 @@
 """Lone pixels join their closest neighbours at once, which spares most of the work of absorbing."""
 
 from segmenter.arrays import Ints
-from segmenter.core.features import Window, pixel_at, row_size, values_at
+from segmenter.core.features import Window, pixel_at, prefetch_pixels, row_size, values_at
 from segmenter.core.regions.absorb import NEIGHBOUR, NO_CHOICE, as_choice
 from segmenter.core.runtime.bitmasks import WORD, chosen, differing, lowest
 from segmenter.core.runtime.jit import flat, inline
@@ -25,6 +25,7 @@ def join_lone_pixels(
 ) -> None:
     """Of row `y`, but for its ends. `groups` has it and the rows beside it at these indices."""
     group, pitch = flat(groups), window.values.shape[1]
+    prefetch_pixels(window, 0, y + 3, width)
     for left in range(1, width - 1, WORD):
         at, lone = here + left, -1 if width - 1 - left >= WORD else (1 << (width - 1 - left)) - 1
         lone &= differing(groups, at, groups, at - 1) & differing(groups, at, groups, above + left)

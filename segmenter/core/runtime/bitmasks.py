@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from segmenter.core.runtime.vectors import INT, Span, instruction
+from segmenter.core.runtime.vectors import INT, Instruction, Span, broadcast, instruction
 
 WORD = 64
 
@@ -17,6 +17,18 @@ def _differing(builder: Any, one: Any, other: Any) -> Any:
 
 differing = instruction(types.int64, _differing, Span((INT, WORD)), Span((INT, WORD)))
 """differing(one, index, other, index): where 64 items of two int32 arrays differ."""
+
+
+def matching(count: int) -> Instruction:
+    """A function (array, index, number): which of `count` items of an int32 array equal it."""
+
+    def emit(builder: Any, address: Any, number: Any) -> Any:
+        numbers = broadcast(builder, number, count)
+        alike = builder.icmp_signed("==", builder.load(address, align=4), numbers)
+        return builder.zext(builder.bitcast(alike, ir.IntType(count)), ir.IntType(WORD))
+
+    return instruction(types.int64, emit, Span((INT, count)), types.int32)
+
 
 lowest = instruction(types.int64, lambda b, bits: b.cttz(bits, ir.IntType(1)(0)), types.int64)
 """lowest(bits): the place of the lowest bit that is set."""
