@@ -19,7 +19,7 @@ from segmenter.core.features import (
 )
 from segmenter.core.meanshift.keys import NO_SLOT, fill_keys, fill_slots
 from segmenter.core.meanshift.points import PLACE_SIZE, WEIGHT
-from segmenter.core.runtime.bitmasks import chosen, opaque
+from segmenter.core.runtime.bitmasks import opaque
 from segmenter.core.runtime.jit import flat, inline, routine
 from segmenter.core.runtime.lanes import WIDTH
 from segmenter.core.runtime.quads import load_quad, quad, store_quad
@@ -27,7 +27,6 @@ from segmenter.core.runtime.scratch import Scratch, empty
 
 # With many bands a key leaves directions out, so what shares a bin must also be this close.
 _BIN_REACH = 1.25
-_WIDE_CELL = 32  # pixels
 _TRIES = 4  # bins of one key that are looked at
 _SAMPLES_A_SIDE = 5  # a cell's pixels that make the bins' means, for each pixel of its side
 _KEY_BITS, _BIN_BITS, _STAMPS = 31, 19, 1 << 13  # in an entry of the table
@@ -40,9 +39,10 @@ class Bins(NamedTuple):
 
     pixel_keys: Ints  # (rows, width)
     pixel_slots: NDArray[np.uint16]  # the same: a shorter key, or NO_SLOT if transparent
-    of_pixel: Ints  # the same; the very last bin if transparent
+    first_alike: Ints  # the same: the first pixel of its bin; one past the last if transparent
+    of_first: Ints  # for those first pixels, the bin; for the one past the last, the very last bin
     starts: Ints  # each cell's first bin
-    seen: Ints  # for each slot, the latest bin, or -1
+    seen: Ints  # for each slot, its first pixel in the latest cell that has it
     table: Longs  # hash table of entries: a stamp, a key and a number. Last, the latest stamp
     keys: Ints
     firsts: Ints  # each bin's first pixel
@@ -62,9 +62,10 @@ def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins
     return Bins(
         pixel_keys=empty(room, (rows, width), np.int32),
         pixel_slots=empty(room, (rows, width), np.uint16),
-        of_pixel=empty(room, (rows, width), np.int32),
+        first_alike=empty(room, (rows, width), np.int32),
+        of_first=empty(room, (rows * width + 1,), np.int32),
         starts=empty(room, (width + 1,), np.int32),
-        seen=empty(room, (NO_SLOT + 2,), np.int32),
+        seen=empty(room, (NO_SLOT + 1,), np.int32),
         table=empty(room, (slots + 1,), np.int64),
         keys=empty(room, (most,), np.int32),
         firsts=empty(room, (most,), np.int32),
@@ -78,9 +79,7 @@ def new_bins(rows: int, width: int, side: int, size: int, room: Scratch) -> Bins
 def clear_bins(bins: Bins) -> None:
     """Before their first use."""
     last, size = len(bins.keys) - 1, bins.features.shape[1]
-    for slot in range(len(bins.seen)):
-        flat(bins.seen)[slot] = -1
-    flat(bins.seen)[NO_SLOT], flat(bins.starts)[0] = last, 0
+    flat(bins.firsts)[last], flat(bins.starts)[0] = bins.first_alike.size, 0
     flat(bins.table)[len(bins.table) - 1] = _STAMPS - 1
     store_quad(bins.places, last * PLACE_SIZE, 0)
     for at in range(last * size, (last + 1) * size):
@@ -125,21 +124,21 @@ def bin_of(bins: Bins, key: int, stamp: int, count: int, reach: float) -> int:
 
 @inline
 def _bin_by_slots(bins: Bins, cell: Box, count: int) -> int:
-    """The quick way, with no branch on whether a bin is new."""
-    slot, seen, width = flat(bins.pixel_slots), flat(bins.seen), bins.of_pixel.shape[1]
-    start, is_wide = count, cell.right - cell.left >= _WIDE_CELL
-    for row in range(0, (cell.bottom - cell.top) * width, width):
-        at, stop = row + cell.left, row + cell.right
-        while True:
-            own = slot[at]
-            is_new = seen[own] < start
-            flat(bins.of_pixel)[at] = found = chosen(is_new, count, seen[own])
-            # In a wide cell few bins are new, and the next pixel need not wait for this store.
-            seen[chosen(is_new, own, NO_SLOT + 1) if is_wide else own] = found
+    """The quick way: no branch on whether a bin is new, and no load that waits for a store."""
+    slot, seen, width = flat(bins.pixel_slots), flat(bins.seen), bins.first_alike.shape[1]
+    last_row = (cell.bottom - cell.top - 1) * width
+    for row in range(last_row, -1, -width):
+        at = row + cell.right
+        while at > row + cell.left:
+            at = opaque(at - 1)
+            seen[slot[at]] = at
+    seen[NO_SLOT] = bins.first_alike.size
+    for row in range(0, last_row + 1, width):
+        at = row + cell.left
+        while at < row + cell.right:
+            flat(bins.first_alike)[at] = first = seen[slot[at]]
             flat(bins.firsts)[count] = at
-            count, at = count + is_new, opaque(at + 1)
-            if at == stop:
-                break
+            count, at = count + (first == at), opaque(at + 1)
     return count
 
 
@@ -152,7 +151,7 @@ def _read_pixel(window: Window, x: int, y: int, bins: Bins, row: int) -> None:
 
 @inline
 def _bin_by_keys(window: Window, bins: Bins, cell: Box, count: int) -> int:
-    width, stamp, is_colour = bins.of_pixel.shape[1], new_stamp(bins), holds_bytes(window.values)
+    width, stamp, is_colour = bins.first_alike.shape[1], new_stamp(bins), holds_bytes(window.values)
     for dy in range(cell.bottom - cell.top):
         for at in range(dy * width + cell.left, dy * width + cell.right):
             key, found = flat(bins.pixel_keys)[at], len(bins.keys) - 1
@@ -161,7 +160,7 @@ def _bin_by_keys(window: Window, bins: Bins, cell: Box, count: int) -> int:
                     _read_pixel(window, at - dy * width, cell.top + dy, bins, count)
                 flat(bins.firsts)[count] = at
                 found = bin_of(bins, key, stamp, count, np.inf if is_colour else _BIN_REACH)
-            flat(bins.of_pixel)[at], count = found, count + (found == count)
+            flat(bins.first_alike)[at], count = flat(bins.firsts)[found], count + (found == count)
     return count
 
 
@@ -172,7 +171,8 @@ def _add_samples(window: Window, cells: Box, corner: Box, bins: Bins, step: int)
     for y in range(cells.top, cells.bottom):
         place = quad(corner.left + cells.left + offset, corner.top + y, 1, 0) * step
         for x in range(cells.left + offset, cells.right, step):
-            own, pixel = flat(bins.of_pixel)[(y - cells.top) * width + x], pixel_at(window, x, y)
+            own = flat(bins.of_first)[flat(bins.first_alike)[(y - cells.top) * width + x]]
+            pixel = pixel_at(window, x, y)
             at = own * PLACE_SIZE
             store_quad(bins.places, at, load_quad(bins.places, at) + place)
             for i in range(0, size, 4):
@@ -196,7 +196,7 @@ def bin_pixels(
     bins: Bins,
 ) -> int:
     """Of some rows of a window, which lies at `corner`. Returns the number of bins."""
-    width, count, slot = bins.of_pixel.shape[1], 0, flat(bins.pixel_slots)
+    width, count, slot = bins.first_alike.shape[1], 0, flat(bins.pixel_slots)
     for dy in range(rows):
         fill_keys(window, top + dy, axes, bins.pixel_keys, dy)
     has_slots = fill_slots(bins.pixel_keys[:rows], bins.pixel_slots) & holds_bytes(window.values)
@@ -217,19 +217,20 @@ def bin_pixels(
 def _average(
     window: Window, top: int, rows: int, side: int, corner: Box, bins: Bins, count: int
 ) -> None:
-    """Work out the bins' keys, weights and means, and free their slots for the next row."""
-    width, size, slot = bins.of_pixel.shape[1], row_size(window), flat(bins.pixel_slots)
+    """Work out the bins' keys, weights and means."""
+    width, size = bins.first_alike.shape[1], row_size(window)
     step = max(1, int(math.sqrt(rows * side) / _SAMPLES_A_SIDE))
     prior = np.float32(step > 1)  # a bin that no sample falls in is known by its first pixel
     for i in range(count):
         at = flat(bins.firsts)[i]
         dy = int((np.float32(at) + np.float32(0.5)) * (1 / np.float32(width)))
         x, y = at - dy * width, top + dy
-        flat(bins.keys)[i], flat(bins.seen)[slot[at]] = flat(bins.pixel_keys)[at], -1
+        flat(bins.keys)[i], flat(bins.of_first)[at] = flat(bins.pixel_keys)[at], i
         _read_pixel(window, x, y, bins, i)
         store_quad(bins.places, i * PLACE_SIZE, quad(corner.left + x, corner.top + y, 1, 0) * prior)
         for j in range(0, size, 4):
             store_quad(bins.offsets, i * size + j, 0)
+    flat(bins.of_first)[bins.first_alike.size] = len(bins.keys) - 1
     across = side if step > 1 else width
     for left in range(0, width, across):
         cells = Box(top, top + rows, left, min(left + across, width))

@@ -59,7 +59,7 @@ class Summary(NamedTuple):
 class _Following(NamedTuple):
     """Scratch space."""
 
-    points: Ints  # the one that each bin goes to; -1 for the last
+    points: Ints  # the one that each bin goes to
     leaders: Ints  # a cell's heavy bins
     lanes: Floats  # the features of some bins, side by side
 
@@ -168,7 +168,7 @@ def _summarise(
     owner, sources = flat(out.owners), 0
     point_of, columns, total = flat(following.points), (width + side - 1) // side, 0
     clear_bins(bins)
-    following.points[-1], out.cell_starts[0] = -1, 0
+    out.cell_starts[0] = 0
     for row, top in enumerate(range(0, height, side)):
         rows, firsts = min(side, height - top), flat(out.cell_starts[row * columns :])
         count = bin_pixels(window, alpha, axes, top, rows, side, corner, bins)
@@ -178,8 +178,12 @@ def _summarise(
                 window, bins, following, cell, area, count, out.points.keys, total
             )
             firsts[cell + 1] = total
+        of_first = flat(bins.of_first)  # from here on it holds points
+        for i in range(count):
+            of_first[flat(bins.firsts)[i]] = point_of[i]
+        of_first[bins.first_alike.size] = -1
         for at in range(rows * width):
-            owner[top * width + at] = point_of[flat(bins.of_pixel)[at]]
+            owner[top * width + at] = of_first[flat(bins.first_alike)[at]]
         _merge_bins(bins, following.points, count, out.points, firsts[0], total)
         for cell in range(columns):
             area = rows * min(side, width - cell * side)
