@@ -18,14 +18,19 @@ def check_span(context: Any, builder: Any, first: Any, length: int, size: Any) -
             cgutils.do_boundscheck(context, builder, index, size)
 
 
+def field_of(context: Any, builder: Any, kind: Any, array: Any, name: str) -> Any:
+    return context.data_model_manager[kind].get(builder, array, name)
+
+
 def pointer_to(_: Any, array: Any) -> Any:
     """The signature and the code of `flat`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        fields = context.make_array(array)(context, builder, values[0])
+        data = field_of(context, builder, array, values[0], "data")
         if config.BOUNDSCHECK:
-            return cgutils.make_anonymous_struct(builder, [fields.data, fields.nitems])
-        return fields.data
+            size = field_of(context, builder, array, values[0], "nitems")
+            return cgutils.make_anonymous_struct(builder, [data, size])
+        return data
 
     pointer = _CheckedPointer if config.BOUNDSCHECK else types.CPointer
     return pointer(array.dtype)(array), generate

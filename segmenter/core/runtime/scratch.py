@@ -4,14 +4,18 @@ Kernels ask for the worst case and touch little of it. Fresh memory would cost a
 each touch, and giving it back would stop the other threads.
 """
 
+import math
 import threading
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from segmenter.arrays import Bytes, Longs
-from segmenter.core.runtime.jit import jitable
+from segmenter.core.runtime.jit import routine
+from segmenter.core.runtime.substitutes import array_in, array_type
 
 _LINE = 64  # bytes
 _MOST_KEPT = 1 << 26
@@ -35,14 +39,32 @@ def new_scratch() -> Scratch:
     return room
 
 
-@jitable
+def _bytes_in(room: Scratch, count: int) -> Bytes:
+    start = room.wanted[0]
+    room.wanted[0] += -(-count // _LINE) * _LINE
+    if start + count > len(room.memory):
+        return np.empty(count, np.uint8)
+    return room.memory[start : start + count]
+
+
 def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
     """As NumPy's, for Python and for routines."""
-    items, count = room.memory.view(kind), 1
-    for length in shape:
-        count *= length
-    start = room.wanted[0] // items.itemsize
-    room.wanted[0] += -(-count * items.itemsize // _LINE) * _LINE
-    if start + count > len(items):
-        return np.empty(shape, kind)
-    return items[start : start + count].reshape(shape)
+    return np.ndarray(shape, kind, _bytes_in(room, math.prod(shape) * np.dtype(kind).itemsize))
+
+
+_compiled_bytes_in: Any = routine(_bytes_in)
+type_callable(empty)(lambda _: lambda room, shape, kind: array_type(shape, kind))
+
+
+@lower_builtin(empty, types.Any, types.Any, types.Any)  # type: ignore[untyped-decorator]
+def _emit_empty(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """One compiled function then serves every shape and kind."""
+
+    def place(size: Any) -> tuple[Any, Any]:
+        function = _compiled_bytes_in._numba_type_
+        wanted = function.get_call_type(context.typing_context, (signature.args[0], types.intp), {})
+        found = context.get_function(function, wanted)(builder, (values[0], size))
+        fields = context.make_array(wanted.return_type)(context, builder, found)
+        return fields.meminfo, fields.data
+
+    return array_in(context, builder, signature, values, place)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from segmenter.core.runtime.bounds import check_span
+from segmenter.core.runtime.bounds import check_span, field_of
 
 Instruction = Callable[..., Any]
 
@@ -48,11 +48,10 @@ def _convert(context: Any, builder: Any, given: Any, values: Any, wanted: Any) -
     for kind in wanted:
         own, value = next(arguments)
         if isinstance(kind, Span):
-            array, (index_type, index) = context.make_array(own), next(arguments)
-            fields = array(context, builder, value)
+            index_type, index = next(arguments)
             index = context.cast(builder, index, index_type, types.intp)
-            check_span(context, builder, index, kind[1], fields.nitems)
-            address = builder.gep(fields.data, [index])
+            check_span(context, builder, index, kind[1], field_of(context, builder, own, value, "nitems"))
+            address = builder.gep(field_of(context, builder, own, value, "data"), [index])
             converted.append(builder.bitcast(address, ir.VectorType(*kind).as_pointer()))
         elif isinstance(kind, Vector) and own != kind:
             number = context.cast(builder, value, own, types.float32)
