@@ -10,6 +10,7 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from segmenter.ahead.exercises import Exercise, by_need
+from segmenter.ahead.exercises.segmenting import regions
 from segmenter.core.runtime.cache import cache_folder
 from segmenter.core.runtime.compiling import AHEAD_SWITCH
 from segmenter.core.runtime.threads import core_count
@@ -46,6 +47,7 @@ def compile_quietly() -> None:
         os.nice(19)
     if folder := cache_folder():
         with suppress(Timeout), FileLock(folder / "ahead.lock", blocking=False):
+            _attempt(regions)  # somebody is waiting for it, and listing the others takes a while
             for exercise in by_need():
                 _attempt(exercise)
 

@@ -8,6 +8,7 @@ import numpy as np
 from segmenter.arrays import Bytes, Ints
 from segmenter.core.blocks import Box, bases_of
 from segmenter.core.runtime.jit import flat, inline, kernel, routine
+from segmenter.core.runtime.lanes import WIDTH, fill_where, first
 from segmenter.core.runtime.scratch import Scratch, empty
 from segmenter.core.runtime.threads import ThreadPool
 
@@ -136,9 +137,8 @@ def run_at(runs: Runs, x: int, y: int) -> int:
 def _fill(line: Ints, start: int, stop: int, value: int) -> None:
     """Whole vectors, which may overshoot into the next run, spare most runs a loop."""
     while start < stop:
-        for i in range(_PADDING):
-            flat(line)[start + i] = value
-        start += _PADDING
+        fill_where(line, start, first(WIDTH), value)
+        start += WIDTH
 
 
 @kernel

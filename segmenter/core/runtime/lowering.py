@@ -5,7 +5,7 @@ Most of that code would only take tuples of arrays apart, store them and put the
 
 import operator
 from collections import Counter
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from numba import types
@@ -118,3 +118,13 @@ class BriefLower(Lower):  # type: ignore[misc]
         builder.store(builder.add(value, step), place)
         builder.store(builder.sub(count, step.type(1), flags=["nsw"]), left)
         return cgutils.make_anonymous_struct(builder, [value, builder.icmp_signed(">", count, step.type(0))])
+
+    def post_block(self, block: Any) -> None:
+        """Unrolled, a loop of unknown length is several times the code, and seldom quicker."""
+        self.builder.block.terminator.set_metadata("llvm.loop", self._loop_hints)
+
+    @cached_property
+    def _loop_hints(self) -> Any:
+        hints = self.module.add_metadata([self.module.add_metadata(["llvm.loop.unroll.runtime.disable"])])
+        hints.operands = (hints, *hints.operands)  # LLVM knows a loop's by this
+        return hints
