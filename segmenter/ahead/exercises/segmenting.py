@@ -4,7 +4,10 @@ import numpy as np
 
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, photograph, segmented
-from segmenter.core.engine import Climbed, Plan, segment_picture
+from segmenter.core.engine import Plan, smoothed_regions
+from segmenter.core.regions.absorb import Moments
+from segmenter.core.regions.runs import Runs
+from segmenter.core.regions.sewing import Patchwork, sew
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.segmentation.features import pixels_of, scale_for
 from segmenter.segmentation.survey import Units
@@ -17,17 +20,21 @@ def regions() -> None:
     picture, settings = segmenter.Picture(photograph()), Settings(8, 16, 20)
     pixels = pixels_of(picture, scale_for(Units.of(picture), np.zeros(3), settings))
     plan = Plan.of(picture.height, picture.width, settings)
-    blocks = plan.layout.blocks(plan.layout.whole)
-    owners = [np.zeros((block.height, block.width), np.int32) for block in blocks]
-    climbed = Climbed(plan.layout, owners, [], [np.array([-1, 0], np.int32)] * len(blocks))
-    found = segment_picture(pixels, climbed, plan, ThreadPool())
-    segmenter.Result(picture, settings, found.runs, len(found.segments)).image()
+    height, whole = picture.height, plan.layout.whole
+    ends, starts = np.full(height, picture.width, np.int32), np.arange(height + 1, dtype=np.int32)
+    runs = Runs(ends, np.zeros(height, np.int32), starts)
+    moments = Moments(np.ones(1, np.int64), np.zeros((1, 4), np.float32), np.zeros(1, np.float32))
+    rough = Patchwork(whole, runs, np.zeros(1, np.int32), moments)
+    blocks = smoothed_regions(pixels, whole, rough, plan, ThreadPool())
+    sew([block.seam for block in blocks], plan.layout, plan.minimum)
+    segmenter.Result(picture, settings, runs, 1).image()
 
 
 @exercise(Need.AT_ONCE)
 def segments() -> None:
     segmented().image()
     segmented().labels.max()
+    segmenter.segment(photograph(), 8, smoothing=8)  # as a large picture's, which trims teeth
 
 
 @exercise(Need.SOON)
