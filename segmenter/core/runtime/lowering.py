@@ -15,6 +15,7 @@ from numba.core.cpu import CPUContext
 from numba.core.datamodel import ArgPacker
 from numba.core.datamodel.models import PrimitiveModel
 from numba.core.lowering import Lower
+from numba.core.runtime.context import NRTContext
 
 
 class _WholeTuples:
@@ -42,8 +43,23 @@ class _BriefCalls(CPUCallConv):  # type: ignore[misc]
         builder.ret(status.code)
 
 
+class _BriefCounts(NRTContext):  # type: ignore[misc]
+    def get_meminfos(self, builder: Any, kind: Any, value: Any) -> list[Any]:
+        """The counted references in a value, with no look at the parts that hold none."""
+        models = self._context.data_model_manager
+        if models[kind].has_nrt_meminfo():
+            return [(kind, models[kind].get_nrt_meminfo(builder, value))]
+        return [
+            found
+            for part, take in models[kind].traverse(builder)
+            if models[part].contains_nrt_meminfo()
+            for found in self.get_meminfos(builder, part, take(value))
+        ]
+
+
 class BriefContext(CPUContext):  # type: ignore[misc]
     call_conv = property(_BriefCalls)
+    nrt = property(lambda self: _BriefCounts(self, self.enable_nrt))
 
 
 class Recalling:
