@@ -59,3 +59,34 @@ def test_small_spots_on_a_calm_ground_survive_automatic_settings():
     spots = (np.arange(1000)[:, None] % 47 < 3) & (np.arange(1400) % 53 < 3)
     labels = segmenter.segment((grey + 90 * spots).astype(np.uint8)).labels
     assert np.array_equal(labels != labels[10, 10], spots)
+
+
+@pytest.mark.parametrize("kernel", ["flat", "gaussian"])
+@pytest.mark.parametrize("size", [(300, 200), (2400, 1600)])
+def test_hairlines_at_any_angle_and_single_dots_survive_automatic_settings(size, kernel):
+    random, drawing = np.random.default_rng(0), Image.new("1", size)
+    for _ in range(6):
+        ImageDraw.Draw(drawing).line((random.random((2, 2)) * size).ravel().tolist(), 1)
+        ImageDraw.Draw(drawing).point((random.random(2) * size).tolist(), 1)
+    ink = np.asarray(drawing)
+    rgb = (220 - 160 * ink[..., None] + random.integers(-3, 4, (*ink.shape, 3))).astype(np.uint8)
+    assert np.array_equal(segmenter.segment(rgb, kernel=kernel).image()[..., 0] < 140, ink)
+
+
+def test_faint_specks_and_the_tints_of_an_edge_go_whatever_the_minimum_size():
+    disc = np.hypot(*np.indices((1200, 1200)) - 600) < 400
+    grey = 40 + 170 * disc.reshape(300, 4, 300, 4).mean((1, 3))
+    grey[10::20, 10] += 25
+    rough, smooth = (
+        segmenter.segment(grey.astype(np.uint8), 12, 12, 1, smoothing=each) for each in (0, None)
+    )
+    assert np.count_nonzero(rough.sizes[1:] < 3) > 200
+    assert smooth.sizes[1:].min() >= 3
+
+
+def test_a_soft_and_grainy_edge_has_no_teeth():
+    ramp = np.clip((np.arange(600) - 300) / 16 + 0.5, 0, 1)
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 30, (900, 600)), 0.7)
+    grey = np.clip(70 + 110 * ramp + grain, 0, 255).astype(np.uint8)
+    is_light = segmenter.segment(grey, 56, 14, 8000).image()[..., 0] > 125
+    assert border_length(is_light) < 1.15 * len(grey)

@@ -1,7 +1,7 @@
 """Takes off the teeth that noise and texture leave where contrast holds a border in place.
 
-This is a second vote, among a pixel's nearest few. Between calm segments it gives way to less
-contrast than the first, so corners and lines stay. Between mottled ones it gives way to more.
+This is a second vote, among a pixel's nearest few. Between calm segments it overrules less
+contrast than the first, so corners and lines stay. Between mottled ones it overrules more.
 """
 
 import math
@@ -37,15 +37,15 @@ class _Tile(NamedTuple):
     across: Floats  # (HEARD, SIDE): one segment's votes, blurred along the rows
     own_shares: Floats  # (SIDE, SIDE)
     shares: Floats  # the winners'
-    winners: Floats  # each is the place in the tile of one of its pixels
-    segments: Ints  # of those places
+    winners: Floats  # as places in `segments`
+    segments: Ints  # those that were counted
     features: Floats  # (1, row size): of one pixel
 
 
 @cache
 def _bell(reach: int) -> _Bell:
     def weight(apart: Longs) -> Floats:
-        return np.maximum(0, reach + 1 - np.abs(apart)).astype(np.float32)
+        return np.array(np.maximum(0, reach + 1 - np.abs(apart)), np.float32)
 
     given = weight(np.arange(_HEARD)[:, None] - MOST_REACH - np.arange(_SIDE))
     is_set = np.arange(1 << _PIECE)[:, None] >> np.arange(_PIECE) & 1
@@ -152,11 +152,10 @@ def _trim(
 
 def trim_teeth(window: Window, image: Ints, width: int, models: Models, reach: int) -> None:
     """Of a block's padded `image` of segments, in place. Pixels up to `reach` away vote."""
-    if image.shape[1] >= _HEARD:
-        planes = aligned(4, _HEARD, _SIDE)
-        segments, features = (
-            np.zeros(_SIDE**2, np.int32),
-            np.zeros((1, window.row_size), np.float32),
-        )
-        tile = _Tile(np.zeros(_HEARD, np.int64), *planes, segments, features)
-        _trim(window, image, width, models, _bell(reach), tile)
+    if image.shape[1] < _HEARD:
+        return
+    across, own_shares, shares, winners = aligned(4, _HEARD, _SIDE)
+    unheard, segments = np.zeros(_HEARD, np.int64), np.zeros(_SIDE * _SIDE, np.int32)
+    features = np.zeros((1, window.row_size), np.float32)
+    tile = _Tile(unheard, across, own_shares, shares, winners, segments, features)
+    _trim(window, image, width, models, _bell(reach), tile)

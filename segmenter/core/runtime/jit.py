@@ -89,7 +89,9 @@ def inline(function: Function) -> Function:
 
 def jitable(function: Function) -> Function:
     """A brief function that stays Python's, and is compiled into any routine that calls it."""
-    return cast(Function, register_jitable(pipeline_class=LinkingCompiler, no_cfunc_wrapper=True)(function))
+    return cast(
+        Function, register_jitable(pipeline_class=LinkingCompiler, no_cfunc_wrapper=True)(function)
+    )
 
 
 def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:

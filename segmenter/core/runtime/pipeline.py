@@ -12,7 +12,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 
-from segmenter.core.runtime.lowering import BriefContext, BriefLower, Recalling
+from segmenter.core.runtime.contexts import BriefContext, RecallingTyping
+from segmenter.core.runtime.lowering import BriefLower
 from segmenter.core.runtime.substitutes import substitute
 
 
@@ -46,7 +47,7 @@ class _LinkedLibrary(_KernelLibrary):
         return 0
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)  # type: ignore[untyped-decorator]
+@register_pass(mutates_CFG=False, analysis_only=False)
 class _Substitution(FunctionPass):  # type: ignore[misc]
     _name = "segmenter_substitution"
 
@@ -58,13 +59,13 @@ class _Substitution(FunctionPass):  # type: ignore[misc]
         return True
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)  # type: ignore[untyped-decorator]
+@register_pass(mutates_CFG=False, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     _name, lowering_class = "segmenter_lowering", BriefLower
 
 
 class KernelCompiler(CompilerBase):  # type: ignore[misc]
-    """For a function that Python calls. It may hold no closure, comprehension or `with`."""
+    """For a function that Python calls. It may hold no closure, comprehension, `try` or `with`."""
 
     library_class = _KernelLibrary
 
@@ -73,7 +74,7 @@ class KernelCompiler(CompilerBase):  # type: ignore[misc]
         state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         state.targetctx.__class__ = BriefContext  # of a copy that only this compile uses
-        state.typingctx = Recalling(state.typingctx)
+        state.typingctx = RecallingTyping(state.typingctx)
         releases = [typed_passes.IRLegalization] if state.flags.nrt else []
         for step in (
             untyped_passes.TranslateByteCode,

@@ -1,6 +1,6 @@
 """Functions whose code is written straight into a kernel.
 
-For its own `min`, `max`, `int` and `np.empty`, Numba would compile a function for each mix of types.
+Numba would compile its own `min`, `max`, `int` and `np.empty` apart, for each mix of types.
 """
 
 import operator
@@ -18,11 +18,15 @@ from numba.np.arrayobj import populate_array
 
 def _extreme(beats: Callable[[Any, Any], Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        numbers = cgutils.unpack_tuple(builder, values[0])
-        return do_minmax(context, builder, [*signature.args[0]], numbers, beats)
+        kinds, numbers = signature.args[0], cgutils.unpack_tuple(builder, values[0])
+        if len(kinds) == 1:
+            kinds, numbers = kinds[0], cgutils.unpack_tuple(builder, numbers[0])
+        return do_minmax(context, builder, [*kinds], numbers, beats)
 
-    def extreme(typing: Any, *numbers: Any) -> Any:
-        return typing.unify_types(*numbers)(types.StarArgTuple.from_types(numbers)), generate
+    def extreme(typing: Any, *given: Any) -> Any:
+        """Of several numbers, or of one tuple of them."""
+        kinds = given[0].types if len(given) == 1 else given
+        return typing.unify_types(*kinds)(types.StarArgTuple.from_types(given)), generate
 
     return intrinsic(extreme)
 
@@ -32,13 +36,15 @@ def array_type(shape: Any, kind: Any) -> Any:
 
 
 def array_in(context: Any, builder: Any, signature: Any, values: Any, place: Any) -> Any:
-    """Emit an array whose shape is the last value but one. `place(size)` gives owner and address."""
+    """Emit the array of a call that ends in shape and kind. `place(size)` finds it memory."""
     kind, shape = signature.return_type, signature.args[-2]
     given = [(values[-2], shape)]
     if isinstance(shape, types.BaseTuple):
         given = [*zip(cgutils.unpack_tuple(builder, values[-2]), shape, strict=True)]
     lengths = [context.cast(builder, *length, types.intp) for length in given]
-    strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    strides = [
+        context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    ]
     for length in reversed(lengths):
         strides.insert(0, builder.mul(strides[0], length))
     owner, address = place(strides[0])

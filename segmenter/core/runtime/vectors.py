@@ -50,7 +50,9 @@ def _convert(context: Any, builder: Any, given: Any, values: Any, wanted: Any) -
         if isinstance(kind, Span):
             index_type, index = next(arguments)
             index = context.cast(builder, index, index_type, types.intp)
-            check_span(context, builder, index, kind[1], field_of(context, builder, own, value, "nitems"))
+            check_span(
+                context, builder, index, kind[1], field_of(context, builder, own, value, "nitems")
+            )
             address = builder.gep(field_of(context, builder, own, value, "data"), [index])
             converted.append(builder.bitcast(address, ir.VectorType(*kind).as_pointer()))
         elif isinstance(kind, Vector) and own != kind:
