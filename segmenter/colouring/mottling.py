@@ -18,6 +18,7 @@ _WIDEST = 6  # px: a wider shape has its own hue
 _NO_EDGE = 0.5  # of the distance between two inks, by which their pieces differ at most
 _LEAST_HUE = 0.8  # the share of its hue that a stroke has, once deblurred
 _UNSTEADY = 6  # px: a piece this small may differ by twice that, since its mean is noisy
+_THINNING = 0.15  # px of ink that a shape's pixels lack at most, for each pixel side of its rim
 _ROUNDS = 8
 _SPACE = 12  # px between the letters of a word
 
@@ -34,11 +35,8 @@ def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs |
     order, grounds = (gaps * np.sqrt(sides)).argsort(stable=True), inks.copy()
     grounds[shapes[order]] = inks[neighbours[order]]  # the last stays
     contrasts = apart[inks, grounds]
-    one, other = _across_gaps(runs, starts)
-    shapes, neighbours = (
-        np.concatenate([shapes, one, other]),
-        np.concatenate([neighbours, other, one]),
-    )
+    rims = np.bincount(shapes, sides * (inks[neighbours] == grounds[shapes]), count)
+    shapes, neighbours = np.hstack([[shapes, neighbours], _across_gaps(runs, starts)])
     np.fill_diagonal(apart, np.inf)
     np.fill_diagonal(apart, apart.min(axis=1))  # two of one ink might be in it and the next
     gaps = apart[inks[shapes], inks[neighbours]]
@@ -53,22 +51,24 @@ def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs |
     if not len(pieces):
         return None
     own = strokes[pieces]
-    misses = _misses(
-        _means(strokes, sizes, sums)[own], colours[grounds[own]], colours[inks[pieces]]
-    )
+    # A stroke's pixels are thinned only along its rim, so a broad grey one is not a thin black one.
+    covers = 1 - _THINNING * np.bincount(strokes, rims)[own] / np.bincount(strokes, sizes)[own]
+    means, under = _means(strokes, sizes, sums)[own], colours[grounds[own]]
+    misses = _misses(means, under, colours[inks[pieces]], np.maximum(covers, 0.5))
     order, chosen = (-misses).argsort(stable=True), inks.copy()
     chosen[own[order]] = inks[pieces[order]]
     return chosen[strokes]
 
 
-def _across_gaps(runs: Runs, starts: Longs) -> tuple[Longs, Longs]:
-    """The pairs of shapes that lie close together in some row, with one run between them."""
+def _across_gaps(runs: Runs, starts: Longs) -> Longs:
+    """(2, pairs): the shapes with one short run between them in some row, both ways round."""
     is_between = np.diff(starts) <= _SPACE
     is_between[runs.row_starts[:-1]] = is_between[runs.row_starts[1:] - 1] = False
     between = np.flatnonzero(is_between)
     one, other = (runs.indices[between + step].astype(np.int64) for step in (-1, 1))
     count = runs.indices.max() + 1
-    return np.divmod(np.unique((one * count + other)[np.minimum(one, other) >= 0]), count)
+    pairs = np.divmod(np.unique((one * count + other)[np.minimum(one, other) >= 0]), count)
+    return np.hstack([pairs, pairs[::-1]])
 
 
 def _colour_sums(pixels: Bytes, runs: Runs, starts: Longs, is_wanted: Bools) -> Doubles:
@@ -109,11 +109,11 @@ def _strokes(
     return strokes
 
 
-def _misses(means: Doubles, grounds: Doubles, inks: Doubles) -> Doubles:
-    """How far each mean is from its ink, once that is thinned and has lost some of its hue."""
+def _misses(means: Doubles, grounds: Doubles, inks: Doubles, covers: Doubles) -> Doubles:
+    """How far each mean is from its ink, once that has lost some hue, and is thinned to `covers`."""
     seen, whole = means - grounds, inks - grounds
     seen_luma, luma = seen @ LUMA[:3], whole @ LUMA[:3]
-    shares = (seen_luma * luma / (luma**2 + 1)).clip(0.5, 1)
+    shares = (seen_luma * luma / (luma**2 + 1)).clip(covers, 1)
     seen_hue, hue = seen - seen_luma[:, None], (whole - luma[:, None]) * shares[:, None]
     kept = ((seen_hue * hue).sum(axis=1) / (norms(hue) ** 2 + 1)).clip(_LEAST_HUE, 1)
     misses: Doubles = np.hypot(
