@@ -1,8 +1,9 @@
-"""One ink for each stroke of a JPEG.
+"""One ink for each thin stroke.
 
-JPEG keeps so little of a thin stroke's hue that its pixels go now to one ink and now to a similar
-one. The picture shows no edge between such pieces, so they are joined, and their mean colour, which
-is far steadier than any pixel's, chooses the ink. The letters of a word are joined in the same way.
+JPEG keeps so little of such a stroke's hue, and anti-aliasing thins it so much, that its pixels go
+now to one ink and now to a similar one. The picture shows no edge between such pieces, so they are
+joined, as are the letters of a word. Their mean colour, which is far steadier than any pixel's,
+chooses the ink.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Longs
 from segmenter.colouring.adjacency import neighbours_of
 from segmenter.colouring.areas import run_starts
+from segmenter.colouring.inks import Artwork
 from segmenter.colouring.sampling import LUMA, distances, norms
 from segmenter.core.regions.runs import Runs
 
@@ -23,9 +25,9 @@ _ROUNDS = 8
 _SPACE = 12  # px between the letters of a word
 
 
-def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs | None:
+def unmottled(artwork: Artwork, runs: Runs, inks: Longs) -> Longs | None:
     """Each shape's ink, in place of `inks`; None if none changes."""
-    count, colours = len(inks), palette[:, :3].astype(np.float64)
+    count, colours = len(inks), artwork.inks[:, :3].astype(np.float64)
     shapes, neighbours, sides = neighbours_of(runs, np.ones(count, np.bool_))
     starts = run_starts(runs)
     sizes = np.bincount(runs.indices + 1, np.diff(starts), count + 1)[1:].astype(np.float64)
@@ -45,7 +47,7 @@ def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs |
     if not may_join.any():
         return None
     shapes, neighbours, gaps = shapes[may_join], neighbours[may_join], gaps[may_join]
-    sums = _colour_sums(pixels, runs, starts, np.bincount(shapes, minlength=count) > 0)
+    sums = _colour_sums(artwork.pixels, runs, starts, np.bincount(shapes, minlength=count) > 0)
     strokes = _strokes(shapes, neighbours, gaps, sizes, sums)
     pieces = np.flatnonzero(np.bincount(strokes)[strokes] > 1)
     if not len(pieces):
@@ -55,9 +57,12 @@ def unmottled(pixels: Bytes, runs: Runs, inks: Longs, palette: Bytes) -> Longs |
     covers = 1 - _THINNING * np.bincount(strokes, rims)[own] / np.bincount(strokes, sizes)[own]
     means, under = _means(strokes, sizes, sums)[own], colours[grounds[own]]
     misses = _misses(means, under, colours[inks[pieces]], np.maximum(covers, 0.5))
+    if not artwork.is_lossy:  # nothing rings, so only the strongest ink can have made its pieces
+        misses = -apart[inks[pieces], grounds[own]]
     order, chosen = (-misses).argsort(stable=True), inks.copy()
     chosen[own[order]] = inks[pieces[order]]
-    return chosen[strokes]
+    is_exact = (sums.T == sizes[:, None] * colours[inks]).all(axis=1)  # as in pixel art
+    return np.where(is_exact, inks, chosen[strokes])
 
 
 def _across_gaps(runs: Runs, starts: Longs) -> Longs:

@@ -37,8 +37,7 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
         indices[is_faint] = visible[artwork.fringe[is_faint]]
         indices[picture.alpha == 0] = -1
     runs, inks = _connected(_runs_of(indices))
-    evened = unmottled(artwork.pixels, runs, inks, artwork.inks) if artwork.is_lossy else None
-    if evened is not None:
+    if len(inks) and (evened := unmottled(artwork, runs, inks)) is not None:
         runs, inks = _connected(relabelled(runs, evened.astype(np.int32)))
     if len(inks) and (cleaned := _despeckled(runs, inks, artwork, min_size)) is not None:
         runs, inks = _connected(relabelled(runs, cleaned.astype(np.int32)))
