@@ -8,7 +8,7 @@ chooses the ink.
 
 import numpy as np
 
-from segmenter.arrays import Bools, Bytes, Doubles, Longs
+from segmenter.arrays import Bools, Bytes, Doubles, Ints, Longs
 from segmenter.colouring.adjacency import neighbours_of
 from segmenter.colouring.areas import run_starts
 from segmenter.colouring.inks import Artwork
@@ -21,6 +21,7 @@ _NO_EDGE = 0.5  # of the distance between two inks, by which their pieces differ
 _LEAST_HUE = 0.8  # the share of its hue that a stroke has, once deblurred
 _UNSTEADY = 6  # px: a piece this small may differ by twice that, since its mean is noisy
 _THINNING = 0.15  # px of ink that a shape's pixels lack at most, for each pixel side of its rim
+_EXACT = 0.15  # of a lossless shape's pixels
 _ROUNDS = 8
 _SPACE = 12  # px between the letters of a word
 
@@ -47,22 +48,28 @@ def unmottled(artwork: Artwork, runs: Runs, inks: Longs) -> Longs | None:
     if not may_join.any():
         return None
     shapes, neighbours, gaps = shapes[may_join], neighbours[may_join], gaps[may_join]
-    sums = _colour_sums(artwork.pixels, runs, starts, np.bincount(shapes, minlength=count) > 0)
+    owners, pixels = _pixels_of(artwork, runs, starts, np.bincount(shapes, minlength=count) > 0)
+    if not artwork.is_lossy:  # a shape that shows its ink exactly has the right one
+        is_exact = (pixels == artwork.inks[inks[owners], :3]).all(axis=1)
+        is_open = np.bincount(owners, is_exact, count) < _EXACT * sizes
+        kept = is_open[shapes] & is_open[neighbours]
+        shapes, neighbours, gaps = shapes[kept], neighbours[kept], gaps[kept]
+    sums = np.array([np.bincount(owners, channel, count) for channel in pixels.T])
     strokes = _strokes(shapes, neighbours, gaps, sizes, sums)
     pieces = np.flatnonzero(np.bincount(strokes)[strokes] > 1)
     if not len(pieces):
         return None
     own = strokes[pieces]
-    # A stroke's pixels are thinned only along its rim, so a broad grey one is not a thin black one.
-    covers = 1 - _THINNING * np.bincount(strokes, rims)[own] / np.bincount(strokes, sizes)[own]
-    means, under = _means(strokes, sizes, sums)[own], colours[grounds[own]]
-    misses = _misses(means, under, colours[inks[pieces]], np.maximum(covers, 0.5))
-    if not artwork.is_lossy:  # nothing rings, so only the strongest ink can have made its pieces
+    if artwork.is_lossy:
+        # Only a stroke's rim thins its pixels, so a broad grey one is not a thin black one.
+        covers = 1 - _THINNING * np.bincount(strokes, rims)[own] / np.bincount(strokes, sizes)[own]
+        means, under = _means(strokes, sizes, sums)[own], colours[grounds[own]]
+        misses = _misses(means, under, colours[inks[pieces]], np.maximum(covers, 0.5))
+    else:  # nothing rings, so only the strongest ink can have made all the pieces
         misses = -apart[inks[pieces], grounds[own]]
     order, chosen = (-misses).argsort(stable=True), inks.copy()
     chosen[own[order]] = inks[pieces[order]]
-    is_exact = (sums.T == sizes[:, None] * colours[inks]).all(axis=1)  # as in pixel art
-    return np.where(is_exact, inks, chosen[strokes])
+    return chosen[strokes]
 
 
 def _across_gaps(runs: Runs, starts: Longs) -> Longs:
@@ -76,13 +83,12 @@ def _across_gaps(runs: Runs, starts: Longs) -> Longs:
     return np.hstack([pairs, pairs[::-1]])
 
 
-def _colour_sums(pixels: Bytes, runs: Runs, starts: Longs, is_wanted: Bools) -> Doubles:
-    """(3, shapes): the sums of the wanted shapes' pixels."""
+def _pixels_of(artwork: Artwork, runs: Runs, starts: Longs, is_wanted: Bools) -> tuple[Ints, Bytes]:
+    """For each pixel of the wanted shapes, its shape and its colour."""
     chosen = np.flatnonzero(np.append(is_wanted, False)[runs.indices])
     lengths = starts[chosen + 1] - starts[chosen]
     places = np.arange(lengths.sum()) + (starts[chosen + 1] - lengths.cumsum()).repeat(lengths)
-    owners, colours = runs.indices[chosen].repeat(lengths), pixels.reshape(-1, 3).take(places, 0)
-    return np.array([np.bincount(owners, channel, len(is_wanted)) for channel in colours.T])
+    return runs.indices[chosen].repeat(lengths), artwork.pixels.reshape(-1, 3).take(places, 0)
 
 
 def _means(strokes: Longs, sizes: Doubles, sums: Doubles) -> Doubles:

@@ -19,7 +19,7 @@ from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
-from segmenter.segmentation.automatic import SMALLEST_THING, automatic_settings
+from segmenter.segmentation.automatic import automatic_settings
 from segmenter.segmentation.result import Result, checked_result
 from segmenter.segmentation.views import distinct_colors
 from segmenter.settings import Settings
@@ -210,7 +210,7 @@ def _join_numbers(result: Result, coloring: Coloring) -> Ints:
 def _speck_size(result: Result) -> int:
     """An automatic minimum size is there for noise, so only a larger one removes artwork."""
     size = result.settings.min_size
-    is_chosen = size > SMALLEST_THING and size > automatic_settings(result.picture).min_size
+    is_chosen = size > 1 and size > automatic_settings(result.picture).min_size
     return size if is_chosen else 1
 
 

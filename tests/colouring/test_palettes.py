@@ -104,6 +104,20 @@ def test_the_letters_of_a_jpegs_word_share_their_ink():
     assert (np.abs(letters - steel).max(axis=1) < 4).mean() > 0.99
 
 
+@pytest.mark.parametrize("saving", [np.asarray, as_jpeg])
+@pytest.mark.parametrize(("level", "size"), [(0, 14), (90, 14), (0, 24), (90, 24)])
+def test_black_and_grey_lettering_are_told_apart(level, size, saving):
+    def chart(pen, z):
+        pen.rectangle([10 * z, 10 * z, 60 * z, 50 * z], "black")
+        pen.rectangle([90 * z, 10 * z, 140 * z, 50 * z], (90, 90, 90))
+        font = ImageFont.load_default(size * z)
+        pen.text((8 * z, 60 * z), "Blue Harbour, 1962\nFine goods", (level,) * 3, font)
+
+    image = segmenter.paint(segmenter.segment(saving(drawn(chart, (240, 130)))), 3).image()
+    letters = image[56:][image[56:] < 240].astype(int)
+    assert (np.abs(letters - level) < 4).mean() > 0.97
+
+
 def test_white_lettering_on_a_vivid_jpeg_is_white_though_its_red_was_clipped():
     pink, pale = (255, 0, 110), (168, 218, 220)
 
@@ -173,14 +187,13 @@ def test_photographs_and_gradients_are_not_taken_for_artwork(samples):
         assert segmenter.paint(segmenter.segment(picture), 8).artwork is None
 
 
-def test_single_pixels_of_artwork_stay_at_any_small_minimum_size():
+def test_single_pixels_of_artwork_stay_unless_the_minimum_size_is_raised():
     pixels = np.full((40, 60, 3), 255, np.uint8)
     pixels[:, 30:], pixels[25:, :10] = NAVY, RED
     pixels[10, 10] = pixels[10, 30] = RED
-    for size in (None, 1, 3):
-        assert np.array_equal(
-            segmenter.paint(segmenter.segment(pixels, min_size=size), 3).image(), pixels
-        )
+    assert np.array_equal(segmenter.paint(segmenter.segment(pixels), 3).image(), pixels)
+    raised = segmenter.paint(segmenter.segment(pixels, min_size=4), 3).image()
+    assert not (raised[10] == RED).all(axis=1).any()
 
 
 def test_the_minimum_size_and_merging_still_rule_artwork():
