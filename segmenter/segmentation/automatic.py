@@ -45,16 +45,14 @@ def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
         levels = widths[0] / narrowing
         levels = round(levels) if widths[0] >= _LEAST_RANGE else float(f"{levels:.2g}")
         least_spatial, usual_size = 2, area * _SMALLEST_SHARE
-        small_size = 1.0  # smoothing takes the specks that don't stand out
     else:
         levels, widths = 1, _band_bandwidths(patches, survey)
         values = tuple((widths / narrowing).tolist())
         least_spatial = 5  # a sensor's noise needs a window of many pixels to average out
         usual_size = max(area * _SMALLEST_SHARE, min(_NOISE_SPECK, area / 200))
-        small_size = min(usual_size, SMALLEST_THING)  # less may be a hot pixel
     spatial = round(max(least_spatial, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
     texture = _texture(patches / widths[:, None, None, None])
-    min_size = max(1, round(usual_size**texture * small_size ** (1 - texture)))
+    min_size = max(1, round(usual_size**texture))  # at 1, smoothing still takes faint specks
     return survey.units.stated(Settings(spatial, levels, min_size, kernel, value_bandwidth=values))
 
 
