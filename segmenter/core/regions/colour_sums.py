@@ -9,6 +9,7 @@ from segmenter.core.regions.runs import Runs
 from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.lanes import Lanes
+from segmenter.core.runtime.quads import quad_item
 
 _LEAST, _GREATEST, _SUM, _SQUARED = range(4)
 _EXACT_PIXELS = 256  # whose squared levels float32 adds exactly
@@ -62,9 +63,13 @@ def _add_vectors(rgb: Bytes, start: int, stop: int, sums: Any, at: int) -> None:
         red, green = _with(red, reds, reds), _with(green, greens, greens)
         blue = _with(blue, blues, blues)
     (reds, greens, blues), within = lanes.load_triples(rgb, 3 * last), lanes.first(stop - last)
-    _finish(red, reds, within, sums, at)
-    _finish(green, greens, within, sums, at + 4)
-    _finish(blue, blues, within, sums, at + 8)
+    red, green = _ended(red, reds, within, sums, at), _ended(green, greens, within, sums, at + 4)
+    blue = _ended(blue, blues, within, sums, at + 8)
+    totals = lanes.totals(red[_SUM], green[_SUM], blue[_SUM], 0)
+    squares = lanes.totals(red[_SQUARED], green[_SQUARED], blue[_SQUARED], 0)
+    for band in range(3):
+        sums[at + 4 * band + _SUM] += quad_item(totals, band)
+        sums[at + 4 * band + _SQUARED] += quad_item(squares, band)
 
 
 @inline
@@ -77,13 +82,12 @@ def _with(tally: Any, levels: Lanes, lows: Lanes) -> Any:
 
 
 @inline
-def _finish(tally: Any, levels: Lanes, within: Lanes, sums: Any, at: int) -> None:
-    """Add a tally and some last levels to one band's fields."""
+def _ended(tally: Any, levels: Lanes, within: Lanes, sums: Any, at: int) -> Any:
+    """The tally with some last levels. Its range goes into the band's fields."""
     least, greatest, total, squared = _with(
         tally, lanes.where(within, levels, 0), lanes.where(within, levels, 255)
     )
     if lanes.bits((least < sums[at + _LEAST]) | (sums[at + _GREATEST] < greatest)):  # seldom
         sums[at + _LEAST] = min(sums[at + _LEAST], lanes.least(least))
         sums[at + _GREATEST] = max(sums[at + _GREATEST], -lanes.least(0 - greatest))
-    sums[at + _SUM] += lanes.total(total)
-    sums[at + _SQUARED] += lanes.total(squared)
+    return least, greatest, total, squared

@@ -62,6 +62,11 @@ def _fill_where(builder: Any, address: Any, mask: Any, number: Any) -> None:
     builder.store(builder.select(mask, numbers, builder.load(address, align=4)), address, align=4)
 
 
+def _fill_counting(builder: Any, address: Any, start: Any) -> None:
+    numbers = builder.add(broadcast(builder, start, WIDTH), _INDICES(list(range(WIDTH))))
+    builder.store(numbers, address, align=4)
+
+
 def _load_triples(builder: Any, address: Any) -> Any:
     triples = builder.load(address, align=1)
     picks = [_INDICES(list(range(channel, 3 * WIDTH, 3))) for channel in range(3)]
@@ -146,6 +151,9 @@ equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
 
 fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)
 """fill_where(array, index, mask, number): set the masked ones of WIDTH items of an int32 array."""
+
+fill_counting = instruction(types.none, _fill_counting, _INTS, types.int32)
+"""fill_counting(array, index, start): set WIDTH items of an int32 array to start, start + 1…"""
 
 store_whole = _basic.store_whole
 """store_whole(array, index, lanes): as `store`, for whole numbers and an int32 array."""
