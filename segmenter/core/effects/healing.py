@@ -4,6 +4,9 @@ The hole is filled from its rim inwards with the patches that fit best, as in Cr
 Toyama's exemplar-based inpainting (2004). Each is tinted to meet what is already there.
 """
 
+import hashlib
+from functools import lru_cache
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -21,6 +24,7 @@ _LEAST, _MOST = 6, 56  # px from a patch's middle to its side
 _SEARCH = 5  # such reaches round the hole, from which patches are taken
 _SAMPLES = 7  # of a patch, each way from its middle, that are compared
 _TRIES = 1000  # patches, before the best one's neighbours are tried
+_NEIGHBOURS = np.argwhere(np.ones((5, 5))) - 2
 _DARK = 16  # levels added before the logarithm, in which a tint is a sum
 _TINT = 0.3  # what is left of a difference in mean colour, which tinting mends, in a patch's cost
 _PLAIN = 0.3  # the weight of a patch's part over the hole, which should bring nothing new
@@ -32,8 +36,7 @@ def healed(
     """The matte, with new colours for those of the marked pixels that it shows."""
     shape, width = (len(rgb), rgb.shape[1]), rgb.shape[1]
     brushed, parts = spans.painted(marked, 1, shape).view(np.bool_), spans.parts(marked, width)
-    kept = ~brushed.ravel()[matte.places]
-    places, colours = [matte.places[kept]], [matte.colours[kept]]
+    places, colours = [matte.places], [matte.colours]  # of two for one place, the later counts
     for part in (marked[parts == number] for number in np.unique(parts)):
         window = Window.round(part, width).widened(2).within(Window.whole(shape))
         mine = spans.painted(part, 1, shape).view(np.bool_)
@@ -41,21 +44,33 @@ def healed(
         reach = int(np.clip(1.5 * depth, _LEAST, _MOST))
         window = window.widened(_SEARCH * reach).within(Window.whole(shape))
         opacity = matte.opacity[window.slices]
-        hole, whole = (
-            mine[window.slices] & (opacity > 0),
-            (opacity == 255) & ~brushed[window.slices],
-        )
         if alpha is not None:
-            whole &= alpha[window.slices] > 0
+            opacity = opacity * (alpha[window.slices] > 0)
+        hole, rest = mine[window.slices] & (opacity > 0), ~brushed[window.slices] & (opacity > 0)
         # What the brush just missed would spread its colour.
-        scraps, _ = ndimage.label(whole)
-        is_scrap = whole & (np.bincount(scraps.ravel()) < reach**2 / 4)[scraps]
-        missed = flooded(is_scrap, grown(hole, 1))
-        hole, whole = hole | missed, whole & ~is_scrap
+        pieces, _ = ndimage.label(rest)
+        scraps = rest & (np.bincount(pieces.ravel()) < reach**2 / 4)[pieces]
+        hole |= flooded(scraps, grown(hole, 1))
         rows, columns = np.nonzero(hole)
         places.append((rows + window.top) * width + columns + window.left)
-        colours.append(_filled(rgb[window.slices], hole, whole, reach, progress)[hole])
+        whole = rest & ~scraps & (opacity == 255)
+        colours.append(_remembered(rgb[window.slices], hole, whole, reach, progress))
     return Matte(matte.opacity, np.concatenate(places), np.concatenate(colours))
+
+
+@lru_cache(maxsize=64)
+def _place_for(digest: bytes) -> list[Bytes]:
+    return []
+
+
+def _remembered(rgb: Bytes, hole: Bools, whole: Bools, reach: int, progress: Progress) -> Bytes:
+    """The hole's colours. Work elsewhere on the object needn't wait for them again."""
+    digest = hashlib.sha256(repr((rgb.shape, reach)).encode())
+    for array in rgb, hole, whole:
+        digest.update(array.tobytes())
+    if not (place := _place_for(digest.digest())):
+        place.append(_filled(rgb, hole, whole, reach, progress)[hole])
+    return place[0]
 
 
 def _filled(rgb: Bytes, hole: Bools, whole: Bools, reach: int, progress: Progress) -> Bytes:
@@ -102,9 +117,7 @@ def _best_source(
         _compare(levels, known, target, tries, reach, costs)
         best: Longs = tries[(costs * handicaps).argmin()]
         handicaps = 1
-        tries = (best + step * (np.argwhere(np.ones((5, 5))) - 2)).clip(
-            0, np.subtract(fits.shape, 1)
-        )
+        tries = (best + step * _NEIGHBOURS).clip(0, np.subtract(fits.shape, 1))
         tries = tries[fits[tries[:, 0], tries[:, 1]]]
     return best
 
@@ -113,6 +126,7 @@ def _best_source(
 def _compare(
     levels: Floats, known: Bools, target: Longs, sources: Longs, reach: int, costs: Floats
 ) -> None:
+    """How badly each source's patch fits what is known of the target's."""
     step = max(reach // _SAMPLES, 1)
     for i in range(len(sources)):
         cost = 0.0

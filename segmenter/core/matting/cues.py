@@ -158,7 +158,7 @@ def _describe(crop: Crop, models: Models, corners: Ints, planes: Floats, cues: F
 def cues_of(crop: Crop, corners: Ints) -> Floats:
     """(tiles, TILE, TILE, CUES), for the tiles with these corners."""
     # In a widened band, the selection says little about whose colours are whose.
-    trust = crop.visible * (1 - np.float32(0.9) * crop.widened) if crop.is_first else crop.visible
+    trust = crop.visible * (1 - np.float32(0.95) * crop.widened)
     planes = aligned(_MODEL + MODEL, _PIXELS)
     planes[_DOWN], planes[_ACROSS] = np.indices((CELL, CELL)).reshape(2, -1) + 0.5
     planes[_SLACK], planes[_FIRST] = 2 * crop.slack, crop.is_first

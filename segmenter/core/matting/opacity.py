@@ -33,6 +33,7 @@ _DOUBT = 0.025  # an opacity this far from the selection's is looked at more clo
 _FAINT = 0.01  # and one this near to clear or solid is rounded off
 _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
 _GAP_DEPTH = 3  # px of the first resolution, within which a gap needn't be open to the background
+_WISP = 1.5  # px of the first resolution, each way: under the hair brush, what is thinner is hair
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -63,6 +64,8 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
     shape = subject.rgb.shape[0], subject.rgb.shape[1]
     halvings = math.log2(max(math.sqrt(spans.area(subject.inside)) / _FIRST_SIDE, 2))
     steps = [2**k for k in range(math.ceil(halvings), -1, -1) if 2**k <= min(shape)]
+    if len(subject.widened):
+        subject = _without_wisps(subject, _WISP * steps[0])
     coarser = _start(subject, 2 * steps[0])
     grain = None if subject.slack else grain_round(*subject[:3], steps[0])
     for number, step in enumerate(steps):
@@ -84,6 +87,15 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
             _open_band(level.band, subject, step)
         coarser = level
     return coarser.opacity
+
+
+def _without_wisps(subject: Subject, reach: float) -> Subject:
+    """A bunch of whiskers in the selection would pass for solid, with the background in it."""
+    shape = subject.rgb.shape[0], subject.rgb.shape[1]
+    rim = spans.dilated(spans.difference(subject.visible, subject.inside), reach, shape)
+    body = spans.dilated(spans.difference(subject.inside, rim), reach + 1, shape)
+    wisps = spans.difference(subject.widened, body)
+    return subject._replace(inside=spans.difference(subject.inside, wisps))
 
 
 def _drop_strays(level: _Level, inside: Ints, widened: Ints) -> None:
