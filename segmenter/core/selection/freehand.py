@@ -15,15 +15,15 @@ from segmenter.core.runtime.jit import Scalar, kernel
 
 # In pixels of the screen, since a hand is as steady at any zoom.
 _TREMOR, _SWAY = 2.5, 9  # along the line: what is evened out everywhere, and where no edge is
-_REACHES = (6, 2)  # of each pass, to either side
+_REACHES = (9, 2)  # of each pass, to either side
 
-_CELLS = 12  # of a strip, to either side, at most
+_CELLS = 16  # of a strip, to either side, at most
 _ALONG = 2.5  # cells over which an edge must keep its direction
 _DARK = 24  # levels added before the logarithm, so that the noise in black is no edge
 _HUE = 3  # its weight beside brightness, which shadows and texture change too
 _CLEAR = 2  # times the texture beside it, at which an edge counts for half
 _GRAIN = 0.02  # a change from cell to cell that is no edge even on smooth ground
-_BEND, _PULL = 0.5, 0.6  # the costs of a step aside and of the strip's side. An edge earns up to 1.
+_BEND, _PULL = 0.5, 0.8  # the costs of a step aside and of the strip's side. An edge earns up to 1.
 _UNSURE, _SURE = 0.45, 0.7  # earnings between which the path takes over from the smooth curve
 
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from segmenter.arrays import Bools, Ints, Longs
 from segmenter.core.regions import spans
-from segmenter.core.regions.cells import grown
+from segmenter.core.regions.cells import flooded, grown
 from segmenter.core.regions.windows import Window, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.edge import gained_pixels
@@ -46,10 +46,11 @@ def without_false_edges(scene: Scene, request: Request, gained: Ints, pool: Thre
     is_divided = np.minimum(held, sizes - held) > _SLIGHT
     if not is_divided.any():
         return gained
-    is_marked, is_barred = (
-        counts(grown(shares_in(pixels, width, whole, level.shape) > 0, NECK)) > 0
+    near_mark, near_others = (
+        grown(shares_in(pixels, width, whole, level.shape) > 0, NECK)
         for pixels in (claimed, request.other_marks)
     )
+    is_marked, is_barred = counts(near_mark) > 0, counts(near_others) > 0
     is_wanted = is_marked | (2 * held > sizes) & ~is_barred
     is_taken = is_divided & is_wanted & ~is_barred
     # A wisp of cloud may cut off a pocket of the same sky.
@@ -57,6 +58,8 @@ def without_false_edges(scene: Scene, request: Request, gained: Ints, pool: Thre
     taken = round_about(is_taken, level & free & ~grown((areas > 0) & ~is_taken[areas], NECK))
     kept = grown((is_taken | is_wanted)[areas], NECK)
     left = round_about(is_divided & ~is_wanted & ~is_taken, level & free & ~kept)
+    if left.any():  # and with it what hung on by its rim
+        left |= has & ~grown(flooded(has & ~grown(left, NECK) | near_mark, near_mark), NECK)
     moved = np.where(has, left & ~taken, taken & free)
     if not moved.any():
         return gained
