@@ -23,7 +23,9 @@ _DARK = 24  # levels added before the logarithm, so that the noise in black is n
 _HUE = 3  # its weight beside brightness, which shadows and texture change too
 _CLEAR = 2  # times the texture beside it, at which an edge counts for half
 _GRAIN = 0.02  # a change from cell to cell that is no edge even on smooth ground
-_BEND, _PULL = 0.5, 0.8  # the costs of a step aside and of the strip's side. An edge earns up to 1.
+# An edge earns a path up to 1 a cell. These are its costs.
+_PULL = 0.6  # at the strip's side
+_BEND, _LEAP = 0.2, 3  # of a step aside along an edge, and more for one from edge to edge
 _UNSURE, _SURE = 0.45, 0.7  # earnings between which the path takes over from the smooth curve
 
 
@@ -39,7 +41,7 @@ def settled(rgb: Bytes, points: Doubles, scale: float) -> Doubles:
         edges = _edges(rgb, line[:, None] + offsets * across[:, None], cells)
         costs = _PULL * np.linspace(-1, 1, 2 * cells + 1, dtype=np.float32) ** 2 - edges
         path = np.empty(len(line), np.int64)
-        _cheapest_path(costs, np.zeros(costs.shape, np.int64), path)
+        _cheapest_path(costs, _BEND + _LEAP * (1 - edges) ** 2, np.zeros(costs.shape, np.int64), path)
         line = _evened(line + (path - cells)[:, None] * across, _ALONG)
         earned = _blurred(edges[np.arange(len(path)), path], 2 * _TREMOR * scale / cell)
         doubt = np.interp(earned, (_UNSURE, _SURE), (1, 0))[:, None]
@@ -119,13 +121,13 @@ def _edges(rgb: Bytes, places: Doubles, cells: int) -> Floats:
 
 
 @kernel
-def _cheapest_path(costs: Floats, origins: Longs, path: Longs) -> None:
+def _cheapest_path(costs: Floats, bends: Floats, origins: Longs, path: Longs) -> None:
     rows, columns = costs.shape
     for row in range(1, rows):
         for column in range(columns):
             least = np.inf
             for origin in range(max(column - 2, 0), min(column + 3, columns)):
-                total = costs[row - 1, origin] + _BEND * (origin - column) ** 2
+                total = costs[row - 1, origin] + bends[row, column] * (origin - column) ** 2
                 if total < least:
                     least, origins[row, column] = total, origin
             costs[row, column] += least
