@@ -25,7 +25,7 @@ _CLEAR = 2  # times the texture beside it, at which an edge counts for half
 _GRAIN = 0.02  # a change from cell to cell that is no edge even on smooth ground
 # An edge earns a path up to 1 a cell. These are its costs.
 _PULL = 0.6  # at the strip's side
-_BEND, _LEAP = 0.2, 3  # of a step aside along an edge, and more for one from edge to edge
+_BEND, _LEAP = 0.2, 2  # of a step aside along an edge, and more for one from edge to edge
 _UNSURE, _SURE = 0.45, 0.7  # earnings between which the path takes over from the smooth curve
 
 
