@@ -54,7 +54,7 @@ def unmottled(artwork: Artwork, runs: Runs, inks: Longs) -> Longs | None:
         is_open = np.bincount(owners, is_exact, count) < _EXACT * sizes
         kept = is_open[shapes] & is_open[neighbours]
         shapes, neighbours, gaps = shapes[kept], neighbours[kept], gaps[kept]
-    sums = np.array([np.bincount(owners, channel, count) for channel in pixels.T])
+    sums = np.array([np.bincount(owners, channel, count) for channel in pixels.T], np.float64)
     strokes = _strokes(shapes, neighbours, gaps, sizes, sums)
     pieces = np.flatnonzero(np.bincount(strokes)[strokes] > 1)
     if not len(pieces):
@@ -121,7 +121,7 @@ def _strokes(
 
 
 def _misses(means: Doubles, grounds: Doubles, inks: Doubles, covers: Doubles) -> Doubles:
-    """How far each mean is from its ink, once that has lost some hue, and is thinned to `covers`."""
+    """How far each mean is from its ink, once that loses some hue and is thinned to `covers`."""
     seen, whole = means - grounds, inks - grounds
     seen_luma, luma = seen @ LUMA[:3], whole @ LUMA[:3]
     shares = (seen_luma * luma / (luma**2 + 1)).clip(covers, 1)

@@ -100,7 +100,7 @@ def test_a_click_on_artwork_takes_the_shape_that_is_shown(user, tmp_path, monkey
     pixels[10:40, 100:140] = pixels[range(10, 90), range(10, 90)] = pixels[70, 120:122] = 0
     Image.fromarray(pixels).save(tmp_path / "thin.png")
     user.open(tmp_path / "thin.png")
-    user.tune(min_size=3)  # the line and the dot are then part of the ground's segment
+    user.tune(min_size=2)  # the line is then part of the ground's segment
     user.slider("Number of colours").setValue(2)
     user.settle()
     user.click(50, 50)
