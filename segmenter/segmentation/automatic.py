@@ -19,7 +19,8 @@ _PER_CONTRAST, _PER_NOISE = 0.2, 1.8
 _NOISE_SHARES, _NOISE_WEIGHTS = (0.4, 0.8), (0.5, 1)
 _MOST_CONTRAST = 70  # levels: a stark picture has faint details too
 _LEAST_RANGE = 3  # steps of the picture's type; any less, and those steps become edges
-SMALLEST_THING, _NOISE_SPECK = 3, 10  # pixels
+_NOISE_SPECK = 10  # pixels
+_LEAST_SMOOTHED = 4  # a narrower spatial bandwidth gets no automatic smoothing
 _STARK = 5  # bandwidths from its ground
 _SOFT_EDGE = 8  # a ground may vary by this part of a patch's contrast
 _GROUND_CANDIDATES = [0, 13, 27, 42, 55, 60]  # pixels spread over a patch
@@ -50,9 +51,11 @@ def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
         values = tuple((widths / narrowing).tolist())
         least_spatial = 5  # a sensor's noise needs a window of many pixels to average out
         usual_size = max(area * _SMALLEST_SHARE, min(_NOISE_SPECK, area / 200))
-    spatial = round(max(least_spatial, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
     texture = _texture(patches / widths[:, None, None, None])
-    min_size = max(1, round(usual_size**texture))  # at 1, smoothing still takes faint specks
+    min_size = max(1, round(usual_size**texture))
+    if min_size < round(usual_size):  # faint specks are then left to smoothing
+        least_spatial = max(least_spatial, _LEAST_SMOOTHED)
+    spatial = round(max(least_spatial, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
     return survey.units.stated(Settings(spatial, levels, min_size, kernel, value_bandwidth=values))
 
 

@@ -62,7 +62,7 @@ def test_small_spots_on_a_calm_ground_survive_automatic_settings():
 
 
 @pytest.mark.parametrize("kernel", ["flat", "gaussian"])
-@pytest.mark.parametrize("size", [(300, 200), (2400, 1600)])
+@pytest.mark.parametrize("size", [(160, 120), (2400, 1600)])
 def test_hairlines_at_any_angle_and_single_dots_survive_automatic_settings(size, kernel):
     random, drawing = np.random.default_rng(0), Image.new("1", size)
     for _ in range(6):
