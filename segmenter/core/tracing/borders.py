@@ -60,6 +60,7 @@ def _mark(framed: Ints, top: int, bottom: int, marks: Bytes) -> int:
     label, mark, stride = flat(framed), flat(marks), framed.shape[1]
     sides = 0
     for y in range(top, bottom):
+        row, crossings = y * (stride - 1), 0
         for x in range(stride - 1):
             at = y * stride + x
             east = int(label[at + 1] != label[at + stride + 1])
@@ -67,11 +68,11 @@ def _mark(framed: Ints, top: int, bottom: int, marks: Bytes) -> int:
             west = int(label[at] != label[at + stride])
             north = int(label[at] != label[at + 1])
             junction = _JUNCTION * (east + south + west + north > 2)
-            mark[at - y] = east + 2 * south + 4 * west + 8 * north + junction
-            sides += east + south
-        for x in range(stride - 1):
-            if mark[y * (stride - 1) + x] == _SIDES | _JUNCTION:
-                mark[y * (stride - 1) + x] = _SIDES | _crossing(framed, x, y)
+            mark[row + x] = east + 2 * south + 4 * west + 8 * north + junction
+            sides, crossings = sides + east + south, crossings | east & south & west & north
+        for x in range((stride - 1) * crossings):
+            if mark[row + x] == _SIDES | _JUNCTION:
+                mark[row + x] = _SIDES | _crossing(framed, x, y)
     return sides
 
 
