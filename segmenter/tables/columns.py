@@ -163,7 +163,7 @@ def _bad_cell(table: Table, cells: pl.Series, row: int, column: int) -> InputErr
     elif are_numbers[column]:
         fix = "Correct it, or add --decimal point or --decimal comma."
         cause = f"is not a number with a clear decimal mark. {fix}"
-    elif row == 0 or (row < 10 and not are_numbers.any()):
+    elif (row < 10 and not are_numbers.any()) or (row == 0 and not (column and table.header)):
         flag = f"--header-row {table.row_number(row)}"
         cause += f" If the row has names or units, add {flag}; if a later one has, give its number."
     return table.error(row, column, f"{text[:40]!r} {cause}")

@@ -62,7 +62,8 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
         values = values.reshape(-1, len(is_numeric))
         return _ask(path, row + 1) if _may_be_names(values[:, is_numeric]) else (0, row)
     parts = np.cumsum(filled == 0)  # an empty row sets a title apart, unless one follows every row
-    row = max(naming, key=lambda row: (lengths[row] >= width, words[row], parts[row]))
+    variety = np.array([len(set(cells)) for cells in head])  # LOD,LOD is no rival to names
+    row = max(naming, key=lambda n: (lengths[n] >= width, words[n], variety[n], parts[n]))
     is_apart = (parts < parts[row]) & (filled[row + 1] > 0)
     is_setting = is_word[:, 0] & is_numeric[0] & (filled > 1)  # as Gain,3 is, above x,y
     may_be_data = (amounts + gaps > 0) & ~is_setting
