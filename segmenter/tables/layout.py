@@ -1,6 +1,7 @@
 """A table's separator and header, from its first rows. Where they are in doubt, it asks."""
 
 import re
+from itertools import compress
 from pathlib import Path
 from typing import NoReturn
 
@@ -62,7 +63,7 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
         values = values.reshape(-1, len(is_numeric))
         return _ask(path, row + 1) if _may_be_names(values[:, is_numeric]) else (0, row)
     parts = np.cumsum(filled == 0)  # an empty row sets a title apart, unless one follows every row
-    variety = np.array([len(set(cells)) for cells in head])  # LOD,LOD is no rival to names
+    variety = [len(set(compress(cells, is_numeric))) for cells in head]  # LOD,LOD names nothing
     row = max(naming, key=lambda n: (lengths[n] >= width, words[n], variety[n], parts[n]))
     is_apart = (parts < parts[row]) & (filled[row + 1] > 0)
     is_setting = is_word[:, 0] & is_numeric[0] & (filled > 1)  # as Gain,3 is, above x,y

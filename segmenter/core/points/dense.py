@@ -123,10 +123,8 @@ _multiply = _compile("multiply", _add_products)
 
 def _distances(places: Doubles, of_points: Floats) -> Floats:
     """Squared, from each place to each point."""
-    distances, rows = (
-        aligned(len(places), len(of_points) * TILE),
-        np.arange(len(places), dtype="i4"),
-    )
+    distances = aligned(len(places), len(of_points) * TILE)
+    rows = np.arange(len(places), dtype=np.int32)
     _measure(places.clip(-_REMOTE, _REMOTE).astype(np.float32), rows, of_points, distances)
     return distances
 
@@ -265,7 +263,7 @@ def climb_densely(
         places, means = aligned(2, count, width)
         places[:, :dimensions] = starts[first:last].clip(-_REMOTE, _REMOTE)
         distances = aligned(count, len(of_points) * TILE)
-        crossed = np.empty(distances.shape[1] + 1, np.int32)
+        crossed = np.empty(distances.shape[1], np.int32)
         inside, sums = np.zeros(distances.shape, np.uint8), np.zeros(places.shape)
         rows, steps = np.arange(count, dtype=np.int32), 0
         while len(rows) and steps < most_steps:
@@ -286,7 +284,7 @@ def climb_densely(
         distances, masses = _distances(starts[first:last], of_points), densities[first:last]
         totals, (count, room) = aligned(last - first, width), distances.shape
         inside, sums = np.zeros((count, room), np.uint8), np.zeros((count, room))
-        scratch = inside, np.empty(room + 1, np.int32), aligned(room), sums
+        scratch = inside, np.empty(room, np.int32), aligned(room), sums
         assert of_pairs is not None
         steps = _climb_by_pairs(
             of_pairs, of_axes, distances, float(stop), most_steps, totals, masses, *scratch

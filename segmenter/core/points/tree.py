@@ -86,13 +86,13 @@ def _split(points: Doubles, order: Ints, starts: Ints, stops: Ints, pending: Int
 
 
 @kernel
-def _fill(points: Doubles, tree: Tree, first_node: int, last_node: int) -> None:
+def _fill(points: Doubles, tree: Tree, from_node: int, to_node: int) -> None:
     """Fill a span of nodes from its leaves' points, in order. Later nodes must be filled."""
     value, dimensions = flat(points), points.shape[1]
     lows, highs, means = flat(tree.lows), flat(tree.highs), flat(tree.means)
-    for node in range(last_node - 1, first_node - 1, -1):
+    for node in range(to_node - 1, from_node - 1, -1):
         start, count = tree.starts[node], tree.stops[node] - tree.starts[node]
-        is_leaf, mass, base = tree.skips[node] == node + 1, 0.0, start - tree.starts[first_node]
+        is_leaf, mass, base = tree.skips[node] == node + 1, 0.0, start - tree.starts[from_node]
         if is_leaf:
             for i in range(count):
                 mass += flat(tree.weights)[start + i]
@@ -143,7 +143,8 @@ def build_tree(points: Doubles | Places, weights: Doubles | None = None) -> Tree
     summaries = lows, highs, means, np.empty(nodes)
     tree = Tree(order, starts, stops, skips, *summaries, places, strides, offsets, ordered)
     marks = [span.start for span in spans_of(points.rows)]
-    for stop, start in pairwise(np.unique(np.searchsorted(starts, [*marks, count]))[::-1].tolist()):
+    cuts = np.unique(np.searchsorted(starts, [*marks, count])).tolist()
+    for stop, start in pairwise(reversed(cuts)):
         _fill(points[order[starts[start] : stops[stop - 1]]], tree, start, stop)
     return tree
 
