@@ -23,6 +23,7 @@ from segmenter.core.runtime.threads import ThreadPool
 
 _BLOCK = 64
 _FEW = 2  # points for each dimension, whose pairs take no more memory than their panels
+_ENDLESS = 100_000  # steps among few points; only a circle of rounding errors takes so many
 _REMOTE = 1e6  # bandwidths; a start is clipped to this, to fit float32
 
 Tile = tuple[Lanes, Lanes, Lanes, Lanes]
@@ -286,9 +287,8 @@ def climb_densely(
         inside, sums = np.zeros((count, room), np.uint8), np.zeros((count, room))
         scratch = inside, np.empty(room, np.int32), aligned(room), sums
         assert of_pairs is not None
-        steps = _climb_by_pairs(
-            of_pairs, of_axes, distances, float(stop), most_steps, totals, masses, *scratch
-        )
+        limits = float(stop), min(most_steps, _ENDLESS)
+        steps = _climb_by_pairs(of_pairs, of_axes, distances, *limits, totals, masses, *scratch)
         ends[first:last] = totals[:, :dimensions] / masses[:, None]
         return steps
 
