@@ -23,7 +23,7 @@ from segmenter.picture import Picture
 
 # Tolerances in px. A photograph's grows with its size, since it is seen as a whole.
 _ARTWORK, _PHOTOGRAPH, _PER_SIDE = 0.22, 0.7, 1 / 2500
-_RINGING = 30.0  # levels, at worst, on a JPEG's deblurred edges
+_RINGING = 40.0  # levels, at worst, on a JPEG's edges
 
 
 class Outlines(NamedTuple):
