@@ -158,12 +158,14 @@ def _describe(crop: Crop, models: Models, corners: Ints, planes: Floats, cues: F
 def cues_of(crop: Crop, corners: Ints) -> Floats:
     """(tiles, TILE, TILE, CUES), for the tiles with these corners."""
     # In a widened band, the selection says little about whose colours are whose.
-    trust = crop.visible * (1 - np.float32(0.95) * crop.widened)
+    trust, strands = crop.visible, crop.widened
+    if strands.max() > 0:
+        trust = trust * (1 - np.float32(0.95) * strands)
+        strands = strands * (not crop.is_first)
     planes = aligned(_MODEL + MODEL, _PIXELS)
     planes[_DOWN], planes[_ACROSS] = np.indices((CELL, CELL)).reshape(2, -1) + 0.5
     planes[_SLACK], planes[_FIRST] = 2 * crop.slack, crop.is_first
     cues = np.empty((len(corners), TILE, TILE, CUES), np.float32)
-    strands = np.zeros_like(crop.widened) if crop.is_first else crop.widened
     models = cm.models_of(frozen(crop.rgb), crop.guess, trust, strands, corners, strict=False)
     _describe(crop, models, corners, planes, cues)
     return cues

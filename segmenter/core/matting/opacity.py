@@ -172,7 +172,8 @@ def _refine(
     def shares(pixels: Ints) -> Floats:
         return padded(shares_in(pixels, width, source, part.shape), window)
 
-    mask, widened = shares(subject.inside), shares(subject.widened)
+    mask = shares(subject.inside)
+    widened = shares(subject.widened) if len(subject.widened) else np.zeros(mask.shape, np.float32)
     rgb = padded(colours_in(subject.rgb, source, part.shape), window)
     if spans.area(subject.visible) == len(subject.rgb) * width:
         visible = np.ones_like(mask)
