@@ -4,6 +4,7 @@
 """
 
 import math
+from operator import itemgetter
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -18,6 +19,7 @@ from segmenter.segmentation.result import Result
 _LEEWAY = 2  # px each side of the line, in which the matte still finds a soft edge
 _MATTE_REACH = 0.06  # of the object's side: about as far as the matte looks
 _LEAST_REACH = 30  # px
+_SPECK = 0.02  # of all outline: a shorter piece is no place for a line to end
 
 
 def lassoed(result: Result, path: Points, scale: float) -> Selection:
@@ -45,27 +47,27 @@ def retraced(
 ) -> tuple[Selection, Selection]:
     """The selection with its outline led along a line, and where the matte is to follow it.
 
-    The line settles as a lasso does, and its ends are joined to the outline. The object is on
-    whichever side of it leaves more of the selection as it was.
+    The line settles as a lasso does, and its ends are joined to the outline. The pieces that it
+    cuts off change sides, but never the bulk of the object or of the background.
     """
     points = as_points(path)
     if len(np.unique(points, axis=0)) < 2:
         return selection, Selection.empty(selection.shape)
     line = settled(result.base.guide, points, scale)
-    first, last = (_way_out(selection, end) for end in line[[0, -1]])
-    line, rest = spaced(np.vstack([first, line, last]), 0.5), selection.inverted(result)
+    line, rest = spaced(_joined_up(line, selection), 0.5), selection.inverted(result)
     cut = Selection.of_path(selection.shape, line, _LEEWAY)
     banks = _banks_of(line, cut.grown(_LEEWAY))
 
-    def with_object_on(inner: Selection, outer: Selection) -> Selection:
-        added = _mostly_on(rest - cut, inner, outer) | inner & cut & rest
-        return (selection | added) - (_mostly_on(selection - cut, outer, inner) | outer & cut)
+    def with_object_on(inner: Selection, outer: Selection) -> tuple[int, Selection]:
+        """Also how much of the banks is still on the wrong side."""
+        added, removed = _cut_off(rest - cut, inner, outer), _cut_off(selection - cut, outer, inner)
+        inside, outside = (selection - removed | added) - cut, (rest - added | removed) - cut
+        # Where the line strays over the bulk of either side, it leaves no scratch.
+        added |= inner & cut & rest & (inside & inner).grown(_LEEWAY + 1)
+        removed |= outer & cut & (outside & outer).grown(_LEEWAY + 1)
+        return (inner & outside | outer & inside).area, (selection | added) - removed
 
-    changed = min(
-        with_object_on(*banks),
-        with_object_on(*banks[::-1]),
-        key=lambda other: ((other - selection) | (selection - other)).area,
-    )
+    _, changed = min(with_object_on(*banks), with_object_on(*banks[::-1]), key=itemgetter(0))
     anchors = (changed - cut.grown(_reach_of(changed))) | (changed & cut)  # the rest is crumbs
     changed = Selection(cut.shape, spans.joined_to(changed.spans, anchors.spans, cut.shape[1]))
     outline = _outline(changed)
@@ -73,14 +75,22 @@ def retraced(
     return changed, vouched - outline.grown(_LEEWAY - 1)
 
 
-def _way_out(selection: Selection, point: Doubles) -> Doubles:
-    """The nearest place on the outline or the picture's frame; or none, if the point is on one."""
-    (height, width), (x, y) = selection.shape, point.clip(0, selection.shape[::-1])
-    frame = [(0, y), (width, y), (x, 0), (x, height)]
-    places = np.vstack([_centres_of(_outline(selection)), frame])
-    distances = np.hypot(*(places - point).T)
-    nearest: Doubles = places[[distances.argmin()]]
-    return nearest if distances.min() > 1 else nearest[:0]
+def _joined_up(line: Doubles, selection: Selection) -> Doubles:
+    """Each end goes on to the outline or the picture's frame, unless the other end is nearer."""
+    (height, width), outline = selection.shape, _outline(selection).spans
+    parts = spans.parts(outline, width)
+    is_speck = np.bincount(parts, outline[:, 1] - outline[:, 0]) < _SPECK * spans.area(outline)
+    rim = _centres_of(Selection(selection.shape, outline[~is_speck[parts]]))
+    ways, lengths = [], []
+    for end in line[[0, -1]]:
+        x, y = end.clip(0, (width, height))
+        places = np.vstack([rim, (0, y), (width, y), (x, 0), (x, height)])
+        distances = np.hypot(*(places - end).T)
+        lengths.append(distances.min())
+        # A step of a pixel would only turn the line's end.
+        ways.append(places[distances.argmin()] if lengths[-1] > 1 else end)
+    is_loop = 2 * math.dist(line[0], line[-1]) < min(lengths)
+    return np.vstack([line, line[0]] if is_loop else [ways[0], line, ways[1]])
 
 
 def _banks_of(line: Doubles, pixels: Selection) -> tuple[Selection, Selection]:
@@ -93,14 +103,16 @@ def _banks_of(line: Doubles, pixels: Selection) -> tuple[Selection, Selection]:
     return bank, pixels - bank
 
 
-def _mostly_on(pixels: Selection, bank: Selection, other: Selection) -> Selection:
-    """The connected parts that have more of `bank` than of `other`."""
+def _cut_off(pixels: Selection, bank: Selection, other: Selection) -> Selection:
+    """The connected parts that have more of `bank` than of `other`, but for the largest."""
     parts = spans.parts(pixels.spans, pixels.shape[1])
+    areas = np.bincount(parts, pixels.spans[:, 1] - pixels.spans[:, 0])
     shared, against = (
-        np.bincount(parts[touched], lengths, len(parts))
+        np.bincount(parts[touched], lengths, len(areas))
         for touched, lengths in (spans.overlaps(side.spans, pixels.spans) for side in (bank, other))
     )
-    return Selection(pixels.shape, pixels.spans[(shared > against)[parts]])
+    is_cut_off = (shared > against) & (areas < areas.max(initial=0))
+    return Selection(pixels.shape, pixels.spans[is_cut_off[parts]])
 
 
 def _beside(stretch: Selection, selection: Selection) -> Selection:

@@ -96,6 +96,21 @@ def test_a_line_from_frame_to_frame_cuts_the_smaller_side_off():
     assert np.array_equal(after.mask(), Y > 60)
 
 
+def test_a_traced_loop_cuts_out_a_gap_and_leaves_no_scratch():
+    result = photographed((~DISC, (200, 90, 60)))
+    before = Selection.from_mask((X > 20) & (X < 280))
+    after, _ = retraced(result, before, arc(0, 355, 100, wobble=3), 1)
+    assert not (after.mask() != before.mask() & ~DISC)[abs(RADIUS - 60) > 1.2].any()
+
+
+def test_a_loop_traced_round_a_foot_leaves_the_body_on_it():
+    body = X > 185
+    result = photographed((DISC | body, (200, 90, 60)))
+    before = Selection.from_mask((RADIUS < 52) | body)
+    after, _ = retraced(result, before, arc(0, 355, 100), 1)
+    assert not (after.mask() != DISC | body)[(abs(RADIUS - 60) > 2.5) | (X > 190)].any()
+
+
 places = st.lists(st.tuples(st.integers(-20, 320), st.integers(-20, 220)), max_size=5)
 
 

@@ -40,10 +40,8 @@ def settled(rgb: Bytes, points: Doubles, scale: float) -> Doubles:
         offsets = np.arange(-2 * cells, 2 * cells + 1)[:, None]
         edges = _edges(rgb, line[:, None] + offsets * across[:, None], cells)
         costs = _PULL * np.linspace(-1, 1, 2 * cells + 1, dtype=np.float32) ** 2 - edges
-        path = np.empty(len(line), np.int64)
-        _cheapest_path(
-            costs, _BEND + _LEAP * (1 - edges) ** 2, np.zeros(costs.shape, np.int64), path
-        )
+        bends, path = _BEND + _LEAP * (1 - edges) ** 2, np.empty(len(line), np.int64)
+        _cheapest_path(costs, bends, np.zeros(costs.shape, np.int64), path)
         line = _evened(line + (path - cells)[:, None] * across, _ALONG)
         earned = _blurred(edges[np.arange(len(path)), path], 2 * _TREMOR * scale / cell)
         doubt = np.interp(earned, (_UNSURE, _SURE), (1, 0))[:, None]

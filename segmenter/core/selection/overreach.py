@@ -12,7 +12,7 @@ from segmenter.core.selection.spread import Guess, gain_of
 
 _SIDE = 128  # cells, at most
 _MUCH = 0.04  # of the selection
-_CLICK = 0.1  # of the removed area's side: a mark that is no longer says nothing of its extent
+_CLICK = 0.1  # of the removed area's side: a shorter mark says nothing of its extent
 _SLIVER = 0.05  # of the removed area
 _WEAKER = 0.4  # of the contrast along the outline that is given up
 _WEAK_PART = 0.3  # the quantile of an outline's contrast that stands for it
@@ -37,14 +37,12 @@ def restrained(scene: Scene, request: Request, guess: Guess) -> Guess:
     sliver = spans.joined(*scene.runs[np.isin(scene.run_labels, labels)].T)
     sliver = spans.joined_to(spans.difference(sliver, request.own), claimed, width)
     is_unvouched = 2 * removed > selected and not len(request.other_marks)
-    if spans.area(sliver) > _SLIVER * removed or not (
-        is_unvouched or _weakens(scene, request, gained)
-    ):
+    is_thin = spans.area(sliver) <= _SLIVER * removed
+    if not (is_thin and (is_unvouched or _weakens(scene, request, gained))):
         return guess
     window = Window.round(sliver, width).widened(_MARGIN).within(Window.whole(scene.shape))
-    return Guess(
-        shares_in(spans.union(sliver, request.own), width, window, _grid_of(window)), window
-    )
+    chances = shares_in(spans.union(sliver, request.own), width, window, _grid_of(window))
+    return Guess(chances, window)
 
 
 def _weakens(scene: Scene, request: Request, gained: Ints) -> bool:
