@@ -19,6 +19,8 @@ from segmenter.segmentation.result import Result
 _LEEWAY = 2  # px each side of the line, in which the matte still finds a soft edge
 _MATTE_REACH = 0.06  # of the object's side: about as far as the matte looks
 _LEAST_REACH = 30  # px
+_MERGE = 4  # px of the screen by which a line may miss the outline, and still merge into it
+_TAPER = 6  # times that miss, over which it does
 _SPECK = 0.02  # of all outline: a shorter piece is no place for a line to end
 
 
@@ -54,7 +56,7 @@ def retraced(
     if len(np.unique(points, axis=0)) < 2:
         return selection, Selection.empty(selection.shape)
     line = settled(result.base.guide, points, scale)
-    line, rest = spaced(_joined_up(line, selection), 0.5), selection.inverted(result)
+    line, rest = spaced(_joined_up(line, selection, scale), 0.5), selection.inverted(result)
     cut = Selection.of_path(selection.shape, line, _LEEWAY)
     banks = _banks_of(line, cut.grown(_LEEWAY))
 
@@ -75,22 +77,28 @@ def retraced(
     return changed, vouched - outline.grown(_LEEWAY - 1)
 
 
-def _joined_up(line: Doubles, selection: Selection) -> Doubles:
+def _joined_up(line: Doubles, selection: Selection, scale: float) -> Doubles:
     """Each end goes on to the outline or the picture's frame, unless the other end is nearer."""
     (height, width), outline = selection.shape, _outline(selection).spans
     parts = spans.parts(outline, width)
     is_speck = np.bincount(parts, outline[:, 1] - outline[:, 0]) < _SPECK * spans.area(outline)
     rim = _centres_of(Selection(selection.shape, outline[~is_speck[parts]]))
-    ways, lengths = [], []
+    ways = []
     for end in line[[0, -1]]:
         x, y = end.clip(0, (width, height))
-        places = np.vstack([rim, (0, y), (width, y), (x, 0), (x, height)])
-        distances = np.hypot(*(places - end).T)
-        lengths.append(distances.min())
-        # A step of a pixel would only turn the line's end.
-        ways.append(places[distances.argmin()] if lengths[-1] > 1 else end)
-    is_loop = 2 * math.dist(line[0], line[-1]) < min(lengths)
-    return np.vstack([line, line[0]] if is_loop else [ways[0], line, ways[1]])
+        places = np.vstack([rim, (0, y), (width, y), (x, 0), (x, height)]) - end
+        ways.append(places[np.hypot(*places.T).argmin()])
+    if 2 * math.dist(line[0], line[-1]) < min(math.hypot(*way) for way in ways):
+        return np.vstack([line, line[0]])
+    for way in ways:
+        if (gap := math.hypot(*way)) > _MERGE * scale:
+            line = np.vstack([line[0] + way, line])
+        elif gap > 1:  # it bends over to the outline, and so leaves no step
+            along = np.hypot(*(line - line[0]).T)
+            along = np.maximum.accumulate(along) / min(_TAPER * gap, along.max() / 2)
+            line = line + way * (1 + np.cos(np.pi * along.clip(0, 1)))[:, None] / 2
+        line = line[::-1]
+    return line
 
 
 def _banks_of(line: Doubles, pixels: Selection) -> tuple[Selection, Selection]:

@@ -14,7 +14,7 @@ from segmenter.arrays import Bytes, Doubles, Floats, Longs
 from segmenter.core.runtime.jit import Scalar, kernel
 
 # In pixels of the screen, since a hand is as steady at any zoom.
-_TREMOR, _SWAY = 2.5, 9  # along the line: what is evened out everywhere, and where no edge is
+_TREMOR, _SWAY = 2.5, 12  # along the line: what is evened out everywhere, and where no edge is
 _REACHES = (9, 2)  # of each pass, to either side
 
 _CELLS = 16  # of a strip, to either side, at most
@@ -43,7 +43,7 @@ def settled(rgb: Bytes, points: Doubles, scale: float) -> Doubles:
         bends, path = _BEND + _LEAP * (1 - edges) ** 2, np.empty(len(line), np.int64)
         _cheapest_path(costs, bends, np.zeros(costs.shape, np.int64), path)
         line = _evened(line + (path - cells)[:, None] * across, _ALONG)
-        earned = _blurred(edges[np.arange(len(path)), path], 2 * _TREMOR * scale / cell)
+        earned = _blurred(edges[np.arange(len(path)), path], 0.75 * _SWAY * scale / cell)
         doubt = np.interp(earned, (_UNSURE, _SURE), (1, 0))[:, None]
         line += doubt * (_evened(line, _SWAY * scale / cell) - line)
     return line
