@@ -49,7 +49,7 @@ def tools(shell: Shell) -> list[Tool]:
         Tool(
             "box",
             "Bo&x Round Object",
-            "Box",
+            "",
             "selection-drag",
             "X",
             "Drag a box round an object to add it. Right-drag pans.",
