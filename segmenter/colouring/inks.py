@@ -79,7 +79,7 @@ class Artwork:
 
 def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
     """The picture's inks and where they lie, or None if it is not flat artwork."""
-    if picture.measured:
+    if picture.measured and len(picture.measured.names) > 1:  # one band may be grey of 16 bits
         return None
     rgb, alpha = frozen(picture.rgb), alpha_of(picture)
     if not _might_be_artwork(rgb, alpha, pool.part(0, 0)):

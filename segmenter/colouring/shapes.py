@@ -16,7 +16,7 @@ from segmenter.core.tracing.mixing import rgba_at
 from segmenter.picture import Picture
 
 _LOSSY_SPECK = 3  # px: anything smaller in a JPEG is ringing
-_RINGING = 150  # levels: but no ringing is this strong, so an i keeps its dot
+_RINGING = 100  # levels: but no ringing is this strong, so an i keeps its dot
 _LOSSY_FLECK = 14  # px: this is ringing too, where it sits on the edge of a shape of like colour
 
 
@@ -54,10 +54,14 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     distances, furthest = norms(colours[shapes] - colours[neighbours]), np.zeros(len(inks))
     np.maximum.at(furthest, shapes, distances)
     is_dot = np.bincount(shapes, minlength=len(inks)) == 1
+    tiny = np.flatnonzero(np.append(sizes < _LOSSY_SPECK, False)[runs.indices])
+    owners, pixels = runs.indices[tiny], rgba_at(artwork.sheet, run_starts(runs)[tiny])
+    misses = np.full(len(inks), np.inf)  # of a tiny shape's purest pixel, from its ink
+    np.minimum.at(misses, owners, norms(pixels - colours[owners]))
     if artwork.is_lossy:
-        is_speck = sizes < np.where(is_dot & (furthest > _RINGING), 2, _LOSSY_SPECK)
+        is_speck = (sizes < _LOSSY_SPECK) & ~(is_dot & (furthest - misses > _RINGING))
     else:  # where three inks meet, their mix can pass for a fourth
-        is_speck = (sizes == 1) & ~is_dot & ~_start_pure(runs, inks, artwork)
+        is_speck = (sizes == 1) & ~is_dot & (misses > 0)
     is_speck |= sizes < min_size
     may_join = is_speck[shapes] & ~is_speck[neighbours]
     if artwork.is_lossy:
@@ -69,13 +73,6 @@ def _despeckled(runs: Runs, inks: Longs, artwork: Artwork, min_size: int) -> Lon
     cleaned = inks.copy()
     cleaned[shapes[order]] = inks[neighbours[order]]  # the last, which is best, stays
     return cleaned
-
-
-def _start_pure(runs: Runs, inks: Longs, artwork: Artwork) -> Bools:
-    """For each shape, whether one of its runs starts with a pixel that is exactly its ink."""
-    owners, firsts = runs.indices, rgba_at(artwork.sheet, run_starts(runs)[:-1])
-    is_pure = firsts.view(np.uint32)[:, 0] == artwork.inks.view(np.uint32)[inks[owners], 0]
-    return np.bincount(owners + 1, is_pure, len(inks) + 1)[1:] > 0
 
 
 def _runs_of(indices: NDArray[np.int16]) -> Runs:

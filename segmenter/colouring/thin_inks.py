@@ -17,7 +17,8 @@ from segmenter.core.tracing.mixing import Sheet
 from segmenter.core.tracing.unmixing import THINNEST
 
 _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
-_LEAST_CRESTS, _LEAST_SHARE = 10, 0.02
+_LEAST_CRESTS, _LEAST_SHARE = 10, 0.01
+_SMEAR = 0.26  # of its contrast, by which a JPEG's stroke is off at most
 _APART = 22  # levels from any other ink
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
 _KEPT_HUES = (0.35, 0.7, 1, 1.3)  # shares of its hue on a JPEG stroke's crest; ringing overshoots
@@ -74,10 +75,11 @@ def _revised(
 
 def _fits(crests: Crests, known: Doubles, inks: Doubles, limit: float, *, is_lossy: bool) -> Bools:
     """For each crest, whether a stroke of one of these inks can have it."""
-    looks = inks[:, None]
-    if is_lossy:
+    looks, limits = inks[:, None], np.full(len(crests.places), limit)
+    if is_lossy:  # a faint stroke is smeared less, so a grey rule doesn't pass for a pale blue one
+        limits = (_SMEAR * norms(crests.colours - known[crests.grounds])).clip(limit / 3, limit)
         looks = np.concatenate(as_seen(looks, known, np.reshape(_KEPT_HUES, (-1, 1, 1, 1))))
-    fits: Bools = misses(crests, known, looks).min(axis=0) <= limit
+    fits: Bools = misses(crests, known, looks).min(axis=0) <= limits
     return fits
 
 

@@ -176,6 +176,38 @@ def test_a_jpegs_stroke_is_sorted_afresh_when_its_colour_is_dropped():
     assert inked.mean() == pytest.approx((255 - truth[60:, :, 0]).mean(), rel=0.25)
 
 
+def test_a_few_small_dots_of_a_busy_jpeg_keep_their_colour():
+    def plot(pen, z):
+        for i in range(40):
+            pen.line([(10 + 7 * i) * z, 10 * z, (40 + 7 * i) * z, 180 * z], "black", z)
+            x, y = 10 + 40 * (i % 10), 200 + 35 * (i // 10)
+            pen.ellipse([x * z, y * z, (x + 4) * z, (y + 4) * z], RED)
+
+    assert_close(palette_of(as_jpeg(drawn(plot, (400, 330))), 8), [WHITE, (0, 0, 0), RED], 35)
+
+
+def test_a_jpeg_keeps_grey_rules_beside_pale_blue_and_its_full_stops(tmp_path):
+    pale, rule = (158, 202, 225), (221, 221, 221)
+
+    def chart(pen, z):
+        pen.rectangle([20 * z, 110 * z, 60 * z, 150 * z], pale)
+        pen.rectangle([80 * z, 110 * z, 120 * z, 150 * z], NAVY)
+        pen.rectangle([160 * z, 130 * z, 161 * z - 1, 131 * z - 1], NAVY)
+        for y in (20, 50, 80):
+            pen.rectangle([10 * z, y * z, 190 * z - 1, (y + 1) * z - 1], rule)
+
+    truth = drawn(chart, (200, 160))
+    Image.fromarray(truth).save(tmp_path / "chart.jpg", quality=82)
+    image = segmenter.paint(segmenter.segment(tmp_path / "chart.jpg"), 8).image().astype(int)
+    assert (np.abs(image - truth)[truth[..., 0] == 221].max(axis=1) < 8).mean() > 0.95
+    assert np.abs(image[130, 160] - NAVY).max() < 4
+
+
+def test_grey_artwork_of_16_bits_is_flat_too():
+    grey = np.asarray(Image.fromarray(drawn(badge)).convert("L"))
+    assert len(palette_of(grey * np.uint16(257), 16)) == 4
+
+
 def test_photographs_and_gradients_are_not_taken_for_artwork(samples):
     cat = Image.open(samples / "chelsea.png").resize((150, 100))
     pictures = [np.tile(np.arange(256, dtype=np.uint8), (60, 1))]

@@ -166,6 +166,16 @@ def test_artwork_renders_as_it_was_drawn(ground, tmp_path):
     assert "<image" not in (tmp_path / "out.svg").read_text()
 
 
+def test_a_rounded_bar_on_whole_pixels_has_four_straight_sides(tmp_path):
+    def bar(pen, z):
+        pen.rounded_rectangle([18 * z, 24 * z, 278 * z - 1, 64 * z - 1], 9 * z, (217, 164, 65))
+
+    result = segmenter.segment(as_jpeg(drawn(bar, (300, 90), (246, 239, 220)), 82))
+    path = saved(result, tmp_path / "out.svg", colors=2, style=Style(layers=True))[1][0]
+    assert len(re.findall("[lhv]", path.get("d"))) == 4
+    assert shapely.hausdorff_distance(polygon(path), shapely.box(27, 33, 269, 55).buffer(9)) < 0.6
+
+
 def test_a_hairline_stays_one_shape_of_its_own_width(tmp_path):
     pixels = drawn(lambda pen, z: pen.line([10 * z, 10 * z, 190 * z, 100 * z], NAVY, z))
     root = saved(segmenter.segment(pixels, min_size=2), tmp_path / "out.svg", colors=2)
@@ -190,7 +200,7 @@ def test_a_jpegs_line_keeps_its_weight_on_a_vivid_ground(ink, ground, subsamplin
     assert line.area == pytest.approx(2 * np.hypot(180, 35), rel=0.15)
 
 
-@pytest.mark.parametrize("end", [(90, 90), (110, 40), (25, 95)])
+@pytest.mark.parametrize("end", [(90, 90), (110, 40), (25, 95), (110, 68), (58, 94)])
 def test_a_hairline_without_anti_aliasing_is_unbroken(end, tmp_path):
     page = Image.new("RGB", (120, 100), WHITE)
     ImageDraw.Draw(page).line([(10, 10), end], NAVY)
@@ -201,7 +211,7 @@ def test_a_hairline_without_anti_aliasing_is_unbroken(end, tmp_path):
     middle = shapely.LineString(np.add([(10, 10), end], 0.5))
     assert polygon(line).geom_type == "Polygon" and len(re.findall("[lhvc]", line.get("d"))) < 9
     assert shapely.hausdorff_distance(polygon(line), middle) < 1.1
-    assert polygon(line).area == pytest.approx(max(end) - 9, rel=0.25)
+    assert polygon(line).area == pytest.approx(max(end) - 9, rel=0.05)
 
 
 def test_small_letters_without_anti_aliasing_keep_their_pixels(tmp_path):

@@ -21,6 +21,7 @@ _LEAST_STAIR_TURN = math.radians(48)  # stairs turn nearly this much on a straig
 _MOST_BEND = 0.33  # of the turn, in the straighter arm: a circle's arms bend twice as much
 _BLUNTING = 0.45  # px that a pixel grid takes off a corner, square to its arms
 _LONGEST_ARM = 64
+_HEADING = 12  # points from a hairline's tip, over which its heading is judged
 
 
 @inline
@@ -81,6 +82,20 @@ def _is_lone_turn(point: Points, i: int, last: int) -> bool:
     return bool(step.real * step.imag) and not is_stair
 
 
+@inline
+def _is_tip(point: Points, i: int, last: int) -> bool:
+    """Whether the points around `i` are the sides of a pixel that hangs on by one corner."""
+    return 1 < i < last - 2 and point[i + 2] - point[i - 1] == point[i + 1] - point[i]
+
+
+@kernel
+def _mark_pixel_corner(chain: Chain, i: int, last: int) -> None:
+    """In place of any looser corner nearby. `chain.spare` has the sides' midpoints."""
+    for j in range(max(i - 2, 0), min(i + 3, last)):
+        chain.is_corner[j] &= _is_pixel_corner(chain.points[j])
+    chain.points[i], chain.is_corner[i] = _corner_after(chain.spare, i), True
+
+
 @kernel
 def mark_square_corners(chain: Chain, last: int, keeps_ends: bool) -> None:
     """Among stairs, mark the right angles between two straight runs of three pixels or more.
@@ -101,9 +116,17 @@ def mark_square_corners(chain: Chain, last: int, keeps_ends: bool) -> None:
             before, after = point[i] - point[i - 2], point[i + 3] - point[i + 1]
             is_square |= before.real * before.imag == 0 == after.real * after.imag
         if is_square:
-            for j in range(max(i - 2, 0), min(i + 3, last)):
-                chain.is_corner[j] &= _is_pixel_corner(chain.points[j])
-            chain.points[i], chain.is_corner[i] = _corner_after(point, i), True
+            _mark_pixel_corner(chain, i, last)
+        elif keeps_ends and _is_tip(point, i, last):
+            # Two corners keep the line's width: those of the last pixel's side that faces ahead.
+            ahead = (
+                times(2, point[i]) - point[max(i - _HEADING, 0)] - point[min(i + _HEADING, last)]
+            )
+            is_upright = point[i].real == math.floor(point[i].real)
+            _mark_pixel_corner(chain, i, last)
+            _mark_pixel_corner(
+                chain, i - 1 if is_upright == (abs(ahead.real) > abs(ahead.imag)) else i + 1, last
+            )
 
 
 @inline

@@ -33,7 +33,7 @@ from segmenter.core.tracing.subpixel import STAIR_SLACK, Evidence, Samples, samp
 HANDLE_IN, POINT, HANDLE_OUT = range(3)
 _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
-_VEERING = 8  # slacks by which a chain leaves a true line within half its length; a circle, 4
+_VEERING = 2  # times as fast as a circle, that a chain must leave a true line
 _LEAST_OVERLAP, _OVERLAP = 16, 80  # points by which a loop is continued past its ends
 _GLYPH = 90  # pixel sides round a letter of hairlines, which is too coarse to have curves
 _SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
@@ -169,8 +169,10 @@ def _next_line(chain: Chain, low: int, high: int) -> tuple[int, int, Ray]:
         first, last, line = straight_run(chain, seed, seed + _SEED, low, high)
         half, limit = (last - first) // 2, slack[(first + last) // 2]
         seed = max(seed + _SEED, last - half // 2)
-        veers_before = distance_to(line, point[max(first - half, low)]) > _VEERING * limit
-        veers_after = distance_to(line, point[min(last + half, high)]) > _VEERING * limit
+        before, after = min(half, first - low), min(half, high - last)
+        arc = _VEERING * limit / half**2
+        veers_before = distance_to(line, point[first - before]) > arc * (half + before) ** 2
+        veers_after = distance_to(line, point[last + after]) > arc * (half + after) ** 2
         if (
             last - first < _LINE_PER_SLACK * limit
             or not (veers_before or first <= low + 1)
