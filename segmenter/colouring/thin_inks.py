@@ -20,6 +20,7 @@ _SAMPLE, _CANDIDATES, _MOST = 18_000, 32, 12
 _LEAST_CRESTS, _LEAST_SHARE = 10, 0.01
 _SMEAR = 0.26  # of its contrast, by which a JPEG's stroke is off at most
 _APART = 22  # levels from any other ink
+_LEAST_WIDTHS, _PLATEAU_APART = 10, 70  # strokes; and levels, since small black type is near black
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
 _KEPT_HUES = (0.35, 0.7, 1, 1.3)  # shares of its hue on a JPEG stroke's crest; ringing overshoots
 _STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's crests, is broad
@@ -54,9 +55,28 @@ def thin_inks(
             found.append(ink)
     if len(found) > 1:
         found = _revised(found, crests, known, limit, is_lossy=is_lossy)
+    if not is_lossy:
+        found += _plateaus(crests, np.vstack([known, *found]))
     inks = np.reshape(found, (-1, 4))
     inks[:, :3] *= 255 / np.maximum(inks[:, 3:], 1)
     return inks.clip(0, 255).round().astype(np.uint8)
+
+
+def _plateaus(crests: Crests, inks: Doubles) -> list[Doubles]:
+    """The colours at which strokes of many widths all stop, such as that of grey lettering.
+
+    Thinned black has the same colours, but a wider stroke of it would be darker.
+    """
+    peaks = crests.where(crests.is_peak)
+    keys = peaks.colours @ 256.0 ** np.arange(4)
+    strokes = np.unique(keys + 1j * peaks.strengths.round()).real
+    words, kinds = np.unique(strokes, return_counts=True)
+    found: list[Doubles] = []
+    for index in (-kinds).argsort(stable=True)[: min(_MOST, (kinds >= _LEAST_WIDTHS).sum())]:
+        colour = peaks.colours[(keys == words[index]).argmax()]
+        if norms(np.vstack([inks, *found]) - colour).min() > _PLATEAU_APART:
+            found.append(colour)
+    return found
 
 
 def _revised(

@@ -67,6 +67,16 @@ def test_a_colour_that_only_thin_lines_have_is_found():
     assert_close(palette_of(drawn(lines), 8), [WHITE, (0, 0, 0), RED], 0)
 
 
+@pytest.mark.parametrize("ink", [(0, 0, 0), (119, 119, 119)])
+def test_a_grey_caption_is_not_taken_for_thinner_black_lettering(ink):
+    def wordmark(pen, z):
+        pen.text((5 * z, 0), "Alder", "black", ImageFont.load_default(60 * z))
+        words = "Coffee roasters since 1987\nOpen daily from eight"
+        pen.text((5 * z, 75 * z), words, ink, ImageFont.load_default(20 * z))
+
+    assert set(palette_of(drawn(wordmark, (300, 130)), 8)) == {WHITE, (0, 0, 0), ink}
+
+
 def test_a_pale_rule_is_not_taken_for_a_trace_of_the_black_lettering():
     def ruled(pen, z):
         pen.text((5 * z, 5 * z), "Quarterly figures", "black", ImageFont.load_default(14 * z))

@@ -29,6 +29,7 @@ class Crests(NamedTuple):
     surroundings: Doubles  # the mean colour around; NaN if a solid ink but the ground is there
     strengths: Doubles  # the most ink near the crest, as a distance from the ground times px
     widths: Doubles  # px, were the stroke all in its crest's colour; infinite in a calm area
+    is_peak: Bools  # whether nothing nearby is further from the ground
 
     def where(self, chosen: Bools) -> "Crests":
         rows = np.flatnonzero(chosen)
@@ -41,7 +42,8 @@ def find_crests(
     """Those of these pixels that are crests of `least` contrast, in none of the solid inks."""
     colours, surroundings = np.empty((2, len(places), 4))
     strengths, widths = np.empty((2, len(places)))
-    out = Crests(places, colours, np.full(len(places), -1), surroundings, strengths, widths)
+    grounds, is_peak = np.full(len(places), -1), np.empty(len(places), np.bool_)
+    out = Crests(places, colours, grounds, surroundings, strengths, widths, is_peak)
     pool.spans(partial(_find, sheet, inks, closest, float(least), out), len(places), _TASK_PLACES)
     return out.where(out.grounds >= 0)
 
@@ -192,4 +194,5 @@ def _find(
             out.colours[crest, i] = own[i]
             out.surroundings[crest, i] = total * weight if is_alone else np.nan
         out.strengths[crest] = math.sqrt(max(most, width**2 * squared_distance(own, ground)))
+        out.is_peak[crest] = most < squared_distance(own, ground) + 1
         out.grounds[crest], out.widths[crest] = ink, np.inf if is_calm else width
