@@ -15,7 +15,8 @@ _WITH_COMMA = _WITH_POINT.translate(str.maketrans(_SWAP))
 NUMBER = f"({_WITH_POINT}|{_WITH_COMMA})"
 GAP = (  # in any letter case, but Na and Nd are elements
     r"[-–—?.]*|N[AD]|n[ad]|(?i:(n[./][ad]|n\. ?[bv]|k\. ?a)\.?|<na>|-?nan|null|none|missing|\\n"
-    r"|un(known|determined)|not (available|applicable|detected|measured)|#n/?[adv]|#[¡\w/]+[!?])"
+    r"|un(known|determined)|not (available|applicable|detected|measured)|#n/?[adv]|#[¡\w/]+[!?]"
+    r"|bdl|blq|< ?(lo[dq]|dl))"
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
 AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
@@ -24,8 +25,8 @@ NO_WORD = f"{GAP}|{AMOUNT}|{_GARBLED}"
 
 
 def rows_of(lists: list[list[str]], width: int) -> pl.Series:
-    """Short rows are filled up, and long ones cut."""
-    cells = [cell for row in lists for cell in (row + [""] * width)[:width]]
+    """Short rows are filled up with nulls, and long ones cut."""
+    cells = [cell for row in lists for cell in [*row, *[None] * width][:width]]
     return pl.Series(cells, dtype=pl.String).reshape((len(lists), width))
 
 

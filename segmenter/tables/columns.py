@@ -118,15 +118,17 @@ def _hold_codes(rows: pl.Series) -> Bools:
 
 
 def _number_the_rows(values: Doubles) -> bool:
-    """Whether they count up or down, or are dense without a tie, as no measurements would be."""
+    """Whether they count, or are evenly spread without a tie, and either in order or dense."""
     if len(values) < _SHORTEST_COUNT or abs(values).max() > 2**53:
         return False
     steps = np.diff(values if values[0] <= values[-1] else values[::-1])
+    gaps, is_ordered = np.diff(np.sort(values)).astype(np.int64), (steps > 0).all()
     # A count that starts again, as for each picture or subject, needs more steps of 1.
-    least = min(len(steps) / 2, _SHORTEST_COUNT) if (steps > 0).all() else 0.8 * len(steps)
-    gaps = np.diff(np.sort(values)).astype(np.int64)
-    is_dense = gaps.all() and (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
-    return bool((steps == 1).sum() >= least or is_dense)
+    is_count = (steps == 1).mean() >= (0.6 if is_ordered else 0.8)
+    # Rows that are dropped at random seldom leave a wider gap; clusters do.
+    is_even = gaps.all() and gaps.max() < (np.log(len(gaps)) + 4) * gaps.mean()
+    is_dense = (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
+    return bool(is_count or (is_even and (is_dense or (is_ordered and len(values) >= 10))))
 
 
 def _read_numbers(
@@ -145,14 +147,25 @@ def _read_numbers(
         needed = np.min_scalar_type(-1 - int(largest)) if largest < 2**31 else np.dtype(float)
         values = values.astype(np.promote_types(values.dtype, needed), copy=False)
         values[place] = block
-    # Refuse a row near the end that is named as, and holds, the sums or means of those above.
-    end = rows.tail(min(5, max(table.height - 2, 1)))
-    for row, column in (np.argwhere(matches(end, _TOTAL)) - (len(end), 0)).tolist():
-        sums, counts = values[:row].sum(axis=0), table.height - gaps - (~is_gap[row:]).sum(axis=0)
-        fits = np.isclose([sums, sums / counts.clip(min=1)], values[row], 0.01, 0).any(axis=0)
-        if table.height > 2 and not is_gap[row].all() and np.mean(fits, where=~is_gap[row]) >= 0.5:
-            raise table.error(row, column, "the row holds totals or means. Remove it.")
+    _check_for_totals(table, values, table.height - gaps, rows, ~is_gap)
     return values, is_complete, gaps
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _check_for_totals(
+    table: Table, values: Numbers, counts: Longs, last: pl.Series, is_given: Bools
+) -> None:
+    """Refuse a last row of sums, and one near the end that holds sums or means and says so."""
+    is_named = matches(last.tail(5), _TOTAL)
+    for row in range(-min(len(is_named), table.height - 2), 0):
+        if (given := is_given[row]).any() and (row == -1 or is_named[row].any()):
+            sums, above = values[:row].sum(axis=0), counts - is_given[row:].sum(axis=0)
+            fits = np.isclose([sums, sums / above.clip(min=1)], values[row], 0.01, 0)[:, given]
+            is_sum = fits[0].all() and (values[row] > values[:row].max(axis=0))[given].all()
+            is_said = is_named[row].any() and fits.any(axis=0).mean() >= 0.5
+            if is_said or (is_sum and table.height > 10):  # in fewer rows it may be chance
+                cause = "the row holds totals or means. Remove it."
+                raise table.error(row, int(is_named[row].argmax()), cause)
 
 
 def _bad_cell(table: Table, cells: pl.Series, row: int, column: int) -> InputError:

@@ -59,11 +59,14 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     naming = np.flatnonzero(((amounts == 0) & (words > gaps) & ~is_title)[:start]).tolist()
     if not naming:
         row = int(is_title.argmin())
+        is_label = is_word | (matches(rows, r"\d.*") & ~matches(rows, NUMBER))  # 450 nm, or a date
+        if is_numeric.sum() > 1 and is_label[row, is_numeric].all():
+            return row + 1, row + 1
         values = rows[row:].explode().str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
         values = values.reshape(-1, len(is_numeric))
         return _ask(path, row + 1) if _may_be_names(values[:, is_numeric]) else (0, row)
     parts = np.cumsum(filled == 0)  # an empty row sets a title apart, unless one follows every row
-    variety = [len(set(compress(cells, is_numeric))) for cells in head]  # LOD,LOD names nothing
+    variety = [len(set(compress(cells, is_numeric))) for cells in head]  # low,low names nothing
     row = max(naming, key=lambda n: (lengths[n] >= width, words[n], variety[n], parts[n]))
     is_apart = (parts < parts[row]) & (filled[row + 1] > 0)
     is_setting = is_word[:, 0] & is_numeric[0] & (filled > 1)  # as Gain,3 is, above x,y
@@ -73,7 +76,8 @@ def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     is_prose = np.array([", " in ",".join(cells) for cells in head])  # as Survey, spring is
     is_rival &= is_prose <= is_prose[row]
     may_belong = np.where(is_apart, is_rival, may_be_data | may_name) & (lengths >= width)
-    return _ask(path, row + 1) if may_belong[:row].any() else (row + 1, row + 1)
+    is_doubtful = may_belong[:row].any() or (variety[row] == 1 and words[row] > 2)
+    return _ask(path, row + 1) if is_doubtful else (row + 1, row + 1)
 
 
 def _ask(path: Path, row: int) -> NoReturn:

@@ -47,9 +47,10 @@ def gap_lines(table: Table, points: Points) -> Iterator[str]:
     if len(rows):
         which = ", ".join(map(str, table.row_number(rows[:_MOST_GAPS])))
         more = f" and {len(rows) - _MOST_GAPS:,} more" * (len(rows) > _MOST_GAPS)
+        hint = ". --ignore leaves a column out." * (2 * len(rows) > table.height)
         yield (
             f"Left without a cluster: {'row' if len(rows) == 1 else 'rows'} {which}{more}, "
-            f"with a number missing in {listed(points.with_gaps)}"
+            f"with a number missing in {listed(points.with_gaps)}{hint}"
         )
 
 

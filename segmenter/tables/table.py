@@ -43,7 +43,8 @@ class Table:
         head = self._parse(chain(lines, text), 0, (row or 0) + len(lines))
         row, first = find_header(path, head) if row is None else (row, row)
         header = head[row - 1] if 0 < row <= len(head) else []
-        header = header[1:] if self.separator == " " and header[:1] == ["#"] else header  # NumPy's
+        if self.separator == " " and header[:1] == ["#"]:  # NumPy's comment may hold the names
+            header = header[1:] * (sum(map(bool, header[1:])) == sum(map(bool, head[-1])))
         if row == 1 and not re.search(r'(?m)^[^"]', start):  # R leaves out the first name
             header = [""] * all(len(r) == len(header) + 1 and r[-1] for r in head[1:]) + header
         given = [name.strip() for name in header] or [""] * max([1, *map(len, head[first:])])
@@ -54,6 +55,8 @@ class Table:
         for rows in self._split(text, len(given)):
             progress.check()
             is_filled, packed = ~matches(rows, ""), io.BytesIO()
+            if len(given) == 1:  # pandas writes a gap in a lone column as ""
+                is_filled |= rows.explode().eq_missing("").to_numpy()[:, None]
             filled_rows.append(np.asarray(is_filled.any(axis=1)))
             is_column |= is_filled.any(axis=0)  # a separator at the end of every row makes none
             if is_filled.any():  # in memory, a cell takes 16 bytes or more

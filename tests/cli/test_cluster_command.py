@@ -158,7 +158,13 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("n,x\n" + "".join(f"{n % 7 + 1},5\n" for n in range(12)), "x"),
         ("n,x\n" + "".join(f"{n * 3 + n % 2 * 2},5\n" for n in range(12)), "x"),
         ("n,x\n" + "".join(f"{9 - n},5\n" for n in range(9)), "x"),
-        ("n,x\n" + "".join(f"{n * n},5\n" for n in range(30)), "n, x"),
+        ("n,x\n" + "".join(f"{n * 20 + n * n % 17},5\n" for n in range(30)), "x"),
+        ("n,x\n" + "".join(f"{n * 3 + n // 15 * 800},5\n" for n in range(30)), "n, x"),
+        ("n,x\n" + "".join(f"{n * 7 % 40 + n % 2 * 800},5\n" for n in range(40)), "n, x"),
+        ("name,450 nm,520 nm\na,1,2\nb,3,4\n", "450 nm, 520 nm"),
+        ("0h,2020-01-05\n1,2\n3,4\n", "0h, 2020-01-05"),
+        ("# my data\n1.5 2 3\n2.5 1 3\n", "column_1, column_2, column_3"),
+        ("x\n" + "1\n-1\n" * 9 + "2\n2\n", "x"),
         ("n;x\n" + "".join(f"{n},0;5,5\n" for n in range(6)), "x"),
         ("customer_id,x\n101,1\n,2\n350,3\n", "x"),
         ("grade,x,y,year\na,1,9,2024\nb,3,5,2024\nAverage,8,1,2024\n", "x, y, year"),
@@ -193,7 +199,20 @@ def test_the_row_names_of_write_table_get_a_column(run, separator):
 
 @pytest.mark.parametrize(
     "gap",
-    ["", " ", "NA", "n/a", "NaN", "ND", "-", "#N/A", "Not available", "k. A.", "Undetermined"],
+    [
+        "",
+        " ",
+        "NA",
+        "n/a",
+        "NaN",
+        "ND",
+        "-",
+        "#N/A",
+        "Not available",
+        "k. A.",
+        "<LOD",
+        "Undetermined",
+    ],
 )
 def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
     assert "without a cluster: row 3," in run(f"x;y\n1,5;2\n{gap};3\n", out="commas.csv").stdout
@@ -204,6 +223,15 @@ def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
     assert [row[-1] for row in rows("shifted.csv")] == labels
     assert "without a cluster: rows 2, 3, with a number missing in x, y" in result.stdout
     assert "rows 2, 3" in run(content, "--quiet").stderr
+
+
+def test_a_gap_that_pandas_wrote_in_a_lone_column_stays(run):
+    run('x\n1.5\n""\n2\n\n')
+    assert rows()[1:] == [["1.5", "0"], ["", ""], ["2", "0"]]
+
+
+def test_a_column_that_leaves_most_rows_out_gets_a_hint(run):
+    assert "missing in y. --ignore" in run("x,y\n1,2\n2,\n3,\n").stdout
 
 
 def test_empty_rows_amid_the_data_are_counted(run):
@@ -395,6 +423,8 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("x,y\nlow,high,\n1,2,\n3,4,\n", "row 2, column 1 (x): 'low'"),
         (CLEAN.replace("b,", '"b" or "c",'), "row 3: the cells can't be told apart"),
         ("a,1.5,\nb,low,high\nc,1,2\nd,3,4\n", "--header-row 2"),
+        ("A,trace,trace,trace\nB,1,2,3\nC,3,4,2\n", "--header-row 0"),
+        ("n,x,y\n" + "a,1.5,2\n" * 12 + "All,18,24\n", "row 14, column 1 (n): the row holds"),
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' is not a number with"),
@@ -421,8 +451,8 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("Nr,400,500\n" + "".join(f"{n},0.5,0.75\n" for n in range(10)), "--header-row 1"),
         ("name,999.6,997.7,995.8\n" + "a,0.5,0.75,0.25\n" * 10, "--header-row 1"),
         ("x,y\n\nlow,high\n" + BARE, "--header-row 3"),
-        ("x,y\nBDL,BDL\n,\nBDL,BDL\n" + BARE, "row 2, column 1 (x): 'BDL'"),
-        ("x,y\nBDL,3\nlow,high\n" + BARE, "row 2, column 1 (x): 'BDL'"),
+        ("x,y\ntrace,trace\n,\ntrace,trace\n" + BARE, "row 2, column 1 (x): 'trace'"),
+        ("x,y\ntrace,3\nlow,high\n" + BARE, "row 2, column 1 (x): 'trace'"),
         ("site,x\nA,1\n\nB,low\nC,2\n", "row 4, column 2 (x): 'low'"),
         ("x,y\n1,NA\n\nlow,high\n" + BARE, "--header-row 4"),
         ("x\nNA\n\nlow\n1\n2\n", "row 4, column 1 (x): 'low'"),

@@ -287,8 +287,10 @@ def climb_densely(
         inside, sums = np.zeros((count, room), np.uint8), np.zeros((count, room))
         scratch = inside, np.empty(room, np.int32), aligned(room), sums
         assert of_pairs is not None
-        limits = float(stop), min(most_steps, _ENDLESS)
-        steps = _climb_by_pairs(of_pairs, of_axes, distances, *limits, totals, masses, *scratch)
+        most = min(most_steps, _ENDLESS)
+        steps = _climb_by_pairs(
+            of_pairs, of_axes, distances, float(stop), most, totals, masses, *scratch
+        )
         ends[first:last] = totals[:, :dimensions] / masses[:, None]
         return steps
 
