@@ -8,6 +8,7 @@ from segmenter.arrays import Doubles
 from segmenter.core.scale import BLUE, GREEN, RED
 from segmenter.picture import Picture
 from segmenter.segmentation.survey import Survey
+from segmenter.segmentation.texture import texture_of
 from segmenter.settings import Kernel, Settings
 
 _WINDOWS_ACROSS = 50  # spatial bandwidths in the side of a square of the picture's area
@@ -21,11 +22,6 @@ _MOST_CONTRAST = 70  # levels: a stark picture has faint details too
 _LEAST_RANGE = 3  # steps of the picture's type; any less, and those steps become edges
 _NOISE_SPECK = 10  # pixels
 _LEAST_SMOOTHED = 4  # a narrower spatial bandwidth gets no automatic smoothing
-_STARK = 5  # bandwidths from its ground
-_SOFT_EDGE = 8  # a ground may vary by this part of a patch's contrast
-_GROUND_CANDIDATES = [0, 13, 27, 42, 55, 60]  # pixels spread over a patch
-_TEXTURE_RATIOS = 0.08, 0.3  # text and logos are below the first, 98% of photographs above the last
-_TELLING_PATCHES = 60  # fewer, as in a mosaic that is mostly no-data, may all be calm by chance
 
 
 def automatic_settings(picture: Picture, kernel: Kernel = "flat") -> Settings:
@@ -51,34 +47,12 @@ def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
         values = tuple((widths / narrowing).tolist())
         least_spatial = 5  # a sensor's noise needs a window of many pixels to average out
         usual_size = max(area * _SMALLEST_SHARE, min(_NOISE_SPECK, area / 200))
-    texture = _texture(patches / widths[:, None, None, None])
+    texture = texture_of(patches / widths[:, None, None, None])
     min_size = max(1, round(usual_size**texture))
     if min_size < round(usual_size):  # faint specks are then left to smoothing
         least_spatial = max(least_spatial, _LEAST_SMOOTHED)
     spatial = round(max(least_spatial, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)
     return survey.units.stated(Settings(spatial, levels, min_size, kernel, value_bandwidth=values))
-
-
-def _texture(patches: Doubles) -> float:
-    """From 0, for stark things on a calm ground, which should all be kept, to 1 for a photograph.
-
-    A patch has a ground if half its pixels are alike. Those without one would make specks, and
-    are weighed against those where something stands out from it. `patches` are in bandwidths.
-    """
-    if not patches.size:
-        return 1
-    centred = patches - patches[..., :1, :1]  # float32 has no digits to spare for an offset
-    pixels = centred.reshape(*patches.shape[:2], -1).astype(np.float32)
-    grounds = pixels[:, :, _GROUND_CANDIDATES]
-    distances = sum(
-        np.square(band[:, None] - own[..., None]) for band, own in zip(pixels, grounds, strict=True)
-    )
-    farthest = np.max(distances, axis=(1, 2))
-    alike = distances < np.maximum(1, farthest / _SOFT_EDGE**2)[:, None, None]
-    has_ground = 2 * alike.sum(axis=2).max(axis=1) >= pixels.shape[2]
-    stark = np.count_nonzero(has_ground & (farthest > _STARK**2))
-    seen = np.interp(np.count_nonzero(~has_ground) / (1 + stark), _TEXTURE_RATIOS, (0, 1))
-    return max(float(seen), 1 - len(has_ground) / _TELLING_PATCHES)
 
 
 def _whole_patches(survey: Survey) -> Doubles:

@@ -54,6 +54,18 @@ def test_a_page_of_text_survives_automatic_settings():
     assert (segmenter.segment(page).image()[..., 0][ink] < 135).mean() > 0.97
 
 
+@pytest.mark.parametrize("share", [0.15, 0.6])
+def test_text_survives_beside_a_photograph(samples, share):
+    page, top = Image.new("RGB", (900, 1200), "ivory"), int(1200 * share)
+    page.paste(Image.open(samples / "chelsea.png").resize((900, top)))
+    for y in range(top + 30, 1170, 30):
+        ImageDraw.Draw(page).text(
+            (40, y), "mini jig, quiz. " * 6, "navy", ImageFont.load_default(18)
+        )
+    ink = np.asarray(page)[top:, :, 0] < 80
+    assert (segmenter.segment(page).image()[top:, :, 0][ink] < 135).mean() > 0.95
+
+
 def test_small_spots_on_a_calm_ground_survive_automatic_settings():
     grey = np.random.default_rng(0).normal(40, 3, (1000, 1400))
     spots = (np.arange(1000)[:, None] % 47 < 3) & (np.arange(1400) % 53 < 3)
