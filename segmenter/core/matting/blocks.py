@@ -10,7 +10,7 @@ from segmenter.core.regions.windows import Window
 from segmenter.core.runtime.jit import Scalar, kernel
 
 TILE = 16  # px
-_MOST_TILES, _LARGEST_AREA = 176, 300  # of a block, and of the box round it
+_MOST_TILES, _LARGEST_AREA = 176, 450  # of a block, and of the box round it
 _FEW_TILES = 40  # which aren't worth a second thread
 _CONTEXT = 2  # tiles round a block's, from which colours are learned
 

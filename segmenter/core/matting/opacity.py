@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats, Ints
+from segmenter.arrays import Bools, Bytes, Floats, Ints
 from segmenter.core.filters import doubled
 from segmenter.core.matting.blocks import TILE, Block, blocks_of, padded
 from segmenter.core.matting.cues import Crop, cues_of
@@ -34,6 +34,7 @@ _FAINT = 0.01  # and one this near to clear or solid is rounded off
 _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
 _GAP_DEPTH = 3  # px of the first resolution, within which a gap needn't be open to the background
 _WISP = 1.5  # px of the first resolution, each way: under the hair brush, what is thinner is hair
+_GRAZED = 3  # px of the band, of the 64 that a tile covers
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -72,8 +73,7 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
         size = shape[0] // step, shape[1] // step
         inside = subject.inside if step == 1 else spans.resized(subject.inside, shape, size)
         level = _Level(step, spans.painted(inside, 255, size), _no_band(shape, step))
-        rows = coarser.band.view(np.uint64)  # a word holds a row of a tile
-        blocks = blocks_of(rows.reshape(-1, TILE // 2, rows.shape[1]).max(axis=1) > 0)
+        blocks = blocks_of(_open_tiles(coarser.band))
         # An error in the selection is twice as many pixels at each finer level.
         slack = min(1.0, subject.slack + max(0, number - 1) / 2)
         refine = partial(_refine, subject._replace(slack=slack), coarser, level, blocks)
@@ -87,6 +87,13 @@ def find_opacity(subject: Subject, pool: ThreadPool) -> Bytes:
             _open_band(level.band, subject, step)
         coarser = level
     return coarser.opacity
+
+
+def _open_tiles(band: Bytes) -> Bools:
+    """A tile that the band only grazes isn't worth a look."""
+    half = TILE // 2
+    columns = band.reshape(-1, half, band.shape[1]).sum(axis=1, dtype=np.uint16)
+    return np.asarray(columns.reshape(len(columns), -1, half).sum(axis=2) > _GRAZED * 255)
 
 
 def _without_wisps(subject: Subject, reach: float) -> Subject:
