@@ -214,6 +214,15 @@ def test_a_hairline_without_anti_aliasing_is_unbroken(end, tmp_path):
     assert polygon(line).area == pytest.approx(max(end) - 9, rel=0.05)
 
 
+def test_enlarged_pixel_art_keeps_its_squares(tmp_path):
+    cells = np.pad(np.random.default_rng(1).integers(0, 7, (12, 16)), 4)
+    cells[:2, :14] = np.arange(14) // 2  # a swatch of each ink
+    inks = [WHITE, NAVY, RED, (0, 0, 0), (200, 76, 12), (228, 92, 16), (0, 168, 0)]
+    pixels = np.uint8(inks)[cells].repeat(2, axis=0).repeat(2, axis=1)
+    segmenter.save(segmenter.segment(pixels), tmp_path / "out.svg", colors=7)
+    assert np.array_equal(rendered(tmp_path / "out.svg"), pixels)
+
+
 def test_small_letters_without_anti_aliasing_keep_their_pixels(tmp_path):
     page = Image.new("RGB", (90, 30), WHITE)
     pen = ImageDraw.Draw(page)

@@ -130,9 +130,20 @@ def mark_square_corners(chain: Chain, last: int, keeps_ends: bool) -> None:
 
 
 @inline
+def has_stairs(chain: Chain, last: int) -> bool:
+    """Whether the pixel sides ever take a step of one pixel. Enlarged pixel art takes none."""
+    for i in range(1, last - 1):
+        step = chain.points[i + 1] - chain.points[i]
+        if step.real * step.imag and not _is_lone_turn(chain.points, i, last):
+            return True
+    return False
+
+
+@inline
 def mark_every_turn(chain: Chain, last: int) -> None:
-    """Among stairs, so that the outline is that of the pixels."""
-    for i in range(last):
+    """Among pixel sides, so that the outline is that of the pixels."""
+    chain.is_corner[0] = chain.is_corner[last - 1] = chain.is_corner[last] = False
+    for i in range(1, last - 1):
         step = chain.points[i + 1] - chain.points[i]
         chain.is_corner[i] = step.real * step.imag != 0
         if chain.is_corner[i]:

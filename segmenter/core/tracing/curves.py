@@ -10,6 +10,7 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.bezier import fit_cubic, tangent_at
 from segmenter.core.tracing.borders import Borders, find_borders
 from segmenter.core.tracing.corners import (
+    has_stairs,
     mark_corners,
     mark_every_turn,
     mark_square_corners,
@@ -97,8 +98,8 @@ def _fit(
         for i in range(final + 1):
             at = source + (1 + i % sides if is_loop else i)
             chain.points[i], chain.slack[i] = samples.points[at], samples.slack[at]
-        is_small = is_loop and sides <= _GLYPH and tolerance < STAIR_SLACK
-        if is_small and is_rough and samples.is_thin[border]:
+        is_glyph = is_loop and sides <= _GLYPH and samples.is_thin[border]
+        if is_rough and tolerance < STAIR_SLACK and (is_glyph or not has_stairs(chain, final)):
             mark_every_turn(chain, final)
         else:
             _prepare(chain, final, sides, tolerance, is_rough)

@@ -42,6 +42,8 @@ class Mixes(NamedTuple):
 def unmix(sheet: Sheet, inks: Inks, closest: Closest, pool: ThreadPool) -> Mixes:
     height, width = sheet.ranges.shape
     out = Mixes(closest.inks.copy(), closest.inks.copy(), np.zeros_like(closest.inks))
+    if closest.is_pure.all():  # nothing is anti-aliased
+        return out
 
     def unmix_rows(top: int, bottom: int) -> None:
         window = lanes.aligned(max(WINDOW_ROOM, _PATCH_ROOM))
