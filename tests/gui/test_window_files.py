@@ -233,6 +233,11 @@ def test_a_dropped_table_points_to_its_command(user, tmp_path, name):
     assert f'segmenter cluster "{name}"' in user.messages()[0]
 
 
+def test_dropped_workbooks_must_first_be_saved_as_csv(user, tmp_path):
+    drop(user, tmp_path / "a.xlsx", tmp_path / "b.xlsx")
+    assert 'as CSV and run: segmenter cluster "a.csv"' in user.messages()[0]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has such names")
 def test_a_name_that_is_not_utf_8_keeps_its_bytes(user, shapes, tmp_path, monkeypatch):
     path = shapes.rename(tmp_path / os.fsdecode(b"caf\xe9.png"))

@@ -107,7 +107,7 @@ def _find_rim(runs: Runs, y: int, rim: Any, listed: Ints, owners: Ints) -> None:
             while True:
                 fill_counting(listed, count + 1, x + 1)
                 fill_where(owners, count + 1, first(WIDTH), own)
-                count, x = count + min(WIDTH, until - x), x + WIDTH
+                count, x = count + int(min(until - x, WIDTH)), x + WIDTH
                 if x >= until:
                     break
             column[count + 1], flat(owners)[count + 1] = reached, own

@@ -87,6 +87,11 @@ def inline(function: Function) -> Function:
     return cast(Function, _Linked(function, forceinline=True, **_OPTIONS))
 
 
+def inner_routine(function: Function) -> Function:
+    """Compile a routine that only compiled code calls."""
+    return cast(Function, _Linked(function, **{**_OPTIONS, "_nrt": True}))
+
+
 def jitable(function: Function) -> Function:
     """A brief function that stays Python's, and is compiled into any routine that calls it."""
     return cast(

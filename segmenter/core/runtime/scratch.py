@@ -14,7 +14,7 @@ from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from segmenter.arrays import Bytes, Longs
-from segmenter.core.runtime.jit import routine
+from segmenter.core.runtime.jit import inner_routine
 from segmenter.core.runtime.substitutes import array_in, array_type
 
 _LINE = 64  # bytes
@@ -52,7 +52,7 @@ def empty(room: Scratch, shape: tuple[int, ...], kind: type[np.generic]) -> NDAr
     return np.ndarray(shape, kind, _bytes_in(room, math.prod(shape) * np.dtype(kind).itemsize))
 
 
-_compiled_bytes_in: Any = routine(_bytes_in)
+_compiled_bytes_in: Any = inner_routine(_bytes_in)
 type_callable(empty)(lambda _: lambda room, shape, kind: array_type(shape, kind))
 
 

@@ -22,7 +22,7 @@ from segmenter.gui.widgets.file_dialogs import (
 from segmenter.gui.widgets.file_names import local_paths
 from segmenter.gui.widgets.labels import readable
 from segmenter.workspace.exports import FORMATS, Export, spellings
-from segmenter.workspace.project.navigator import Navigator
+from segmenter.workspace.project.navigator import Navigator, is_table
 from segmenter.workspace.samples import samples
 from segmenter.workspace.tasks.worker import Failure
 
@@ -70,7 +70,8 @@ class Transfers:
 
     def receive(self, paths: list[Path], image: object = None) -> None:
         """Take what was dropped or pasted. Several files, or a folder, make a batch."""
-        if len(paths) == 1 and not os.path.isdir(paths[0]):  # noqa: PTH112 (it never raises)
+        is_one = len(paths) == 1 or (paths and all(map(is_table, paths)))  # one message will do
+        if is_one and not os.path.isdir(paths[0]):  # noqa: PTH112 (it never raises)
             self.open(paths[0])
         elif paths:
             self.batch_dialog.offer(paths)

@@ -20,7 +20,12 @@ from segmenter.workspace.state.work import Pasted, Work
 from segmenter.workspace.tasks.worker import Call, Task
 from segmenter.workspace.workspace import Workspace
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet")
+_WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".ods", ".parquet"
+_TABLE_SUFFIXES = ".csv", ".tsv", ".txt", *_WORKBOOK_SUFFIXES
+
+
+def is_table(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES)
 
 
 class Navigator:
@@ -55,10 +60,13 @@ class Navigator:
         def make() -> Album:
             if os.path.isdir(path):  # noqa: PTH112 (it never raises)
                 return Album.of_folder(path)
-            if path.name.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
+            if is_table(path):
+                is_text = not path.name.lower().endswith(_WORKBOOK_SUFFIXES)
+                name = path.name if is_text else f"{path.stem}.csv"
                 raise InputError(
                     f"{path.name} is a table, and the window opens pictures. To cluster its rows, "
-                    f'run: segmenter cluster "{path.name}" -o clusters.csv'
+                    f"{'' if is_text else 'save it as CSV and '}"
+                    f'run: segmenter cluster "{name}" -o clusters.csv'
                 )
             return Album.of_project(path) if path.suffix.lower() == SUFFIX else Album([Sheet(path)])
 
