@@ -8,7 +8,7 @@ from segmenter.arrays import Doubles
 from segmenter.core.scale import BLUE, GREEN, RED
 from segmenter.picture import Picture
 from segmenter.segmentation.survey import Survey
-from segmenter.segmentation.texture import texture_of
+from segmenter.segmentation.texture import STARK, texture_of
 from segmenter.settings import Kernel, Settings
 
 _WINDOWS_ACROSS = 50  # spatial bandwidths in the side of a square of the picture's area
@@ -49,6 +49,8 @@ def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
         usual_size = max(area * _SMALLEST_SHARE, min(_NOISE_SPECK, area / 200))
     texture = texture_of(patches / widths[:, None, None, None])
     min_size = max(1, round(usual_size**texture))
+    if survey.units.is_colour and widths[0] * STARK > 255:  # in such noise no lone pixel stands out
+        min_size = max(min_size, round(min(usual_size, _NOISE_SPECK)))
     if min_size < round(usual_size):  # faint specks are then left to smoothing
         least_spatial = max(least_spatial, _LEAST_SMOOTHED)
     spatial = round(max(least_spatial, math.sqrt(area) / _WINDOWS_ACROSS) / narrowing)

@@ -4,7 +4,7 @@ import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Floats
 
-_STARK = 7  # bandwidths from its ground
+STARK = 7  # bandwidths from its ground
 _SOFT_EDGE = 8  # a ground may vary by this part of a patch's contrast
 _GROUND_CANDIDATES = [0, 13, 27, 42, 55, 60]  # pixels spread over a patch
 _TEXTURE_RATIOS = 0.08, 0.3  # text and logos are below the first, 98% of photographs above the last
@@ -37,7 +37,7 @@ def texture_of(patches: Doubles) -> float:
     alike = distances < np.maximum(1, farthest / _SOFT_EDGE**2)[:, None, None]
     sizes = alike.sum(axis=2)
     has_ground = 2 * sizes.max(axis=1) >= pixels.shape[2]
-    stark = np.flatnonzero(has_ground & (farthest > _STARK**2))
+    stark = np.flatnonzero(has_ground & (farthest > STARK**2))
     blanks = pixels[:, farthest < _BLANK**2, 0]
     calm = 1 + max(len(stark), _PAPER_SHARE * blanks.shape[1])
     seen = np.interp(np.count_nonzero(~has_ground) / calm, _TEXTURE_RATIOS, (0, 1))

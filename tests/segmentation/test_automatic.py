@@ -54,6 +54,11 @@ def test_a_few_calm_patches_amid_no_data_do_not_call_for_specks():
     assert automatic_settings(segmenter.Picture.from_bands(values)).min_size > usual / 2
 
 
+def test_pure_noise_does_not_call_for_single_pixels():
+    noise = np.random.default_rng(0).integers(0, 256, (400, 600, 3), np.uint8)
+    assert automatic_settings(segmenter.Picture(noise)).min_size >= 10
+
+
 def test_faint_membranes_keep_their_cells_apart(shared):
     result = segmenter.segment(shared / "microscopy" / "xyc_8bit__membranes_nuclei_big.tif")
     assert result.sizes.max() < result.sizes.sum() / 5  # the picture has about 80 cells

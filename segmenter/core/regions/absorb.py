@@ -160,25 +160,27 @@ def _spare_peaks(
 ) -> None:
     """Take back the choice of a region that stands out, such as a dot or a piece of a hairline.
 
-    It is far from its closest neighbour, and doesn't lie between that and another, as a tint does.
+    It lies on a ground, is far from its closest neighbour, and doesn't lie between that and
+    another, as a tint does.
     """
-    size, choice, is_peak = (
-        flat(regions.moments.sizes),
-        flat(scratch.choices),
-        flat(scratch.parents),
-    )
+    size, choice, flags = flat(regions.moments.sizes), flat(scratch.choices), flat(scratch.parents)
     far, means = as_choice(minimum.contrast**2, 0), scratch.means
     for i in range(count):
-        is_peak[i] = (size[i] >= minimum.size) & (choice[i] > far)
+        flags[i] = 0
     for i in range(2 * contacts):
         own, other = flat(regions.contacts)[i], flat(regions.contacts)[i ^ 1]
-        if is_peak[own]:
+        flags[own] |= size[other] >= minimum.plain_size
+    for i in range(count):
+        flags[i] &= (size[i] >= minimum.size) & (choice[i] > far)
+    for i in range(2 * contacts):
+        own, other = flat(regions.contacts)[i], flat(regions.contacts)[i ^ 1]
+        if flags[own]:
             closest = choice[own] & NEIGHBOUR
             legs = squared_distance(means, own, means, closest)
             legs += squared_distance(means, own, means, other)
-            is_peak[own] = squared_distance(means, closest, means, other) <= legs
+            flags[own] = squared_distance(means, closest, means, other) <= legs
     for i in range(count):
-        choice[i] = NO_CHOICE if is_peak[i] else choice[i]
+        choice[i] = NO_CHOICE if flags[i] else choice[i]
 
 
 @inline
