@@ -35,6 +35,7 @@ With None, it leaves a mark to `spread`, which looks more closely.
 """
 
 _GAP = 16  # cells. SAM knows that a thing goes on behind a pole, and a wire shows in pieces.
+_LEAST_CELL = 2  # px, so that no look, however close, leaves pinholes
 _CRUMB = 0.002  # of the largest piece: a smaller one that lies apart is left out
 
 _scenes: WeakKeyDictionary[Result, Scene] = WeakKeyDictionary()
@@ -84,7 +85,7 @@ def corrected(
         gained = gained_pixels(scene, request, guess, pool)
         if not request.is_box:
             gained = without_false_edges(scene, request, gained, pool)
-        cell = guess.window.side / math.sqrt(guess.chances.size)
+        cell = max(guess.window.side / math.sqrt(guess.chances.size), _LEAST_CELL)
     changed = Selection(scene.shape, _by_the_rules(scene, request, gained, claimed, cell, gap))
     return selection - changed if request.removes else selection | changed
 

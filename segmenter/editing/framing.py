@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Color = str | tuple[int, int, int]
 Size = int | tuple[int, int]
+_UNSEEN = 2  # of 255: a speck this faint must not widen the crop
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Framing:
             [side.max() > 127 for side in (alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1])]
         )
         if self.crop:
-            image = image.crop(image.getbbox())
+            image = image.crop(Image.fromarray(alpha > _UNSEEN).getbbox())
         room = ~cut * self.padding / 100 * max(image.size)
         padded = image.size + room[:2] + room[2:]
         if isinstance(self.size, tuple):

@@ -1,4 +1,4 @@
-"""Outlines drawn by hand: a loop round an area, and a line along a stretch of the edge.
+"""Outlines drawn by hand: a loop round an area, a line along the edge, and a brush over hair.
 
 `scale` is the picture's pixels to one of the screen on which they were drawn.
 """
@@ -21,6 +21,7 @@ _MATTE_REACH = 0.06  # of the object's side: about as far as the matte looks
 _LEAST_REACH = 30  # px
 _MERGE = 4  # px of the screen by which a line may miss the outline, and still merge into it
 _TAPER = 6  # times that miss, over which it does
+_WISP = 0.25  # of the hair brush: a part of the selection that is thinner counts as hair
 _SPECK = 0.02  # of all outline: a shorter piece is no place for a line to end
 
 
@@ -75,6 +76,18 @@ def retraced(
     outline = _outline(changed)
     vouched = (changed - selection) | (selection - changed) | _beside(outline & cut, changed)
     return changed, vouched - outline.grown(_LEEWAY - 1)
+
+
+def hair_under(selection: Selection, path: Points, radius: float) -> Selection:
+    """Where a brush means hair: in the body of the selection, only while its middle is on that.
+
+    A brush over whiskers also covers the face, whose dark lines would pass for gaps.
+    """
+    shape, thin = selection.shape, _WISP * radius
+    under = Selection.of_path(shape, path, radius)
+    body = (selection & under.grown(3 * thin + 2)).shrunk(thin).grown(thin)
+    body = Selection(shape, spans.joined_to(body.spans, (body - under).spans, shape[1]))
+    return under - (body - (Selection.of_path(shape, path) & body).grown(radius))
 
 
 def _joined_up(line: Doubles, selection: Selection, scale: float) -> Doubles:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton, QWid
 from segmenter.gui.look.theme import THEMES, icon
 
 _Key = QKeySequence.StandardKey
+from segmenter.gui.widgets.labels import tooltip
 
 
 class Command(NamedTuple):
@@ -23,6 +24,7 @@ class Command(NamedTuple):
     needs_picture: bool = True
     run: Callable[[], object] | None = None
     enabled: Callable[[], bool] | None = None  # asked at every change
+    hint: str = ""  # follows its name in the tooltip
 
 
 # None is a separator, and a string a submenu that is filled elsewhere.
@@ -181,6 +183,8 @@ class Commands:
         action.setShortcuts([QKeySequence(key) for key in command.keys])
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(action.toolTip().rstrip("…") + (f" ({keys})" if keys else ""))
+        if command.hint:
+            action.setToolTip(tooltip(f"{action.toolTip()}. {command.hint}"))
         if command.icon:
             action.setIcon(icon(command.icon))
         group, _, choice = command.name.partition(":")

@@ -77,7 +77,15 @@ class Switcher:
 
     def _tool_command(self, tool: Tool) -> Command:
         use = partial(self._use, tool)
-        return Command(f"tool:{tool.name}", tool.text, (tool.key,), tool.icon, tool.label, run=use)
+        return Command(
+            f"tool:{tool.name}",
+            tool.text,
+            (tool.key,),
+            tool.icon,
+            tool.label,
+            run=use,
+            hint=tool.hint,
+        )
 
     def _tick_view(self) -> None:
         self._shell.commands[f"view:{self._shell.workspace.view.name}"].setChecked(True)

@@ -323,3 +323,10 @@ def test_healing_paints_a_blade_of_grass_over_with_the_objects_stripes(effect):
 def test_with_nothing_to_heal_from_the_colours_stay():
     cut = remove_background(red_disc(), DISC, heal=X >= 0)
     assert (cut[RADIUS < 55] == (255, 0, 0, 255)).all() and not cut[RADIUS > 65].any()
+
+
+def test_a_pinhole_in_the_selection_does_not_open_along_a_fold():
+    fold = (abs(Y - 100) < 2) & (abs(X - 150) < 25)
+    picture = np.where((DISC & ~fold)[:, :, None], (240, 120, 60), (60, 20, 10)).astype(np.uint8)
+    opacity = remove_background(picture, DISC & (RADIUS > 2))[:, :, 3]
+    assert (opacity[(RADIUS > 12) & (RADIUS < 55)] == 255).all()

@@ -2,6 +2,7 @@
 
 import segmenter
 from segmenter.ahead.exercises import Need, exercise, segmented
+from segmenter.editing.freehand import lassoed
 
 
 @exercise(Need.SOON)
@@ -24,3 +25,9 @@ def backgrounds() -> None:
     segmenter.remove_background(segmented(), selection, color="white", crop=True)
     segmenter.blur_background(segmented(), selection)
     segmenter.blur_background(segmented(), selection, lens=True, fade=50)
+
+
+@exercise(Need.LATER)
+def retouch_by_hand() -> None:
+    loop = lassoed(segmented(), [(10, 10), (70, 10), (70, 70), (10, 70)], 1)
+    segmenter.remove_background(segmented(), loop, heal=loop.of_path(loop.shape, [(40, 40)], 3))

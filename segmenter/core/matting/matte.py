@@ -65,12 +65,12 @@ def _impose(inside: Ints, exact: Ints, opacity: Bytes) -> None:
     span, x = spans.ranges(lefts, rights - lefts)
     y, taps = rows[span], np.array([-1, 0, 1])[:, None]
     around = (y + taps).clip(0, height - 1)[:, None], (x + taps).clip(0, width - 1)
-    # The exact pixels stay as they are, so they draw these twice as far as a blur would.
-    pulls = (opacity[around].astype(np.int64) - opacity[y, x]) * (
-        1 + spans.painted(exact, 1, shape)[around]
-    )
-    change = np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], pulls)  # times 16
-    opacity[y, x] = (opacity[y, x] + (change + 8) // 16).clip(0, 255)
+    # The exact pixels stay as they are, so they draw these twice as far as a blur would. The others
+    # draw them half as far, which keeps an edge that the matte found about as crisp.
+    pulls = np.where(spans.painted(exact, 1, shape)[around], 4, 1)
+    steps = opacity[around].astype(np.int64) - opacity[y, x]
+    change = np.einsum("i,j,ijn->n", [1, 2, 1], [1, 2, 1], pulls * steps)  # times 32
+    opacity[y, x] = (opacity[y, x] + (change + 16) // 32).clip(0, 255)
 
 
 def _blurred(opacity: Bytes, alpha: Bytes | None, sigma: float, curve: Doubles) -> Bytes:

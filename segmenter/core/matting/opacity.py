@@ -35,6 +35,7 @@ _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
 _GAP_DEPTH = 3  # px of the first resolution, within which a gap needn't be open to the background
 _WISP = 1.5  # px of the first resolution, each way: under the hair brush, what is thinner is hair
 _GRAZED = 3  # px of the band, of the 64 that a tile covers
+_PINHOLE = 1.5  # px of the first band, each way
 _SPREAD = 1  # px round a doubtful one
 
 
@@ -101,7 +102,11 @@ def _without_wisps(subject: Subject, reach: float) -> Subject:
     shape = subject.rgb.shape[0], subject.rgb.shape[1]
     rim = spans.dilated(spans.difference(subject.visible, subject.inside), reach, shape)
     body = spans.dilated(spans.difference(subject.inside, rim), reach + 1, shape)
-    wisps = spans.difference(subject.widened, body)
+    roots = spans.difference(subject.inside, subject.widened)
+    knots = spans.difference(
+        spans.joined_to(subject.inside, roots, shape[1]), spans.joined_to(body, roots, shape[1])
+    )
+    wisps = spans.difference(subject.widened, spans.difference(body, knots))
     return subject._replace(inside=spans.difference(subject.inside, wisps))
 
 
@@ -147,15 +152,22 @@ def _start(subject: Subject, step: int) -> _Level:
     shape = subject.rgb.shape[0], subject.rgb.shape[1]
     band = _no_band(shape, step)
     size = band.shape[0], band.shape[1]
-    outline = outline_of(subject.inside, subject.visible, shape)
+    behind = spans.difference(subject.visible, subject.inside)
+    gaps = spans.parts(behind, shape[1])
+    pinholes = behind[
+        np.bincount(gaps, behind[:, 1] - behind[:, 0])[gaps] <= (_PINHOLE * step) ** 2
+    ]
+    outline = outline_of(spans.union(subject.inside, pinholes), subject.visible, shape)
     near = spans.reduced(outline, shape[1], step, size)
-    rest = spans.reduced(spans.difference(subject.visible, subject.inside), shape[1], step, size)
+    rest = spans.reduced(behind, shape[1], step, size)
     rings = []
     for outwards, inwards, weight in _FADE:
         near, rest = spans.grown(near, outwards, size), spans.grown(rest, inwards, size)
         rings.append((spans.intersection(near, rest), weight))
     for ring, weight in reversed(rings):
         spans.fill(ring, weight, band)
+    # A wide band round a pinhole would open it along any fold of its colour.
+    spans.fill(spans.reduced(spans.grown(pinholes, 1, shape), shape[1], step, size), 255, band)
     _open_band(band, subject, step)
     return _Level(step, np.empty((0, 0), np.uint8), band)
 

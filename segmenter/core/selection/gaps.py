@@ -33,7 +33,7 @@ def gap_at(scene: Scene, request: Request) -> Guess | None:
         shares_in(pixels, width, window, grid) for pixels in (request.own, claimed, scene.visible)
     )
     colours = colours_in(scene.guide, window, grid)
-    is_behind = _frequencies(colours, own) > _frequencies(colours, visible - own)
+    is_behind = frequencies_of(colours, own) > frequencies_of(colours, visible - own)
     area = flooded(is_behind & (visible > 0.5), mark > 0)
     beyond = (own > 0.5) | window.sides(grid, whole, on_frame=False)
     if area[mark > 0].mean() < 0.5 or (area & beyond).any():
@@ -41,7 +41,7 @@ def gap_at(scene: Scene, request: Request) -> Guess | None:
     return Guess(np.maximum(own, area), window)
 
 
-def _frequencies(colours: Bytes, weights: Floats) -> Floats:
+def frequencies_of(colours: Bytes, weights: Floats) -> Floats:
     """How common each cell's colour, or one near it, is among the weighted cells."""
     shape = (256 // _BIN,) * 3
     bins = np.ravel_multi_index(tuple(np.moveaxis(colours // _BIN, 2, 0)), shape)

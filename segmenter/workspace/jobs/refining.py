@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from segmenter.editing.selection import Selection
     from segmenter.segmentation.result import Result
 
-_WISP = 0.25  # of the hair brush: a part of the selection that is thinner counts as hair
 _SNAP = 4  # px of the screen
 _PATCH = 24  # px of the screen round a stroke, in which it can overrule the matte
 
@@ -158,24 +157,19 @@ def _by_hand(
 
 
 def widen(gesture: Gesture) -> Edit:
-    """Have the matte look for hair under the brush; with Ctrl or Alt, no longer.
-
-    It looks inside the body of the selection only while the brush's middle is on that.
-    """
+    """Have the matte look for hair under the brush; with Ctrl or Alt, no longer."""
 
     def apply(state: State, result: "Result", _: Progress) -> Marks:
+        from segmenter.editing.freehand import hair_under
+
         marks, present = state[Marks], selected(state, result)
         under = present.of_path(present.shape, gesture.points, gesture.radius)
         wide, exact = (area or present.empty(present.shape) for area in (marks.wide, marks.exact))
         if gesture.control or gesture.alt:
             wide -= under
         else:
-            # A brush over whiskers also covers the face, whose dark lines would pass for gaps.
-            thin = _WISP * gesture.radius
-            body = (present & under.grown(2 * thin)).shrunk(thin).grown(thin + 1) & present
-            middle = present.of_path(present.shape, gesture.points) & body
-            under -= body - middle.grown(gesture.radius)
-            wide, exact = wide | under, exact - under
+            wide |= hair_under(present, gesture.points, gesture.radius)
+            exact -= under
         return replace(marks, wide=wide or None, exact=exact or None, close_up=_is_close(gesture))
 
     return Edit("Hair Brush", apply, gesture.drag)
