@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolButton, QWidget
 
 from segmenter.gui.look.theme import THEMES, icon
+from segmenter.gui.widgets.labels import tooltip
 
 _Key = QKeySequence.StandardKey
-from segmenter.gui.widgets.labels import tooltip
 
 
 class Command(NamedTuple):

@@ -284,3 +284,5 @@ def test_a_stroke_across_singapores_sky_removes_it_down_to_the_skyline(shared):
     left = filling.corrected(city, everything, [Stroke([(400, 260), (3400, 260)], True, 4)])
     assert not any(sky in left for sky in [(150, 1000), (1150, 1050), (3200, 800), (3700, 950)])
     assert all(tower in left for tower in [(480, 800), (1450, 800), (2940, 800), (2000, 1500)])
+    between_towers = left - filling.corrected(city, left, [Stroke((2860, 1000), True, 4)])
+    assert between_towers.area < 20_000
