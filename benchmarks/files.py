@@ -59,7 +59,7 @@ def command(folder: Path) -> None:
     first = seconds(segment, 1)
     later, peer = seconds(segment, 5), seconds(partial(python, folder / "one_line.py"), 6)
     report("command ÷ one-line script", later / peer, f"{later:.2f} s, {peer:.2f} s", at_most=2)
-    report("command, first run ÷ one-line script", first / peer, f"{first:.1f} s", at_most=25)
+    report("command, first run ÷ one-line script", first / peer, f"{first:.1f} s", at_most=10)
 
 
 def exports(photograph: Path, folder: Path) -> None:
