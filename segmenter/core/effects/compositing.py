@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Ints
+from segmenter.arrays import Bytes, Ints, Longs
 from segmenter.core.matting.matte import Matte
 from segmenter.core.runtime.jit import flat, frozen, kernel
 from segmenter.core.runtime.threads import ThreadPool
@@ -26,14 +26,21 @@ def with_alpha(rgb: Bytes, opacity: Bytes, pool: ThreadPool) -> Bytes:
     return out
 
 
+@kernel
+def _recolour(places: Longs, colours: Bytes, rgba: Bytes) -> None:
+    for i in range(len(places)):
+        if flat(rgba)[4 * places[i] + 3]:
+            for channel in range(3):
+                flat(rgba)[4 * places[i] + channel] = colours[i, channel]
+
+
 def cut_out(rgb: Bytes, alpha: Bytes | None, matte: Matte, pool: ThreadPool) -> Bytes:
     """RGBA, with the object's own colours at its edge, and no more opaque than `alpha`."""
     opacity = matte.opacity
     if alpha is not None:
         opacity = ((opacity.astype(np.uint16) * alpha + 127) // 255).astype(np.uint8)
     out = with_alpha(rgb, opacity, pool)
-    shown = opacity.ravel()[matte.places] > 0
-    out.reshape(-1, 4)[matte.places[shown], :3] = matte.colours[shown]
+    _recolour(matte.places, matte.colours, out)
     return out
 
 

@@ -105,7 +105,7 @@ def _sum_moments(
             row, column = corners[tile, 0] // TILE, corners[tile, 1] // TILE
             for y in range(max(row - step + 1, 0), min(row + step, rows)):
                 for x in range(max(column - step + 1, 0), min(column + step, columns)):
-                    steps[y, x] = step
+                    steps[y, x] = 2 if pixels.strict else step
     for row in range(rows * _CELLS):
         for column in range(columns * _CELLS):
             stride = np.int64(steps[row // _CELLS, column // _CELLS])
@@ -167,7 +167,7 @@ def _discriminate(
 
 
 @inline
-def _fit(moments: Floats, fitted: Floats) -> None:
+def _fit(moments: Floats, fitted: Floats, strict: bool) -> None:
     front, f = _gaussian(moments, OBJECT_MOMENTS)
     back, b = _gaussian(moments, BACKGROUND_MOMENTS)
     model, precisions = flat(fitted), (_inverse(f), _inverse(b))
@@ -176,9 +176,13 @@ def _fit(moments: Floats, fitted: Floats) -> None:
     for i in range(6):
         model[OBJECT_PRECISION + i] = precisions[0][i]
         model[BACKGROUND_PRECISION + i] = precisions[1][i]
-    separation = math.sqrt(_discriminate(front, back, f, b, 1.0, fitted, DISCRIMINANT))
-    _discriminate(front, back, f, b, 0.05, fitted, FAINT_DISCRIMINANT)
-    model[SEPARATION] = separation / (separation + 4)
+    if strict:
+        for i in range(DISCRIMINANT, OPACITY):
+            model[i] = 0
+    else:
+        separation = math.sqrt(_discriminate(front, back, f, b, 1.0, fitted, DISCRIMINANT))
+        _discriminate(front, back, f, b, 0.05, fitted, FAINT_DISCRIMINANT)
+        model[SEPARATION] = separation / (separation + 4)
     model[OPACITY] = flat(moments)[_OPACITY]
     model[MOTTLE] = (b[0] + b[1] + b[2]) / (b[0] + b[1] + b[2] + f[0] + f[1] + f[2])
     for i in range(MOTTLE + 1, MODEL):
@@ -210,7 +214,13 @@ def _doubt_hue(moments: Floats, share: float) -> None:
 
 @inline
 def _fit_pooled(
-    moments: Floats, row: int, column: int, pooled: Floats, strands: float, models: Floats
+    moments: Floats,
+    row: int,
+    column: int,
+    pooled: Floats,
+    strands: float,
+    strict: bool,
+    models: Floats,
 ) -> None:
     """Add the moments round a node to `pooled`, and fit the node to them, in its second row."""
     for i in range(0, _OPACITY + 1, WIDTH):
@@ -218,11 +228,11 @@ def _fit_pooled(
         store(pooled, i, total)
         store(pooled, _MOMENTS + i, total)
     _doubt_hue(pooled[1], strands)
-    _fit(pooled[1], models[row, column])
+    _fit(pooled[1], models[row, column], strict)
 
 
 @routine
-def _fit_far(wide: Floats, strands: Floats, far: Floats) -> Floats:
+def _fit_far(wide: Floats, strands: Floats, strict: bool, far: Floats) -> Floats:
     """Returns the pooled moments of each node.
 
     Where a side has no pixels near, it takes those further off, and at last the other side's.
@@ -242,12 +252,14 @@ def _fit_far(wide: Floats, strands: Floats, far: Floats) -> Floats:
             for i in range(0, _MOMENTS, WIDTH):
                 store(pooled[row, column], i, load(overall, i))
             middle = strands[row * TILE + TILE // 2, column * TILE + TILE // 2]
-            _fit_pooled(wide, row, column, pooled[row, column], middle, far)
+            _fit_pooled(wide, row, column, pooled[row, column], middle, strict, far)
     return pooled
 
 
 @routine
-def _fit_near(moments: Floats, wide: Floats, corners: Ints, strands: Floats, near: Floats) -> None:
+def _fit_near(
+    moments: Floats, wide: Floats, corners: Ints, strands: Floats, strict: bool, near: Floats
+) -> None:
     """Fit the nodes in and round the tiles, with a little of the `wide` pooled moments."""
     rows, columns, _ = moments.shape
     done, pooled = np.zeros((rows, columns), np.bool_), np.empty((2, _MOMENTS), np.float32)
@@ -259,7 +271,13 @@ def _fit_near(moments: Floats, wide: Floats, corners: Ints, strands: Floats, nea
                     for i in range(0, _OPACITY + 1, WIDTH):
                         store(pooled, i, load(wide[row // _CELLS, column // _CELLS], i) * 0.02)
                     _fit_pooled(
-                        moments, row, column, pooled, strands[row * CELL, column * CELL], near
+                        moments,
+                        row,
+                        column,
+                        pooled,
+                        strands[row * CELL, column * CELL],
+                        strict,
+                        near,
                     )
                     done[row, column] = True
 
@@ -270,8 +288,9 @@ def models_of(
 ) -> Models:
     """From a block's pixels, a guess at their opacity, and how far each is to be learned from.
 
-    If `strict`, pixels that are only nearly pure count for much less. Where `strands` is 1, hue
-    does: JPEG and cameras keep it too coarsely to show a single hair, and it would smear them.
+    If `strict`, pixels that are only nearly pure count for much less, and the models are only for
+    unmixing: they come from every other pixel, and have no discriminants. Where `strands` is 1, hue
+    counts for less: JPEG and cameras keep it too coarsely to show a single hair.
     """
     height, width = opacity.shape
     rows, columns = height // TILE, width // TILE
@@ -282,7 +301,7 @@ def models_of(
     _sum_moments(pixels, corners, np.zeros((rows, columns), np.uint8), moments, wide)
     near = np.empty((rows * _CELLS, columns * _CELLS, MODEL), np.float32)
     far = np.empty((rows, columns, MODEL), np.float32)
-    _fit_near(moments, _fit_far(wide, strands, far), corners, strands, near)
+    _fit_near(moments, _fit_far(wide, strands, strict, far), corners, strands, strict, near)
     return Models(moments, near, far)
 
 
