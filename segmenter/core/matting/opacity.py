@@ -28,13 +28,13 @@ WEIGHTS_FILE = Path(__file__).with_name("opacity.npz")
 
 _FIRST_SIDE = 450  # px: the first resolution leaves the object no larger than this square
 # The first band's rings: pairs of pixels further outwards and inwards, and a weight.
-_FADE = ((5, 2, 255), (1, 1, 170), (1, 1, 85))
+_FADE = ((4, 2, 255), (1, 0, 170), (1, 1, 85))
 _DOUBT = 0.025  # an opacity this far from the selection's is looked at more closely
 _FAINT = 0.01  # and one this near to clear or solid is rounded off
 _ATTACHED = 12  # of 255: the faintest hair that holds a piece to the object
 _GAP_DEPTH = 3  # px of the first resolution, within which a gap needn't be open to the background
 _WISP = 1.5  # px of the first resolution, each way: under the hair brush, what is thinner is hair
-_GRAZED = 3  # px of the band, of the 64 that a tile covers
+_GRAZED = 3  # px of the band in a tile. One doubtful pixel in its corner opens four.
 _PINHOLE = 1.5  # px of the first band, each way
 _SPREAD = 1  # px round a doubtful one
 
