@@ -19,7 +19,7 @@ from segmenter.segmentation.result import Result
 _LEEWAY = 2  # px each side of the line, in which the matte still finds a soft edge
 _MATTE_REACH = 0.06  # of the object's side: about as far as the matte looks
 _LEAST_REACH = 30  # px
-_MERGE = 4  # px of the screen by which a line may miss the outline, and still merge into it
+_MERGE = 10  # px of the screen by which a line may miss the outline, and still merge into it
 _TAPER = 6  # times that miss, over which it does
 _WISP = 0.25  # of the hair brush: a part of the selection that is thinner counts as hair
 _SPECK = 0.02  # of all outline: a shorter piece is no place for a line to end
