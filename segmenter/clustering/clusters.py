@@ -115,7 +115,10 @@ class Clustering(NamedTuple):
 
     def shifted(self, rows: slice = slice(None)) -> Doubles:
         """Where the climbs of these points ended."""
-        return self.model.frame.outward(self.ascent.ends.take(self.ascent.owners[rows], axis=0))
+        ends, owners = self.ascent.ends, self.ascent.owners[rows]
+        if len(ends) < len(owners):  # convert whichever are fewer
+            return self.model.frame.outward(ends).take(owners, axis=0)
+        return self.model.frame.outward(ends.take(owners, axis=0))
 
 
 def cluster(
