@@ -12,9 +12,9 @@ def grown(cells: Bools, reach: int) -> Bools:
     return near
 
 
-def flooded(cells: Bools, seeds: Bools) -> Bools:
-    """The connected parts that hold a seed."""
-    areas, count = ndimage.label(cells)
+def flooded(cells: Bools, seeds: Bools, *, at_corners: bool = False) -> Bools:
+    """The connected parts that hold a seed. With `at_corners`, cells also connect by those."""
+    areas, count = ndimage.label(cells, np.ones((3, 3)) if at_corners else None)
     seeded = np.zeros(count + 1, np.bool_)
     seeded[areas[seeds & cells]] = True
     reached: Bools = seeded[areas]

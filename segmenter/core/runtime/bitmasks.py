@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from segmenter.core.runtime.vectors import INT, Instruction, Span, broadcast, instruction
+from segmenter.core.runtime.vectors import INT, Instruction, Span, equal_items, instruction
 
 WORD = 64
 
@@ -23,8 +23,7 @@ def matching(count: int) -> Instruction:
     """A function (array, index, number): which of `count` items of an int32 array equal it."""
 
     def emit(builder: Any, address: Any, number: Any) -> Any:
-        numbers = broadcast(builder, number, count)
-        alike = builder.icmp_signed("==", builder.load(address, align=4), numbers)
+        alike = equal_items(builder, address, number)
         return builder.zext(builder.bitcast(alike, ir.IntType(count)), ir.IntType(WORD))
 
     return instruction(types.int64, emit, Span((INT, count)), types.int32)

@@ -18,6 +18,7 @@ from segmenter.core.runtime.vectors import (
     Span,
     Vector,
     broadcast,
+    equal_items,
     instruction,
 )
 
@@ -50,11 +51,6 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
 
 def _bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
-
-
-def _equal_to(builder: Any, address: Any, number: Any) -> Any:
-    numbers = broadcast(builder, number, WIDTH)
-    return builder.icmp_signed("==", builder.load(address, align=4), numbers)
 
 
 def _fill_where(builder: Any, address: Any, mask: Any, number: Any) -> None:
@@ -146,7 +142,7 @@ bits = instruction(types.int64, _bits, _mask)
 power_of_two = instruction(_lanes, _power_of_two, _lanes)
 """power_of_two(lanes): 2 to the power of whole numbers from -127, which gives 0, to 127."""
 
-equal_to = instruction(_mask, _equal_to, _INTS, types.int32)
+equal_to = instruction(_mask, equal_items, _INTS, types.int32)
 """equal_to(array, index, number): which of WIDTH items of an int32 array are this number."""
 
 fill_where = instruction(types.none, _fill_where, _INTS, _mask, types.int32)

@@ -39,6 +39,12 @@ def broadcast(builder: Any, scalar: Any, width: int) -> Any:
     return builder.shuffle_vector(single, single, ir.VectorType(INT, width)(None))
 
 
+def equal_items(builder: Any, address: Any, number: Any) -> Any:
+    """The mask of those whole numbers at a span's address that equal this one."""
+    items = builder.load(address, align=4)
+    return builder.icmp_signed("==", items, broadcast(builder, number, items.type.count))
+
+
 class Span(tuple[Any, int]):
     """An item type and a count. As an argument, it is given as an array and a flat index."""
 

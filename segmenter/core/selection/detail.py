@@ -9,12 +9,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from segmenter.arrays import Bools, Floats, Ints
 from segmenter.core.matting.blocks import TILE, Block, blocks_of
 from segmenter.core.regions import spans
-from segmenter.core.regions.cells import grown
+from segmenter.core.regions.cells import flooded, grown
 from segmenter.core.regions.windows import Window, positive_pixels, shares_in
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.selection.detail_cues import View, cues_of, enlarged, view_of
@@ -81,10 +80,8 @@ def open_cells(request: Request, logits: Floats, whole: Window) -> tuple[Bools, 
         return reached, reached & may_be_out
     at_mark = grown(is_marked, _AT_MARK)
     leads = possible & (grown(is_marked, _NEAR_MARK) | ~grown(own > 0.5, _RIM))
-    areas, count = ndimage.label(leads | is_marked, np.ones((3, 3)))
-    is_touched = np.zeros(count + 1, np.bool_)
-    is_touched[areas[is_marked]] = True
-    reached = possible & grown(is_touched[areas], _RIM + 1) | is_free & at_mark
+    touched = flooded(leads | is_marked, is_marked, at_corners=True)
+    reached = possible & grown(touched, _RIM + 1) | is_free & at_mark
     return reached, reached & (may_be_in & may_be_out | at_mark)
 
 

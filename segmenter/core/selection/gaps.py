@@ -28,7 +28,7 @@ def gap_at(scene: Scene, request: Request) -> Guess | None:
     claimed = spans.difference(request.mark, request.own)
     reach = max(_REACH * gap_between(claimed, request.own, width), _LEAST_REACH)
     window = Window.round(claimed, width).widened(reach).within(whole)
-    grid = min(window.shape[0], _SIDE), min(window.shape[1], _SIDE)
+    grid = grid_of(window)
     own, mark, visible = (
         shares_in(pixels, width, window, grid) for pixels in (request.own, claimed, scene.visible)
     )
@@ -39,6 +39,11 @@ def gap_at(scene: Scene, request: Request) -> Guess | None:
     if area[mark > 0].mean() < 0.5 or (area & beyond).any():
         return None
     return Guess(np.maximum(own, area), window)
+
+
+def grid_of(window: Window) -> spans.Shape:
+    """Cells enough to tell the colours in a window."""
+    return min(window.shape[0], _SIDE), min(window.shape[1], _SIDE)
 
 
 def frequencies_of(colours: Bytes, weights: Floats) -> Floats:

@@ -7,11 +7,10 @@ from segmenter.arrays import Bools, Bytes, Floats, Ints
 from segmenter.core.filters import gaussian_blur
 from segmenter.core.regions import spans
 from segmenter.core.regions.windows import Window, colours_in, shares_in
-from segmenter.core.selection.gaps import frequencies_of
+from segmenter.core.selection.gaps import frequencies_of, grid_of
 from segmenter.core.selection.scene import Request, Scene
 from segmenter.core.selection.spread import Guess, gain_of
 
-_SIDE = 128  # cells, at most
 _MUCH = 0.015  # of the selection
 _CLICK = 0.1  # of the removed area's side: a shorter mark says nothing of its extent
 _SLIVER = 0.05  # of the removed area
@@ -43,7 +42,7 @@ def restrained(scene: Scene, request: Request, guess: Guess) -> Guess:
     if not (is_thin and (is_unvouched or _is_implausible(scene, request, gained))):
         return guess
     window = Window.round(sliver, width).widened(_MARGIN).within(Window.whole(scene.shape))
-    chances = shares_in(spans.union(sliver, request.own), width, window, _grid_of(window))
+    chances = shares_in(spans.union(sliver, request.own), width, window, grid_of(window))
     return Guess(chances, window)
 
 
@@ -51,7 +50,7 @@ def _is_implausible(scene: Scene, request: Request, gained: Ints) -> bool:
     width, whole = scene.shape[1], Window.whole(scene.shape)
     window = Window.round(gained, width)
     window = window.widened(window.side / 2).within(whole)
-    grid = _grid_of(window)
+    grid = grid_of(window)
     behind, removed = (shares_in(each, width, window, grid) > 0.5 for each in (request.own, gained))
     rgb = colours_in(scene.guide, window, grid)
     there, here = (frequencies_of(rgb, np.float32(1) * side)[removed] for side in (behind, removed))
@@ -74,7 +73,3 @@ def _contrasts(rgb: Bytes, area: Bools, other: Bools) -> Floats:
         means.append(sums[:, :3] / sums[:, 3:])
     contrasts: Floats = np.linalg.norm(means[0] - means[1], axis=1)
     return contrasts
-
-
-def _grid_of(window: Window) -> spans.Shape:
-    return min(window.shape[0], _SIDE), min(window.shape[1], _SIDE)

@@ -15,7 +15,7 @@ from scipy import ndimage
 
 from segmenter.arrays import Floats, Ints
 from segmenter.core.regions import spans
-from segmenter.core.regions.cells import grown
+from segmenter.core.regions.cells import flooded, grown
 from segmenter.core.regions.windows import Window, colours_in, positive_pixels, shares_in
 from segmenter.core.selection.cues import GRID, cues_in
 from segmenter.core.selection.scene import Request, Scene
@@ -127,10 +127,8 @@ def pointed_at(guess: Guess, request: Request, width: int) -> Guess:
         kept = gained & (areas == sizes.argmax())
     else:
         near = grown(mark > 0, round(_NEAR_MARK * grid[0]))
-        areas, count = ndimage.label(gained & (near | ~grown(own > 0.5, 1)) | (mark > 0), _AROUND)
-        touched = np.zeros(count + 1, np.bool_)
-        touched[areas[mark > 0]] = True
-        kept = gained & grown(touched[areas], 2)
+        leads = gained & (near | ~grown(own > 0.5, 1))
+        kept = gained & grown(flooded(leads | (mark > 0), mark > 0, at_corners=True), 2)
     # The cells just outside keep their chances, which place the outline between cells.
     chances = chances * (kept | grown(kept, 1) & ~gained)
     return Guess((own + (1 - own) * chances).astype(np.float32), guess.window)
