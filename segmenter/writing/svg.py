@@ -4,11 +4,13 @@ from base64 import b64encode
 
 import numpy as np
 
+from segmenter.arrays import Ints
 from segmenter.colouring.outlines import Outlines, is_background, outlines_of
 from segmenter.colouring.palette import MAX_COLORS
 from segmenter.colouring.perceptual import distinct_rows
 from segmenter.colouring.poster import Poster
 from segmenter.colouring.sampling import alpha_of
+from segmenter.colouring.stacking import SEE_THROUGH, stacked
 from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.svg_paths import path_data
@@ -27,8 +29,6 @@ def drawing(poster: Poster, style: Style, pool: ThreadPool) -> list[bytes]:
         raise SettingError("Layers need a palette: choose a number of colours.")
     joining = style.layers or poster.artwork is not None
     outlines = outlines_of(poster, style, pool.part(0, 0.85), joining=joining)
-    decimals = 2 if outlines.tolerance < _FINE_TOLERANCE else 1
-    paths = path_data(outlines.curves, len(outlines.colours) - 1, decimals, pool.part(0.85, 0.95))
     height, width = poster.result.picture.rgb.shape[:2]
     size = f'width="{width}" height="{height}"'
     if style.width_mm:
@@ -38,9 +38,9 @@ def drawing(poster: Poster, style: Style, pool: ThreadPool) -> list[bytes]:
         f'{size} viewBox="0 0 {width} {height}" fill-rule="evenodd">\n<!-- {MARK} -->\n'
     )
     if style.layers:
-        body = _layers(poster, style, outlines, paths)
+        body = _layers(poster, style, outlines, pool.part(0.85, 1))
     else:
-        body = _shapes(poster, outlines, paths, pool.part(0.95, 1))
+        body = _shapes(poster, outlines, pool.part(0.85, 1))
     return [head.encode(), *body, b"</svg>\n"]
 
 
@@ -49,17 +49,28 @@ def _fills(outlines: Outlines) -> list[str]:
     return outlines.colours[:, :3].tobytes().hex(" ", 3).split()
 
 
+def _turns(poster: Poster) -> dict[str, int]:
+    """When each colour is painted: the commonest first."""
+    return {bytes(swatch.color).hex(): turn for turn, swatch in enumerate(poster.palette)}
+
+
+def _paths(outlines: Outlines, sides: Ints, pool: ThreadPool) -> list[bytes]:
+    decimals = 2 if outlines.tolerance < _FINE_TOLERANCE else 1
+    return path_data(outlines.curves, sides, len(outlines.colours) - 1, decimals, pool)
+
+
 def _by_colour(poster: Poster, outlines: Outlines, paths: list[bytes]) -> dict[str, list[int]]:
-    """The labels that are drawn in each colour, the commonest colour first."""
-    groups: dict[str, list[int]] = {bytes(swatch.color).hex(): [] for swatch in poster.palette}
+    """The labels that are drawn in each colour, in turn."""
+    groups: dict[str, list[int]] = {colour: [] for colour in _turns(poster)}
     for label, (colour, data) in enumerate(zip(_fills(outlines), paths, strict=True)):
         if label and data:
             groups[colour].append(label)
     return {colour: labels for colour, labels in groups.items() if labels}
 
 
-def _layers(poster: Poster, style: Style, outlines: Outlines, paths: list[bytes]) -> list[bytes]:
+def _layers(poster: Poster, style: Style, outlines: Outlines, pool: ThreadPool) -> list[bytes]:
     """One compound path in each layer, which is how cutting software keeps holes as holes."""
+    paths = _paths(outlines, outlines.curves.sides[None], pool)
     picture, groups = poster.result.picture, _by_colour(poster, outlines, paths)
     layers = {f"#{colour}": b"".join(paths[i] for i in labels) for colour, labels in groups.items()}
     names = {fill: fill for fill in layers}
@@ -77,41 +88,47 @@ def _layers(poster: Poster, style: Style, outlines: Outlines, paths: list[bytes]
     ]
 
 
-def _shapes(
-    poster: Poster, outlines: Outlines, paths: list[bytes], pool: ThreadPool
-) -> list[bytes]:
-    picture = poster.result.picture
-    size = f'width="{picture.width}" height="{picture.height}"'
-    names, groups = _groups(poster, outlines, paths)
-    head = "<g>\n"
-    if outlines.is_soft:
-        data = b64encode(png.encode(alpha_of(picture), pool)).decode()
-        image = f'<image {size} xlink:href="data:image/png;base64,{data}"/>'
-        head = f'<mask id="alpha">{image}</mask>\n<g mask="url(#alpha)">\n'
+def _shapes(poster: Poster, outlines: Outlines, pool: ThreadPool) -> list[bytes]:
+    picture, sides = poster.result.picture, outlines.curves.sides[None]
     is_opaque = np.append(outlines.colours[:, 3] == 255, False)  # the last is the outside
-    if is_opaque[outlines.curves.sides].all(axis=1).any():
-        head += _seams(names, b"".join(paths[i] for i in np.flatnonzero(~is_opaque[:-1])), poster)
-    return [head.encode(), b'<g stroke-opacity="0">\n', *groups, b"</g>\n</g>\n"]
+    if poster.artwork:
+        by_colour = _turns(poster)
+        turns = np.array([by_colour.get(fill, SEE_THROUGH) for fill in _fills(outlines)])
+        sides = stacked(sides[0], np.where(is_opaque[:-1], turns, SEE_THROUGH))
+    paths, (right, left) = _paths(outlines, sides, pool.part(0, 0.7)), sides[0].T
+    has_seams = bool((is_opaque[right] & is_opaque[left] & (right != left)).any())
+    names, parts = _groups(poster, outlines, paths, has_seams=has_seams)
+    if has_seams:
+        see_through = b"".join(paths[i] for i in np.flatnonzero(~is_opaque[:-1]))
+        seams = _seams(names, see_through, poster).encode()
+        parts = [seams, b'<g stroke-opacity="0">\n', *parts, b"</g>\n"]
+    if outlines.is_soft:
+        size = f'width="{picture.width}" height="{picture.height}"'
+        data = b64encode(png.encode(alpha_of(picture), pool.part(0.7, 1))).decode()
+        image = f'<image {size} xlink:href="data:image/png;base64,{data}"/>'
+        mask = f'<mask id="alpha">{image}</mask>\n<g mask="url(#alpha)">\n'
+        parts = [mask.encode(), *parts, b"</g>\n"]
+    return parts
 
 
 def _groups(
-    poster: Poster, outlines: Outlines, paths: list[bytes]
+    poster: Poster, outlines: Outlines, paths: list[bytes], *, has_seams: bool
 ) -> tuple[list[str], list[bytes]]:
-    """The ids of the groups of paths, and their text."""
+    """The ids of the groups of paths, and their text. The seams' clone takes their strokes."""
+    look = 'fill="#{0}" stroke="#{0}"' if has_seams else 'fill="#{0}"'
     if not poster.artwork:
-        fills = map(str.encode, _fills(outlines))
         segments = [
-            b'<path id="segment-%d" fill="#%s" stroke="#%s" d="%s"/>\n' % (label, fill, fill, data)
-            for label, (fill, data) in enumerate(zip(fills, paths, strict=True))
+            b'<path id="segment-%d" %s d="%s"/>\n' % (label, look.format(fill).encode(), data)
+            for label, (fill, data) in enumerate(zip(_fills(outlines), paths, strict=True))
             if label and data
         ]
         return ["segments"], [b'<g id="segments">\n', *segments, b"</g>\n"]
-    names, parts = [], []
+    names, parts, alphas = [], [], outlines.colours[:, 3].tolist()
     for colour, labels in _by_colour(poster, outlines, paths).items():
         names.append(f"colour-{colour}")
-        parts.append(f'<g id="{names[-1]}" fill="#{colour}" stroke="#{colour}">\n'.encode())
+        parts.append(f'<g id="{names[-1]}" {look.format(colour)}>\n'.encode())
         for label in labels:
-            alpha = outlines.colours[label, 3]
+            alpha = alphas[label]
             opacity = b' fill-opacity="%.3g"' % (alpha / 255) if alpha < 255 else b""
             parts.append(b'<path%s d="%s"/>\n' % (opacity, paths[label]))
         parts.append(b"</g>\n")

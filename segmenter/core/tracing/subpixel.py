@@ -13,7 +13,7 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.borders import Borders
 from segmenter.core.tracing.mixing import Colour, colour_at, mix_of, row_of
-from segmenter.core.tracing.plane import Points
+from segmenter.core.tracing.plane import Points, times
 
 STAIR_SLACK = 0.55  # px: a border without anti-aliasing is only known to within its stairs
 _LEAST_SLACK = 0.1
@@ -110,6 +110,25 @@ def _width(evidence: Evidence, x: int, y: int, dx: int, dy: int, most: int) -> i
     return width
 
 
+@inline
+def _heading(corners: Ints, i: int) -> int:
+    """A number for the direction of the pixel side that ends at this corner."""
+    corner = flat(corners)
+    heading: int = corner[2 * i] - corner[2 * i - 2] + 2 * (corner[2 * i + 1] - corner[2 * i - 1])
+    return heading
+
+
+@inline
+def _is_riser(corners: Ints, i: int) -> bool:
+    """Whether a side is the step of a shallow stair.
+
+    The edge runs through both of its pixels lengthwise, so their shares can't place it.
+    """
+    tread = _heading(corners, i - 1)
+    is_step = _heading(corners, i) != tread == _heading(corners, i + 1)
+    return is_step and (_heading(corners, i - 2) == tread or _heading(corners, i + 2) == tread)
+
+
 @kernel
 def _sample(
     borders: Borders, evidence: Evidence, tolerance: float, first: int, last: int, out: Samples
@@ -120,6 +139,7 @@ def _sample(
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
         moved, unread, narrow, slope = 0, 0, 0, 0.75
+        vague = -1
         for i in range(start + 1, stop):
             # The side lies between the pixel (x, y) and the one before it, left of it or above.
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
@@ -139,10 +159,18 @@ def _sample(
                     slope += _SLOPE_PACE * (1 - ahead - behind - slope)
                     if width >= _SOFT:
                         shift /= min(1.0, max(2 * slope, abs(shift), 0.1))
+                if (
+                    ahead + behind > 0.5
+                    and start + 2 < i < stop - 2
+                    and _is_riser(borders.corners, i)
+                ):
+                    vague = i + 1
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
                 moved += abs(shift) > 0.08
             point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
+            if vague == i:
+                point[i + border - 1] = times(0.5, point[i + border - 2] + point[i + border])
             slack[i + border] = min(tolerance, _WIDTH_SHARE * width)
             if evidence.noise and not is_frame:
                 own = row_of(evidence.colours, _label(evidence, x, y))

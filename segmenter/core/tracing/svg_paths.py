@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Longs
+from segmenter.arrays import Bytes, Ints, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.curves import HANDLE_IN, HANDLE_OUT, POINT, Curves
@@ -25,11 +25,17 @@ class _Tour(NamedTuple):
     label_starts: Longs
 
 
-def path_data(curves: Curves, count: int, decimals: int, pool: ThreadPool) -> list[bytes]:
-    """The closed outlines of each label from 0 to `count`."""
-    ends = np.column_stack([curves.starts[:-1], curves.starts[1:] - 1])
-    firsts, lasts, labels = ends.ravel(), ends[:, ::-1].ravel(), curves.sides.ravel()
-    places = curves.ends.ravel()
+def path_data(
+    curves: Curves, sides: Ints, count: int, decimals: int, pool: ThreadPool
+) -> list[bytes]:
+    """The closed outlines of each label from 0 to `count`.
+
+    `sides` is (storeys, borders, 2): `curves.sides` for each storey of shapes that lie on others.
+    """
+    storeys, borders = np.nonzero(sides[:, :, 0] != sides[:, :, 1])
+    ends = np.column_stack([curves.starts[borders], curves.starts[borders + 1] - 1])
+    firsts, lasts, labels = ends.ravel(), ends[:, ::-1].ravel(), sides[storeys, borders].ravel()
+    places = curves.ends[borders].ravel()
     # At each junction, as many borders of a region leave as arrive. Any pairing of them will do.
     order = np.lexsort((places, labels))
     arrivals = np.lexsort((places[order ^ 1], labels[order]))

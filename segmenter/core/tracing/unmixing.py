@@ -158,8 +158,10 @@ def _unmix(
 
 
 @inline
-def _cover(mixes: Mixes, at: int, ink: int) -> float:
+def _cover(mixes: Mixes, x: int, y: int, ink: int) -> float:
     """A pixel's share of an ink; 1 if it is the major one."""
+    height, width = mixes.major.shape
+    at = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
     if flat(mixes.major)[at] == ink:
         return 1.0
     share: float = flat(mixes.share)[at] / 255 if flat(mixes.minor)[at] == ink else 0.0
@@ -168,15 +170,17 @@ def _cover(mixes: Mixes, at: int, ink: int) -> float:
 
 @kernel
 def _keep_thin_lines(mixes: Mixes, places: Longs, out: Bytes) -> None:
-    height, width = out.shape
     for at in places:
-        if not (0 < at // width < height - 1 and 0 < at % width < width - 1):
-            continue
+        y, x = divmod(at, out.shape[1])
         ink, share = flat(mixes.minor)[at], flat(mixes.share)[at] / 255
-        for step in (1, width):
-            before, after = _cover(mixes, at - step, ink), _cover(mixes, at + step, ink)
-            is_crest = before <= share > after and min(before, after) < 0.4 * share
-            if is_crest and share + max(before, after) >= THINNEST:
+        for dx, dy in ((1, 0), (0, 1)):
+            before, after = _cover(mixes, x - dx, y - dy, ink), _cover(mixes, x + dx, y + dy, ink)
+            if not before <= share > after or share + max(before, after) < THINNEST:
+                continue
+            # Unless the cover falls off on both sides, it is the fringe of a line along this way.
+            reach = -2 if before > after else 2
+            beyond = min(max(before, after), _cover(mixes, x + reach * dx, y + reach * dy, ink))
+            if max(min(before, after), beyond) < 0.4 * share:
                 flat(out)[at] = ink
 
 
@@ -187,7 +191,7 @@ def ink_map(mixes: Mixes) -> Bytes:
     # Ringing makes lone crests beside an edge, which would hang on it by a corner.
     width, inks, crests = out.shape[1], out.ravel(), np.flatnonzero(out != mixes.major)
     sides, corners = (
-        sum(inks[crests + step] == inks[crests] for step in (one, -one, other, -other))
+        (inks.take(crests + np.c_[[one, -one, other, -other]], mode="clip") == inks[crests]).sum(0)
         for one, other in ((1, width), (width - 1, width + 1))
     )
     spurs = crests[(sides == 0) & (corners == 1)]
