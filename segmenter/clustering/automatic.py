@@ -4,28 +4,17 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from segmenter.arrays import Doubles, Numbers
 from segmenter.clustering.parameters import ClusterSettings
-from segmenter.clustering.projection import (
-    decorrelated,
-    projection_for,
-    rescaling,
-    rotated,
-    rounding_steps,
-)
-from segmenter.clustering.sampling import sample_of
-from segmenter.clustering.stability import Level, Plateau, plateaus, sweep
+from segmenter.clustering.stability import Plateau
+from segmenter.clustering.views import View, sweep_views
 from segmenter.core.runtime.threads import ThreadPool
 
-_COMPONENTS = (2, 3, 5, 20)  # are tried, as far as there are columns
-_DECORRELATED = (2, 3)  # components that are tried as well, with the clusters made round
-_NARROWEST = 0.6  # rounding steps; a narrower kernel would make a mode of every rounded value
-_CLEAR = 1.8  # evidence; without a plateau that has it, the points show no clusters
-_PLAUSIBLE = 1.0  # evidence that a runner-up needs
+_CLEAR_VALLEYS, _CLEAR_GAPS = 1.8, 1.0  # evidence; without either, the points show no clusters
+_PLAUSIBLE_VALLEYS = 1.0  # evidence that a runner-up needs
 _ROUND_FIRST = 1.1  # in a near tie, prefer round clusters: the kernel cuts long ones across
 _MOST_CHOICES = 3
+_BOUNDLESS = 1000  # spreads; the bandwidth of a column that must not count
 
 
 class Choice(NamedTuple):
@@ -36,18 +25,19 @@ class Choice(NamedTuple):
 class Choices(NamedTuple):
     settings: ClusterSettings  # the best
     has_clusters: bool
+    column: int | None  # if it alone parts the clusters
     runners_up: list[Choice]
     counts: list[tuple[float, int]]  # of the clusters at each bandwidth
     least_share: float  # of the rows, that a cluster needs to be counted there
 
 
-class _View(NamedTuple):
-    """The sweep of the sample in some of its principal components."""
+class _Candidate(NamedTuple):
+    view: View
+    plateau: Plateau
 
-    components: int | None  # None if it has them all
-    decorrelate: bool
-    dimensions: int
-    levels: list[Level]
+    @property
+    def merit(self) -> float:
+        return self.plateau.merit * (_ROUND_FIRST if self.view.decorrelate else 1)
 
 
 def choose(
@@ -55,33 +45,31 @@ def choose(
 ) -> Choices:
     """Complete `given` with a bandwidth, and with components and a least size if it has none."""
     given = replace(given, rescale=True)
-    total = len(points) if weights is None else float(weights.sum())
-    views = _sweep_views(points, weights, given, pool)
+    total, columns = len(points) if weights is None else float(weights.sum()), points.shape[1]
+    views = sweep_views(points, weights, given, pool)
 
-    def settings_for(view: _View, bandwidth: float, least_share: float) -> ClusterSettings:
-        least = given.min_cluster_size
+    def settings_for(view: View, bandwidth: float, least_share: float) -> ClusterSettings:
+        least, width = given.min_cluster_size, _for_kernel(bandwidth, view, given)
         return replace(
             given,
-            bandwidth=_for_kernel(bandwidth, view, given),
+            bandwidth=width
+            if view.column is None
+            else [width if column == view.column else _BOUNDLESS for column in range(columns)],
             decorrelate=view.decorrelate,
             components=view.components,
             min_cluster_size=least if least > 1 else math.ceil(least_share * total),
         )
 
-    def choice(view: _View, plateau: Plateau) -> Choice:
-        return Choice(settings_for(view, plateau.bandwidth, plateau.least_share), plateau.clusters)
-
-    found = [(view, plateau) for view in views for plateau in plateaus(view.levels)]
-    found.sort(key=lambda pair: -pair[1].merit * (_ROUND_FIRST if pair[0].decorrelate else 1))
+    ranked, has_clusters = _ranked(views, columns)
     best_of_each: dict[int, Choice] = {}
-    plausible = [pair for pair in found[1:] if pair[1].evidence >= _PLAUSIBLE]
-    for view, plateau in found[:1] + plausible:
-        best_of_each.setdefault(plateau.clusters, choice(view, plateau))
+    for view, plateau in ranked:
+        settings = settings_for(view, plateau.bandwidth, plateau.least_share)
+        best_of_each.setdefault(plateau.clusters, Choice(settings, plateau.clusters))
     choices = list(best_of_each.values())[:_MOST_CHOICES]
 
-    has_clusters = any(plateau.evidence >= _CLEAR for _, plateau in found)
     if has_clusters:
-        view, settings, least_share = found[0][0], choices.pop(0).settings, found[0][1].least_share
+        view, plateau = ranked[0]
+        settings, least_share = choices.pop(0).settings, plateau.least_share
     else:
         view, least_share = max(views, key=lambda view: view.dimensions), 0.01
         unimodal = next(level for level in view.levels if level.shares.max() > 0.9)
@@ -90,44 +78,40 @@ def choose(
         (_for_kernel(level.bandwidth, view, given), int((level.shares >= least_share).sum()))
         for level in view.levels
     ]
-    return Choices(settings, has_clusters, choices, counts, least_share)
+    return Choices(settings, has_clusters, view.column, choices, counts, least_share)
 
 
-def _sweep_views(
-    points: Numbers, weights: Doubles | None, given: ClusterSettings, pool: ThreadPool
-) -> list[_View]:
-    """Few components shed the noise of many columns, and more keep many clusters apart."""
-    sample = sample_of(points, weights)
-    scaling, columns = rescaling(sample), points.shape[1]
-    assert scaling.scales is not None
-    steps = rounding_steps(sample) / scaling.scales
-    rotation = rotated(scaling, sample, given.components)
-    tried: list[tuple[int | None, bool]]
-    if given.components:
-        projection_for(points, weights, given)  # refuses too many
-        tried = [(given.components, given.decorrelate)]
-    else:
-        plain: list[int | None] = [n for n in _COMPONENTS if n < min(columns, len(points))]
-        plain += [None] * (columns <= _COMPONENTS[-1] or not plain)
-        tried = [(count, given.decorrelate) for count in plain]
-        if not given.decorrelate and min(columns, len(points)) > 2:
-            tried += [(count, True) for count in _DECORRELATED]
-    is_needed = any(decorrelate for _, decorrelate in tried)
-    whitening = decorrelated(rotation, sample, given.components) if is_needed else rotation
+def _ranked(views: list[View], columns: int) -> tuple[list[_Candidate], bool]:
+    """The clusterings that are worth a look, best first, and whether the points show clusters.
 
-    def view(index: int) -> _View:
-        count, decorrelate = tried[index]
-        projection = whitening if decorrelate else rotation if count else scaling
-        projection = projection.leading(int(count)) if count else projection
-        stretches = np.linalg.norm(np.asarray(projection.axes), axis=0) if decorrelate else 1
-        projected = np.nan_to_num(projection.apply(sample))
-        levels = sweep(projected, _NARROWEST * float((steps * stretches).max()), pool.progress)
-        return _View(count, decorrelate, projected.shape[1], levels)
+    Deep valleys show clusters of many points, even if they overlap. Wide gaps show those of few.
+    """
+    found = [_Candidate(view, plateau) for view in views for plateau in view.plateaus]
+    found.sort(key=lambda candidate: -candidate.merit)
+    # Among many columns, one alone has valleys too often: it needs gaps.
+    by_valleys = [candidate for candidate in found if candidate.view.column is None]
+    has_valleys = any(plateau.valley_evidence >= _CLEAR_VALLEYS for _, plateau in by_valleys)
 
-    return pool.map(view, len(tried))
+    def gaps(candidate: _Candidate) -> float:
+        """Each column gives chance another try."""
+        return sum(candidate.plateau.gap_evidence) - math.log(columns)
+
+    by_gaps = [candidate for candidate in found if gaps(candidate) >= _CLEAR_GAPS]
+    by_gaps.sort(key=lambda candidate: -candidate.merit * gaps(candidate))
+    best = by_valleys[:1] + by_gaps[:1]
+    if len(best) == 2 and _gaps_prevail(best[1].plateau, best[0].plateau):
+        best.reverse()
+    others = [other for other in by_valleys if other.plateau.valley_evidence >= _PLAUSIBLE_VALLEYS]
+    return best + others, has_valleys or bool(by_gaps)
 
 
-def _for_kernel(bandwidth: float, view: _View, given: ClusterSettings) -> float:
+def _gaps_prevail(by_gaps: Plateau, by_valleys: Plateau) -> bool:
+    """Clear valleys yield only to more clusters, each of which has a gap to show."""
+    is_finer = by_gaps.clusters > by_valleys.clusters and min(by_gaps.gap_evidence) > 0
+    return is_finer or by_valleys.valley_evidence < _CLEAR_VALLEYS
+
+
+def _for_kernel(bandwidth: float, view: View, given: ClusterSettings) -> float:
     """The sweep is Gaussian. A flat window gets the radius that has the same variance."""
     if given.kernel == "gaussian":
         return bandwidth

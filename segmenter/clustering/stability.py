@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Floats, Ints, Longs
-from segmenter.clustering.projection import FARTHEST
+from segmenter.clustering.gaps import gap_evidence
 from segmenter.core.points.scale_space import Sample, climb_sample, prominences
 from segmenter.progress import Progress
 
@@ -19,6 +19,7 @@ _PROMINENCES = (1.3, 2.0, 3.0)  # standard errors; each in turn decides which mo
 _FEWEST_NEIGHBOURS = 3  # in the window of a mode whose prominence is worth measuring
 _MOST_CLUSTERS = 150
 _FINEST = 1e-4  # spreads
+_NARROWEST = 0.6  # rounding steps; a narrower kernel would make a mode of every rounded value
 
 
 class Level(NamedTuple):
@@ -29,6 +30,7 @@ class Level(NamedTuple):
     shares: Doubles  # of the points, that climb to each mode
     prominences: Doubles
     parents: Ints  # where each mode of the level before went
+    owners: Ints  # where each climbing point has gone
 
 
 class Plateau(NamedTuple):
@@ -40,10 +42,11 @@ class Plateau(NamedTuple):
     prominence: float  # of the least prominent cluster
     entropy: float  # of the clusters' shares, less for each that is barely prominent
     least_share: float  # parts the clusters from the stray modes
+    gap_evidence: list[float]  # log odds that each gap between the clusters is not chance
 
     @property
-    def evidence(self) -> float:
-        """That the clusters are not chance. Noise seldom reaches 2."""
+    def valley_evidence(self) -> float:
+        """That the valleys between the clusters are not chance. Noise seldom reaches 2."""
         return self.prominence * math.sqrt(self.lifetime)
 
     @property
@@ -52,12 +55,14 @@ class Plateau(NamedTuple):
         return math.sqrt(self.lifetime) * self.entropy
 
 
-def sweep(points: Doubles, narrowest: float, progress: Progress) -> list[Level]:
-    """The modes of shuffled points, from when they are many until one holds nearly all."""
-    points = points.clip(-FARTHEST, FARTHEST)
+def sweep(points: Doubles, step: float, progress: Progress) -> list[Level]:
+    """The modes of shuffled points, from when they are many until one holds nearly all.
+
+    `step` is that to which the points are rounded.
+    """
     sample, modes = Sample.of(points), points[:_PROBES].astype(np.float32)
-    shares = np.full(len(modes), 1 / len(modes))
-    start = max(_spacing(points), narrowest, _FINEST)
+    owners = np.arange(len(modes), dtype=np.int32)
+    start = max(_spacing(points), _NARROWEST * step, _FINEST)
     levels = []
     for power in count(math.ceil(math.log(start, _GROWTH))):
         progress.check()
@@ -65,13 +70,14 @@ def sweep(points: Doubles, narrowest: float, progress: Progress) -> list[Level]:
         modes, densities, parents = climb_sample(sample, modes, bandwidth)
         ranking = np.argsort(-densities, kind="stable")
         modes, parents = modes[ranking], np.argsort(ranking).astype(np.int32)[parents]
-        shares = np.bincount(parents, shares).astype(np.float64)
+        owners = parents[owners]
+        shares = np.bincount(owners) / len(owners)
         is_tested = (densities[ranking] >= _FEWEST_NEIGHBOURS) | (shares >= 0.1)
         heights = np.zeros(len(modes))
         if 1 < is_tested.sum() <= _MOST_CLUSTERS:
             lesser = prominences(sample, modes[is_tested], bandwidth)[1:]
             heights[is_tested] = lesser.max(), *lesser
-        levels.append(Level(bandwidth, modes, shares, heights, parents))
+        levels.append(Level(bandwidth, modes, shares, heights, parents, owners))
         if shares.max() > 1 - 1.5 / _PROBES:
             break
     return levels
@@ -97,9 +103,10 @@ def lifelong_prominences(levels: list[Level]) -> list[Doubles]:
     return best
 
 
-def plateaus(levels: list[Level]) -> Iterator[Plateau]:
-    """Each set of two or more prominent modes."""
-    lifelong = lifelong_prominences(levels)
+def plateaus(levels: list[Level], points: Doubles, step: float) -> Iterator[Plateau]:
+    """Each set of two or more prominent modes in the sweep of `points`."""
+    lifelong, points = lifelong_prominences(levels), points[:_PROBES]
+    _, distinct = np.unique(points.round(9), axis=0, return_index=True)
     for least in _PROMINENCES:
         by_count = defaultdict(list)
         for level, heights in zip(levels, lifelong, strict=True):
@@ -111,6 +118,7 @@ def plateaus(levels: list[Level]) -> Iterator[Plateau]:
             lived = np.cumsum(covered**4) * math.log(_GROWTH)
             level, heights = run[int(np.searchsorted(lived, lived[-1] / 2))]
             is_cluster = heights >= least
+            labels = _labels(level, is_cluster, points)
             yield Plateau(
                 int(clusters),
                 level.bandwidth,
@@ -118,7 +126,17 @@ def plateaus(levels: list[Level]) -> Iterator[Plateau]:
                 prominence=float(heights[is_cluster].min()),
                 entropy=_entropy(level, is_cluster, heights),
                 least_share=_least_share(level, is_cluster),
+                gap_evidence=gap_evidence(points[distinct], labels[distinct], step),
             )
+
+
+def _labels(level: Level, is_cluster: Bools, points: Doubles) -> Ints:
+    """Each point's mode. As in a fit, a stray mode joins the cluster that has the nearest point."""
+    members, joined = is_cluster[level.owners], np.arange(len(is_cluster), dtype=np.int32)
+    hosts, strays = points[members], level.modes[~is_cluster]
+    nearest = (np.square(hosts).sum(axis=1) - 2 * strays @ hosts.T).argmin(axis=1)
+    joined[~is_cluster] = level.owners[members][nearest]
+    return joined[level.owners]
 
 
 def _covered(level: Level, is_cluster: Bools) -> float:

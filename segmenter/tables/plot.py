@@ -100,7 +100,7 @@ def saved(figure: Figure, suffix: str) -> bytes:
 def _draw_counts(axes: Axes, choices: Choices, found: Clustering) -> None:
     bandwidths, counts = np.transpose(choices.counts)
     axes.step(bandwidths, counts, where="mid", color="0.3")
-    axes.axvline(float(found.bandwidth), color="tab:red", linestyle="--", label="chosen")
+    axes.axvline(float(np.min(found.bandwidth)), color="tab:red", linestyle="--", label="chosen")
     label = f"clusters of {100 * choices.least_share:.2g}%\nof the rows or more"
     axes.set(xscale="log", yscale="log", xlabel="bandwidth, in spreads", ylabel=label)
     for axis in (axes.xaxis, axes.yaxis):
@@ -138,9 +138,7 @@ def _lay_out(
         if np.ndim(found.model.frame.widths) == 0 and width / 4 < height < width * 4:
             axes.set_aspect("equal", "datalim")
         return lambda some, _: some
-    widths = found.model.frame.widths
-    scales = np.broadcast_to(widths / np.max(widths), columns)
-    scales = scales if reduction.scales is None else scales * reduction.scales
+    scales = np.broadcast_to(found.model.frame.widths / np.min(found.bandwidth), columns)
     projection = principal_components(Projection(np.zeros(columns), scales), points, 2)
     return _lay_out_components(axes, projection, columns)
 

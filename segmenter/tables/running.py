@@ -85,7 +85,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     sizes = weights_of(found.labels, None, len(found.centres)).astype(np.int64)
     labels = np.full(table.height, -1, found.labels.dtype)  # of every row
     labels[points.is_complete] = found.labels
-    lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(found, choices)]
+    lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(names, found, choices)]
     lines += summary.centre_lines(names, found, sizes)
     if truth is not None:
         from segmenter.tables.agreement import compare

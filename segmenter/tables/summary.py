@@ -54,7 +54,7 @@ def gap_lines(table: Table, points: Points) -> Iterator[str]:
         )
 
 
-def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
+def fit_lines(names: Sequence[str], found: Clustering, choices: Choices | None) -> Iterator[str]:
     settings, shares = found.model.settings, found.model.frame.projection.shares
     if shares is not None:
         kept = f"{shares.sum():.1%} of the variance"
@@ -65,6 +65,8 @@ def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
     if choices:
         if not choices.has_clusters:
             yield "The data show no clusters: no split is more stable than chance would make it."
+        if choices.column is not None:
+            yield f"The clusters lie along {names[choices.column]}, so only that column counts."
         yield f"Chosen: {_flags(settings)}"
         for other in choices.runners_up:
             yield f"Next best, {counted(other.clusters, 'cluster')}: {_flags(other.settings)}"
@@ -76,7 +78,8 @@ def fit_lines(found: Clustering, choices: Choices | None) -> Iterator[str]:
 
 def _flags(settings: ClusterSettings) -> str:
     """Those that the choice of a bandwidth sets."""
-    flags = f"--bandwidth {settings.bandwidth!s} --kernel {settings.kernel} --rescale"
+    widths = settings.bandwidth if isinstance(settings.bandwidth, list) else [settings.bandwidth]
+    flags = f"--bandwidth {','.join(map(str, widths))} --kernel {settings.kernel} --rescale"
     flags += " --decorrelate" * settings.decorrelate
     flags += f" --components {settings.components}" * bool(settings.components)
     return flags + f" --min-cluster-size {settings.min_cluster_size}" * (

@@ -371,6 +371,27 @@ def test_the_printed_flags_repeat_the_chosen_run(run, columns):
     assert f"\n{count}:" in run(content, *flags.split()).stdout
 
 
+def test_a_column_that_alone_parts_the_clusters_is_named(run):
+    classes = np.arange(32) % 4
+    points = np.random.default_rng(3).normal(size=(32, 2)) + np.outer(classes, [0, 8])
+    content = ("x,y\n" + "".join(f"{x:.2f},{y:.2f}\n" for x, y in points)).translate(GERMAN)
+    printed = run(content, "--bandwidth", "auto", "--plot", "plot.png").stdout
+    assert "lie along y" in printed
+    assert [int(row[-1]) for row in rows(separator=";")[1:]] == classes.tolist()
+    run(content, *re.search("Chosen: (.*)", printed)[1].split(), out="again.csv")
+    assert rows("again.csv") == rows()
+
+
+def test_the_plot_of_rescaled_columns_does_not_depend_on_their_units(run):
+    points, plots = np.random.default_rng(0).normal(size=(60, 3)), []
+    for units in (1, [1, 64, 1024]):
+        content = "\n".join(",".join(map(str, row)) for row in points * units)
+        run(content, "--rescale", "--plot", "plot.png", "--force")
+        with Image.open("plot.png") as plot:
+            plots.append(np.asarray(plot))
+    assert np.array_equal(*plots)
+
+
 def test_noise_is_said_to_have_no_clusters(run):
     content = "\n".join(f"{x},{y}" for x, y in np.random.default_rng(0).random((400, 2)))
     assert "no clusters" in run(content, "--bandwidth", "auto").stdout

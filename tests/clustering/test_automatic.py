@@ -35,6 +35,30 @@ def test_auto_finds_blobs_in_any_units(kernel, count, dimensions, centres):
     assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), found.labels_)
 
 
+@kernels
+@pytest.mark.parametrize(
+    ("count", "size", "dimensions"), [(2, 10, 2), (3, 6, 1), (3, 8, 2), (6, 7, 8), (8, 80, 3)]
+)
+def test_clusters_in_a_line_are_found_beside_columns_of_noise(kernel, count, size, dimensions):
+    random = np.random.default_rng(0)
+    classes = np.arange(count * size) % count
+    points = random.normal(size=(len(classes), dimensions))
+    points[:, -1] += 10 * classes
+    found = MeanShift("auto", kernel=kernel).fit(points)
+    assert found.labels_.tolist() == classes.tolist()
+    rescaled = points * 10 ** random.uniform(-9, 9, dimensions)
+    assert np.array_equal(MeanShift("auto", kernel=kernel).fit_predict(rescaled), classes)
+    assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), classes)
+
+
+def test_chance_gaps_in_small_tables_seldom_make_clusters():
+    random = np.random.default_rng(0)
+    sizes = [(rows, columns) for rows in range(15, 55, 10) for columns in (1, 2, 4)]
+    draws = random.normal, random.uniform, random.lognormal
+    tables = [draw(size=size) for draw in draws for size in sizes]
+    assert np.mean([MeanShift("auto").fit_predict(points).any() for points in tables]) < 0.1
+
+
 def test_clusters_that_a_common_factor_draws_out_are_found():
     random = np.random.default_rng(0)
     classes = np.arange(450) % 3
