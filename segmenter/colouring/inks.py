@@ -14,8 +14,8 @@ import numpy as np
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.colouring.perceptual import thinned
 from segmenter.colouring.sampling import LUMA, alpha_of, distances, norms, premultiplied
-from segmenter.colouring.smears import as_seen
-from segmenter.colouring.thin_inks import thin_inks
+from segmenter.colouring.smears import as_seen, refitted
+from segmenter.colouring.thin_inks import distinct_inks, thin_inks
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.closest import Closest, closest_inks
@@ -28,7 +28,7 @@ from segmenter.picture import Picture
 
 MOST_INKS = 64
 _CALM, _STEEP = 4, 32  # levels, across 3 × 3 pixels
-_LEAST_CALM = 0.15  # of the picture
+_LEAST_CALM = 0.05  # of the picture
 _MOST_STRAY, _MOST_BETWEEN = 0.08, 0.2  # of the pixels that aren't background; they add up
 _JUDGED = 8_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
@@ -107,6 +107,11 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
     thin = thin_inks(sheet, inks, closest, pool.part(0.2, 0.3), is_lossy=is_lossy)
     known = None if len(thin) else closest
     artwork, mixes = _sorted(sheet, inks, thin, known, pool.part(0.3, 1), is_lossy=is_lossy)
+    if is_lossy and len(thin) and not len(alpha):
+        better = refitted(sheet, mixes, artwork.inks, len(inks))
+        if np.abs(better - thin.astype(int)).max() > _LOSSY.apart:
+            thin = distinct_inks(better, inks)
+            artwork, mixes = _sorted(sheet, inks, thin, None, pool.part(1, 1), is_lossy=True)
     return artwork if _is_explained(sheet, wide_ranges, medium, artwork.inks, mixes) else None
 
 
@@ -170,7 +175,9 @@ def _might_be_artwork(rgb: Bytes, alpha: Bytes, pool: ThreadPool) -> bool:
     is_calm[::3] = is_calm[2::3] = False
     counts = _tally(probe, np.flatnonzero(is_calm))[1]
     commonest = np.sort(counts)[-MOST_INKS:].sum()
-    return bool(commonest >= max(_LEAST_CALM * is_calm.size / 3, 0.7 * counts.sum()))
+    share = commonest / (is_calm.size / 3)
+    # A busy picture has little calm to judge by, so all of that must be in those colours.
+    return bool(share >= _LEAST_CALM and commonest >= max(0.7, 1 - 2 * share) * counts.sum())
 
 
 def _medium(ranges: Bytes) -> _Medium:

@@ -4,9 +4,10 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles
 from segmenter.core.runtime.jit import frozen
+from segmenter.core.scale import TO_YUV
 from segmenter.picture import Picture
 
-LUMA = np.array([0.299, 0.587, 0.114, 0])  # of RGBA
+LUMA = np.append(TO_YUV[:, 0], 0)  # of RGBA
 
 
 def alpha_of(picture: Picture) -> Bytes:

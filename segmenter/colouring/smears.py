@@ -6,9 +6,14 @@ what decoding clips: a white stroke can't show the red that it takes from its gr
 
 import numpy as np
 
-from segmenter.arrays import Doubles
-from segmenter.colouring.sampling import LUMA
+from segmenter.arrays import Bytes, Doubles
+from segmenter.colouring.sampling import LUMA, opaque
+from segmenter.core.scale import TO_RGB, TO_YUV
+from segmenter.core.tracing.deblurring import covers_at
+from segmenter.core.tracing.mixing import Sheet
+from segmenter.core.tracing.unmixing import Mixes
 
+_SAMPLE = 3000  # pixels
 _HALO = 0.2  # the share of a stroke's hue that the ground beside it takes
 _AROUND = 4  # times a stroke's area, over which its hue is gathered
 _KEPT_AT_BEST = 0.78  # the share of its hue that the purest part of a stroke keeps
@@ -43,6 +48,24 @@ def unclipped(seen: Doubles, ground: Doubles) -> Doubles:
     for _ in range(3):
         ink = (ink + seen - as_seen(ink, ground, _KEPT_AT_BEST)).clip(0, 255)
     return ink
+
+
+def refitted(sheet: Sheet, mixes: Mixes, inks: Bytes, fixed: int) -> Bytes:
+    """The inks from `fixed` on, with the hues whose blur best explains the pixels.
+
+    Unlike a crest's surroundings, this allows for other inks nearby, such as a letter's outline.
+    """
+    places = np.flatnonzero(np.maximum(mixes.major, mixes.minor) >= fixed)
+    places = places[:: 1 + len(places) // _SAMPLE].copy()
+    sharp, soft = covers_at(sheet, mixes, places, len(inks))
+    colours, pixels = inks[:, :3] @ TO_YUV, sheet.rgb.reshape(-1, 3)[places]
+    free = soft[:, fixed:].astype(np.float64)
+    solver = np.linalg.solve(free.T @ free + np.eye(free.shape[1]), free.T)
+    for _ in range(3):  # decoding clips
+        shown = np.column_stack([sharp @ colours[:, 0], soft @ colours[:, 1:]]) @ TO_RGB
+        colours[fixed:, 1:] += solver @ (pixels - shown.clip(0, 255)) @ TO_YUV[:, 1:]
+        colours = (colours @ TO_RGB).clip(0, 255) @ TO_YUV
+    return opaque((colours[fixed:] @ TO_RGB).round().astype(np.uint8))
 
 
 def _lumas(colours: Doubles) -> Doubles:

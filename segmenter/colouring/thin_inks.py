@@ -49,9 +49,7 @@ def thin_inks(
             break
         ink = _ink_of(rest.where(members), known, is_lossy=is_lossy)
         is_open[is_open] = ~members & ~_fits(rest, known, ink[None], limit, is_lossy=is_lossy)
-        offsets = np.vstack([known, *found]) - ink
-        # JPEG bleeds hues across edges, so a new ink must differ by more than that.
-        if np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > _APART:
+        if _is_new(ink, np.vstack([known, *found]), is_lossy=is_lossy):
             found.append(ink)
     if len(found) > 1:
         found = _revised(found, crests, known, limit, is_lossy=is_lossy)
@@ -60,6 +58,21 @@ def thin_inks(
     inks = np.reshape(found, (-1, 4))
     inks[:, :3] *= 255 / np.maximum(inks[:, 3:], 1)
     return inks.clip(0, 255).round().astype(np.uint8)
+
+
+def distinct_inks(thin: Bytes, solid: Bytes) -> Bytes:
+    """Without those of an opaque JPEG's thin inks that repeat an earlier ink."""
+    inks = solid
+    for ink in thin:
+        if _is_new(ink.astype(float), inks.astype(float), is_lossy=True):
+            inks = np.vstack([inks, ink])
+    return inks[len(solid) :]
+
+
+def _is_new(ink: Doubles, others: Doubles, *, is_lossy: bool) -> bool:
+    """JPEG bleeds hues across edges, so a new ink must differ by more than that."""
+    offsets = others - ink
+    return bool(np.hypot(offsets @ LUMA, (0.3 if is_lossy else 1) * norms(offsets)).min() > _APART)
 
 
 def _plateaus(crests: Crests, inks: Doubles) -> list[Doubles]:

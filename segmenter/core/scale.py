@@ -18,6 +18,8 @@ def yuv_of(red: float, green: float, blue: float) -> tuple[float, float, float]:
 
 RED, GREEN, BLUE = yuv_of(1, 0, 0), yuv_of(0, 1, 0), yuv_of(0, 0, 1)
 """The Y, U and V of one level of each."""
+TO_YUV = np.array([RED, GREEN, BLUE])  # for rows of colours
+TO_RGB = np.linalg.inv(TO_YUV)
 
 
 def level_of(kind: np.dtype[Any]) -> float:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from segmenter.arrays import Doubles
-from segmenter.core.scale import BLUE, GREEN, RED
+from segmenter.core.scale import TO_YUV
 from segmenter.picture import Picture
 from segmenter.segmentation.survey import Survey
 from segmenter.segmentation.texture import STARK, texture_of
@@ -37,7 +37,7 @@ def settings_from(survey: Survey, kernel: Kernel = "flat") -> Settings:
     narrowing = 2 if kernel == "gaussian" else 1  # a Gaussian smooths like a disc twice as wide
     patches, values = _whole_patches(survey), None
     if survey.units.is_colour:
-        patches = np.tensordot(np.transpose([RED, GREEN, BLUE]), patches, 1)
+        patches = np.tensordot(TO_YUV.T, patches, 1)
         widths = np.full(3, _colour_bandwidth(patches, survey))
         levels = widths[0] / narrowing
         levels = round(levels) if widths[0] >= _LEAST_RANGE else float(f"{levels:.2g}")

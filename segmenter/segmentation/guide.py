@@ -4,7 +4,7 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.scale import BLUE, GREEN, RED, level_of
+from segmenter.core.scale import TO_RGB, level_of
 from segmenter.picture import Picture
 from segmenter.picture.ownership import sealed
 from segmenter.segmentation.survey import Survey, segmented_values
@@ -60,7 +60,7 @@ def _principal_colours(survey: Survey) -> Doubles:
     axes = np.linalg.eigh(standard @ standard.T)[1][:, ::-1][:, :3]
     # An axis has no sign of its own, so a fixed rule keeps rounding from choosing one.
     axes *= np.where(np.sqrt(np.arange(2, len(axes) + 2)) @ axes < 0, -1, 1)
-    to_rgb = np.linalg.inv([RED, GREEN, BLUE])[: axes.shape[1]]
+    to_rgb = TO_RGB[: axes.shape[1]]
     weights: Doubles = axes / spreads[:, None] @ to_rgb * (_CONTRAST / np.linalg.norm(shares))
     return weights
 

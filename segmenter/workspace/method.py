@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Doubles, Longs
+from segmenter.core.scale import TO_YUV
 from segmenter.picture import Picture
 from segmenter.segmentation.survey import Units
 from segmenter.settings import Settings
@@ -13,8 +14,6 @@ from segmenter.settings import Settings
 if TYPE_CHECKING:
     from segmenter.segmentation.result import Result
 
-_LUMA = np.array([0.299, 0.587, 0.114])
-_TO_YUV = np.column_stack([_LUMA, 0.492 * ([0, 0, 1] - _LUMA), 0.877 * ([1, 0, 0] - _LUMA)])
 _DOTS_ACROSS = 40
 _CLOSE_UP_SIDE = 200  # px, at most
 
@@ -34,7 +33,7 @@ class Climb(NamedTuple):
     def is_dark(self) -> bool:
         """Whether the pixels near the mode are, so that they show best on a light ground."""
         nearest = np.linalg.norm(self.cloud, axis=1).argsort()[:1]
-        return bool((self.cloud_rgb[nearest] @ _LUMA < 128).any())
+        return bool((self.cloud_rgb[nearest] @ TO_YUV[:, 0] < 128).any())
 
 
 def climb_from(result: "Result", x: float, y: float) -> Climb | None:
@@ -84,7 +83,7 @@ def in_range(
 def _features(picture: Picture, rows: Longs, columns: Longs) -> Doubles:
     if bands := picture.measured:
         return bands.values[rows, columns][..., list(bands.chosen)].astype(np.float64)
-    yuv: Doubles = picture.rgb[rows, columns] @ _TO_YUV
+    yuv: Doubles = picture.rgb[rows, columns] @ TO_YUV
     return yuv
 
 

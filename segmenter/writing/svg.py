@@ -50,8 +50,10 @@ def _fills(outlines: Outlines) -> list[str]:
 
 
 def _turns(poster: Poster) -> dict[str, int]:
-    """When each colour is painted: the commonest first."""
-    return {bytes(swatch.color).hex(): turn for turn, swatch in enumerate(poster.palette)}
+    """When each colour is painted: the background first, and then the commonest."""
+    ground = poster.colors[1:][is_background(poster)[1:]][:1].tolist()
+    fills = (bytes(rgb).hex() for rgb in (*ground, *(swatch.color for swatch in poster.palette)))
+    return {fill: turn for turn, fill in enumerate(dict.fromkeys(fills))}
 
 
 def _paths(outlines: Outlines, sides: Ints, pool: ThreadPool) -> list[bytes]:

@@ -143,6 +143,35 @@ def test_white_lettering_on_a_vivid_jpeg_is_white_though_its_red_was_clipped():
     assert (poster.image()[:68][(truth[:68] == WHITE).all(axis=2)] > 250).mean() > 0.95
 
 
+def test_outlined_lettering_of_a_jpeg_keeps_its_hue():
+    blue, font = (20, 60, 160), ImageFont.load_default(8 * 44)
+
+    def sticker(pen, z):
+        pen.rectangle([10 * z, 75 * z, 90 * z, 110 * z], WHITE)
+        pen.text((8 * z, 8 * z), "big summer sale", RED, font, stroke_width=16, stroke_fill=WHITE)
+
+    assert_close(palette_of(as_jpeg(drawn(sticker, (340, 120), blue)), 3), [blue, WHITE, RED], 20)
+
+
+def test_a_jpegs_lettering_as_light_as_its_ground_gets_no_tint():
+    green, magenta = (0, 140, 70), (200, 40, 160)
+
+    def sign(pen, z):
+        pen.circle((30 * z, 90 * z), 20 * z, magenta)
+        pen.text((5 * z, 0), "Sunday from noon till late", magenta, ImageFont.load_default(36 * z))
+
+    found = palette_of(as_jpeg(drawn(sign, (440, 120), green), 75), 8)
+    assert_close(found, [green, magenta], 4)
+
+
+def test_a_jpeg_that_is_all_pattern_is_still_artwork():
+    def halftone(pen, z):
+        for x, y in np.ndindex(15, 9):
+            pen.circle(((12 + 20.3 * x) * z, (12 + 20.3 * y) * z), (2 + x / 2) * z, RED)
+
+    assert_close(palette_of(as_jpeg(drawn(halftone, (310, 186))), 8), [WHITE, RED], 4)
+
+
 def test_a_small_shape_of_a_jpeg_keeps_its_colour_though_it_ripples():
     orange = (244, 162, 97)
 

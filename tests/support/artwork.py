@@ -6,14 +6,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 WHITE, NAVY, RED, GREY = (255, 255, 255), (18, 53, 91), (230, 57, 70), (128, 128, 128)
-_ZOOM = 8
 
 
-def drawn(draw, size=(200, 120), ground=WHITE):
+def drawn(draw, size=(200, 120), ground=WHITE, zoom=8):
     """`draw(pen, z)` paints on a canvas `z` times as large, which is then averaged down."""
-    canvas = Image.new("RGBA" if len(ground) == 4 else "RGB", [_ZOOM * x for x in size], ground)
-    draw(ImageDraw.Draw(canvas), _ZOOM)
-    return np.asarray(canvas.reduce(_ZOOM))
+    canvas = Image.new("RGBA" if len(ground) == 4 else "RGB", [zoom * x for x in size], ground)
+    draw(ImageDraw.Draw(canvas), zoom)
+    return np.asarray(canvas.reduce(zoom))
 
 
 def badge(pen, z):

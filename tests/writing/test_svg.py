@@ -176,6 +176,51 @@ def test_a_rounded_bar_on_whole_pixels_has_four_straight_sides(tmp_path):
     assert shapely.hausdorff_distance(polygon(path), shapely.box(27, 33, 269, 55).buffer(9)) < 0.6
 
 
+def test_a_large_circle_of_coarse_anti_aliasing_takes_few_curves(tmp_path):
+    pixels = drawn(lambda pen, z: pen.circle((160 * z, 160 * z), 150 * z, NAVY), (320, 320), zoom=4)
+    [disc] = paths_in(saved(segmenter.segment(pixels), tmp_path / "out.svg", colors=2), NAVY)
+    assert disc.get("d").count("c") <= 8
+    truth = shapely.Point(160.125, 160.125).buffer(150.125, 256)
+    assert shapely.hausdorff_distance(polygon(disc), truth) < 0.3
+
+
+def test_hairlines_stay_whole_where_they_cross(tmp_path):
+    def grid(pen, z):
+        for at in np.arange(10, 110, 20.25) * z:
+            pen.rectangle([at, 0, at + z - 1, 120 * z], NAVY)
+            pen.rectangle([0, at, 200 * z, at + z - 1], NAVY)
+
+    [lines] = paths_in(saved(segmenter.segment(drawn(grid)), tmp_path / "a.svg", colors=2), NAVY)
+    assert polygon(lines).geom_type == "Polygon" and len(polygon(lines).interiors) == 16
+    assert polygon(lines).bounds == (0, 0, 200, 120)
+
+
+def test_lone_shapes_lie_on_a_ground_that_has_holes_only_for_the_others(tmp_path):
+    def touching(pen, z):
+        badge(pen, z)
+        pen.rectangle([120 * z, 40 * z, 140 * z - 1, 55 * z - 1], RED)
+
+    for draw, holes in ((badge, 0), (touching, 1)):
+        root = saved(segmenter.segment(drawn(draw)), path := tmp_path / "out.svg", colors=4)
+        [ground] = paths_in(root, WHITE)  # the letters' counters are part of it
+        assert len(polygon(ground).interiors) == holes == path.read_text().count("seams")
+        assert np.abs(rendered(path) - drawn(draw)).mean() < 1
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 999))
+def test_any_pile_of_boxes_renders_exactly(tmp_path_factory, seed):
+    random, cells = np.random.default_rng(seed), np.zeros((12, 12), int)
+    for size in (9, 7, 5, 3, 3, 1, 1, 1):
+        y, x = random.integers(0, 13 - size, 2)
+        cells[y : y + size, x : x + size] = random.integers(4)
+    inks = np.uint8([(*WHITE, 255), (*NAVY, 255), (*RED, 255), (0, 0, 0, 255 * (seed % 2))])
+    pixels, path = inks[cells].repeat(6, 0).repeat(6, 1), tmp_path_factory.getbasetemp() / "a.svg"
+    segmenter.save(segmenter.segment(pixels), path, colors=4)
+    truth = np.where(pixels[..., 3:], pixels[..., :3], (255, 0, 255))
+    assert np.array_equal(rendered(path), truth)
+
+
 def test_a_hairline_stays_one_shape_of_its_own_width(tmp_path):
     pixels = drawn(lambda pen, z: pen.line([10 * z, 10 * z, 190 * z, 100 * z], NAVY, z))
     root = saved(segmenter.segment(pixels, min_size=2), tmp_path / "out.svg", colors=2)

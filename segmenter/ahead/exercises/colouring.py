@@ -21,7 +21,8 @@ def palette() -> None:
 @exercise(Need.LATER)
 def lossy_artwork() -> None:
     artwork = Image.new("RGB", (64, 64), "white")
-    artwork.paste("red", (13, 13, 45, 45))
+    artwork.paste("red", (13, 13, 45, 30))
+    artwork.paste("blue", (2, 50, 62, 52))  # a thin ink
     with TemporaryDirectory() as folder:
         artwork.save(path := Path(folder, "artwork.jpg"))
         segmenter.paint(segmenter.segment(path), 4)

@@ -103,6 +103,13 @@ def _product(origin: Colour, one: Colour, other: Colour) -> float:
     return total
 
 
+@inline
+def _is_slope(sheet: Sheet, x: int, y: int, dx: int, dy: int, least: float) -> bool:
+    one, other = _index(sheet, x - dx, y - dy), _index(sheet, x + dx, y + dy)
+    own = _pixel(sheet, _index(sheet, x, y))
+    return _product(own, _pixel(sheet, one), _pixel(sheet, other)) < -(least**2)
+
+
 @kernel
 def _ground_across(
     sheet: Sheet, inks: Floats, closest: Bytes, x: int, y: int, dx: int, least: float
@@ -112,8 +119,6 @@ def _ground_across(
     own, left, right, to_left, to_right = _pixel(sheet, at), at, at, 0.0, 0.0
     one = _pixel(sheet, _index(sheet, x - dx, y - dy))
     other = _pixel(sheet, _index(sheet, x + dx, y + dy))
-    if _product(own, one, other) < -(sheet.noise**2):  # a slope
-        return -1
     for step in range(1, _REACH + 1):
         before = _index(sheet, x - step * dx, y - step * dy)
         after = _index(sheet, x + step * dx, y + step * dy)
@@ -168,6 +173,9 @@ def _find(
         if squared_distance(own, row_of(inks, ink)) <= sheet.noise**2:
             continue
         is_calm = flat(sheet.ranges)[at] <= sheet.noise
+        # Along an edge, its pixels can pass for a crest. Across it they can't.
+        if _is_slope(sheet, x, y, 1, 0, least) or _is_slope(sheet, x, y, 0, 1, least):
+            continue
         across = max(
             _ground_across(sheet, inks, closest, x, y, np.int64(0).item(), least),
             _ground_across(sheet, inks, closest, x, y, np.int64(1).item(), least),

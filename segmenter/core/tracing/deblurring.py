@@ -7,14 +7,17 @@ step of Van Cittert's deconvolution. The shares are then read again.
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Floats
+from segmenter.arrays import Bytes, Floats, Longs
 from segmenter.core.colour import from_yuv, to_yuv
-from segmenter.core.filters import gaussian_blur
-from segmenter.core.runtime.jit import flat, frozen, kernel
+from segmenter.core.filters import gaussian_blur, gaussian_weights
+from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.mixing import TO_YUV, Sheet, mix_of, row_of
+from segmenter.core.scale import TO_YUV
+from segmenter.core.tracing.mixing import Sheet, mix_of, row_of
 from segmenter.core.tracing.unmixing import Mixes, set_mix
 
+# The weight of hue in placing an edge. Even a step of ten levels in lightness places it better.
+EDGE_CHROMA = 0.01
 _BAND_PIXELS, _LEAST_ROWS = 1 << 15, 32
 _SAMPLE = 20_000  # pixels
 _WIDEST, _REACH = 1.3, 3  # px: the blur of halved hue, and how far it goes
@@ -31,10 +34,37 @@ def deblurred(sheet: Sheet, inks: Floats, mixes: Mixes, pool: ThreadPool) -> tup
         hues = np.empty((min(bottom + _REACH, height) - first, width, 2), np.float32)
         _fill_hues(inks, mixes, first * width, hues)
         blurred = gaussian_blur(hues, sigma, reach=_REACH)[top - first : bottom - first]
-        _give_back(inks, sheet.chroma, blurred, top * width, corrected, out)
+        _give_back(inks, blurred, top * width, corrected, out)
 
     pool.spans(sharpen, height, max(_LEAST_ROWS, _BAND_PIXELS // width))
     return frozen(out), corrected
+
+
+def covers_at(sheet: Sheet, mixes: Mixes, places: Longs, inks: int) -> Floats:
+    """(2, places, inks): each ink's share of these pixels' lightness, and of their blurred hue."""
+    out = np.zeros((2, len(places), inks), np.float32)
+    _add_covers(mixes, places, gaussian_weights(_hue_blur(sheet.rgb), _REACH), out[0], out[1])
+    return out
+
+
+@kernel
+def _add_covers(mixes: Mixes, places: Longs, weights: Floats, sharp: Floats, soft: Floats) -> None:
+    height, width = mixes.major.shape
+    for i, place in enumerate(places):
+        y, x = divmod(place, width)
+        _add_cover(mixes, place, 1.0, sharp, i)
+        for row in range(len(weights)):
+            start = min(max(y + row - _REACH, 0), height - 1) * width
+            for column in range(len(weights)):
+                at = start + min(max(x + column - _REACH, 0), width - 1)
+                _add_cover(mixes, at, weights[row] * weights[column], soft, i)
+
+
+@inline
+def _add_cover(mixes: Mixes, at: int, weight: float, covers: Floats, row: int) -> None:
+    share = weight * flat(mixes.share)[at] / 255
+    covers[row, flat(mixes.major)[at]] += weight - share
+    covers[row, flat(mixes.minor)[at]] += share
 
 
 def _hue_blur(rgb: Bytes) -> float:
@@ -60,9 +90,7 @@ def _fill_hues(inks: Floats, mixes: Mixes, start: int, out: Floats) -> None:
 
 
 @kernel
-def _give_back(
-    inks: Floats, chroma: float, blurred: Floats, start: int, mixes: Mixes, pixels: Bytes
-) -> None:
+def _give_back(inks: Floats, blurred: Floats, start: int, mixes: Mixes, pixels: Bytes) -> None:
     level, hue = flat(pixels), flat(blurred)
     for i in range(blurred.size // 2):
         at = start + i
@@ -77,4 +105,4 @@ def _give_back(
             lost = sharp[channel] - min(max(soft[channel], 0.0), 255.0)
             level[3 * at + channel] = min(max(level[3 * at + channel] + lost + 0.5, 0.0), 255.0)
         pixel = to_yuv(level[3 * at], level[3 * at + 1], level[3 * at + 2])
-        set_mix(mixes, at, major, minor, mix_of((*pixel, 255.0), one, other, chroma)[0])
+        set_mix(mixes, at, major, minor, mix_of((*pixel, 255.0), one, other, EDGE_CHROMA)[0])

@@ -7,10 +7,9 @@ import numpy as np
 from segmenter.arrays import Bytes, Doubles, Floats, Longs
 from segmenter.core.colour import to_yuv
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.scale import BLUE, GREEN, RED
+from segmenter.core.scale import TO_YUV
 
 Colour = tuple[float, float, float, float]
-TO_YUV = np.array([RED, GREEN, BLUE])
 
 
 class Sheet(NamedTuple):

@@ -12,6 +12,7 @@ from segmenter.arrays import Bools, Bytes, Doubles, Floats, Ints
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.borders import Borders
+from segmenter.core.tracing.deblurring import EDGE_CHROMA
 from segmenter.core.tracing.mixing import Colour, colour_at, mix_of, row_of
 from segmenter.core.tracing.plane import Points, times
 
@@ -76,7 +77,7 @@ def _label(evidence: Evidence, x: int, y: int) -> int:
 def _spill(evidence: Evidence, x: int, y: int, own: Colour, other: Colour) -> tuple[float, float]:
     """The share of `other` in a pixel of `own`, and the pixel's distance² from that mix."""
     pixel = colour_at(evidence.rgb, evidence.alpha, x, y)
-    return mix_of(pixel, own, other, evidence.chroma)
+    return mix_of(pixel, own, other, EDGE_CHROMA if evidence.noise else evidence.chroma)
 
 
 @inline
@@ -197,13 +198,16 @@ def _sample(
 
 
 def _place_junctions(borders: Borders, samples: Samples, width: int, height: int) -> None:
-    """Move each junction to where its anti-aliased borders point, by least squares."""
+    """Move each junction to where its borders point, by least squares."""
     count, points = borders.first_loop, samples.points
     starts = borders.starts[: count + 1] + np.arange(count + 1)
     ends, inwards = np.append(starts[:-1], starts[1:] - 1), np.repeat([1, -1], count)
-    is_long = np.tile((np.diff(starts) > _ARM + 2) & ~samples.is_rough[:count], 2)
     junctions, which = np.unique(points[ends], return_inverse=True)
-    near, far = (points[(ends + step * inwards)[is_long]] for step in (2, _ARM))
+    near, far = (points.take(ends + step * inwards, mode="clip") for step in (2, _ARM))
+    # Stairs point nowhere, but a border that runs along the pixels' sides is where it seems.
+    is_sure = ~np.tile(samples.is_rough[:count], 2) | (((far - points[ends]) ** 2).imag == 0)
+    is_long = np.tile(np.diff(starts) > _ARM + 2, 2) & is_sure
+    near, far = near[is_long], far[is_long]
     normals, which_long = 1j * (far - near) / (np.abs(far - near) + 1e-9), which[is_long]
     offsets = ((near - junctions[which_long]) * normals.conj()).real
 
