@@ -1,8 +1,16 @@
-"""Numbers as people say them."""
+"""Numbers and lists as people say them."""
+
+from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > 30:
+        return f"{', '.join(names[:10])}, ..., {names[-1]} ({len(names):,} in all)"
+    return ", ".join(names)
 
 
 def size_text(size: int) -> str:

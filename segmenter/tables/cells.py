@@ -20,8 +20,6 @@ GAP = (  # in any letter case, but Na and Nd are elements
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
 AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
-_GARBLED = r"(?i:[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?))"  # 1.2.5, 1.5x or a date
-NO_WORD = f"{GAP}|{AMOUNT}|{_GARBLED}"
 
 
 def rows_of(lists: list[list[str]], width: int) -> pl.Series:
@@ -46,6 +44,13 @@ def hold_numbers(rows: pl.Series) -> Bools:
     """Which columns are meant as numbers: at least half of their cells, apart from gaps, are."""
     amounts, given = matches(rows, AMOUNT).sum(axis=0), (~matches(rows, GAP)).sum(axis=0)
     return np.asarray(2 * amounts >= given.clip(min=1))
+
+
+def hold_codes(rows: pl.Series) -> Bools:
+    """Where zeros pad whole numbers to the longest's length, as in postcodes. A stray 07 is 7."""
+    digits = rows.explode().str.extract(r"(\d+)").str.len_chars().fill_null(0)
+    lengths = digits.to_numpy().reshape(len(rows), -1)
+    return np.asarray((matches(rows, r"\D*0\d.*") & (lengths == lengths.max(axis=0))).any(axis=0))
 
 
 def find_notations(rows: pl.Series, separator: str, mark: str | None) -> Bools:

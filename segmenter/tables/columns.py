@@ -10,24 +10,17 @@ import polars as pl
 from segmenter.arrays import Bools, Doubles, Longs, Numbers
 from segmenter.atomic import plain_name
 from segmenter.errors import InputError
+from segmenter.phrases import listed
 from segmenter.segmentation.column_names import are_measurements
-from segmenter.tables.cells import (
-    NUMBER,
-    columns_of,
-    find_notations,
-    hold_numbers,
-    matches,
-    numbers_in,
-)
+from segmenter.tables import cells
+from segmenter.tables.cells import matches
 from segmenter.tables.table import Table
 
 LABEL_COLUMN = "cluster"
-_EARLIER = re.compile(rf"{LABEL_COLUMN}(_previous)*")
-_IDENTIFIER = re.compile(r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]")
-_APPEARANCE = re.compile(r"area|mean_.*|elongation")  # the others place a segment, or repeat these
+_EARLIER = f"{LABEL_COLUMN}(_previous)*"
+_IDENTIFIER = r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]"
+_APPEARANCE = "area|mean_.*|elongation"  # the others place a segment, or repeat these
 _TOTAL = r"(?i)\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|average|mean|mittelwert|moyenne)\W*"
-_SHORTEST_COUNT = 5  # 1, 2, 3, 4 could well be measurements
-_UNLIKELY = 14  # neighbouring values without a tie; measurements do that once in a thousand
 
 
 class Points(NamedTuple):
@@ -42,141 +35,114 @@ class Points(NamedTuple):
 def find_column(table: Table, wanted: str) -> int:
     """By name, or else by number from 1, or `last`."""
     names, folded = table.names, plain_name(wanted.strip())
+    place = str(len(names)) if wanted in ("last", "-1") else wanted
     found = [column for column, name in enumerate(names) if name == wanted]
     found = found or [column for column, name in enumerate(names) if plain_name(name) == folded]
-    if len(found) > 1:
-        raise InputError(f"{table.path} has several columns named {wanted!r}. Give its number.")
-    place = str(len(names)) if wanted in ("last", "-1") else wanted
-    if found or (place.isdecimal() and 1 <= float(place) <= len(names)):
-        return found[0] if found else int(place) - 1
-    hint = f"Give a number from 1 to {len(names)}, or one of the names: {listed(names)}."
-    raise InputError(f"{table.path} has no column {wanted!r}. {hint}")
-
-
-def listed(names: Sequence[str]) -> str:
-    if len(names) > 30:
-        return f"{', '.join(names[:10])}, ..., {names[-1]} ({len(names):,} columns)"
-    return ", ".join(names)
+    found = found or [column for column in range(len(names)) if str(column + 1) == place]
+    if len(found) != 1:
+        cause = f"has {'several columns named' if found else 'no column'} {wanted!r}"
+        raise InputError(f"{table.path} {cause}. Give its number, or one of {listed(names)}.")
+    return found[0]
 
 
 def select_points(
     table: Table, *, use: Sequence[str], ignore: Sequence[str], truth: int | None, mark: str | None
 ) -> Points:
     """The arguments are the command's flags. The columns are judged by a sample of their cells."""
-    names, every, sample = table.names, range(len(table.names)), table.sample()
-    notations = find_notations(sample, table.separator, mark)
-    chosen = dict.fromkeys([find_column(table, name) for name in use] or every)
-    ignored = (every - chosen.keys()) | {find_column(table, name) for name in ignore}
-    left = dict.fromkeys(ignored, "ignored") | ({} if truth is None else {truth: "the truth"})
-    left = left if use else _with_reasons(left, table, sample, numbers_in(sample, *notations))
-    columns, left = [column for column in chosen if column not in left], dict(sorted(left.items()))
-    if not columns:
-        reasons = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
-        raise InputError(f"{table.path} has no column of numbers to cluster on: {reasons}.")
+    names, every, sample = table.names, np.arange(len(table.names)), table.sample()
+    notations = cells.find_notations(sample, table.separator, mark)
+    chosen = dict.fromkeys([find_column(table, name) for name in use] or every.tolist())
+    kept = chosen.keys() - {find_column(table, name) for name in ignore}
+    reasons = {"the truth": every == truth, "ignored": ~np.isin(every, list(kept))}
+    if not use:
+        _add_reasons(reasons, table, sample, cells.numbers_in(sample, *notations))
+    left = {n: why for n, why in enumerate(np.select([*reasons.values()], [*reasons], "")) if why}
+    if not (columns := [column for column in chosen if column not in left]):
+        causes = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
+        raise InputError(f"{table.path} has no column of numbers to cluster on: {causes}.")
     values, is_complete, gaps = _read_numbers(table, columns, notations[:, columns])
     with_gaps = [names[columns[axis]] for axis in np.flatnonzero(gaps)]
     if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
         raise InputError(f"{table.path}: {cause}. Use --ignore.")
-    values = values[is_complete] if with_gaps else values
     mark = "," if notations[0, columns].mean() > 0.5 else "."
+    values = values[is_complete] if with_gaps else values
     return Points(values, is_complete, columns, with_gaps, left, mark)
 
 
-def _with_reasons(
-    left: dict[int, str], table: Table, sample: pl.Series, values: Doubles
-) -> dict[int, str]:
-    """Add the columns that are not clustered on unless the user asks, and why."""
-    names, reasons, counters = table.names, {}, {}
-    of_segments = are_measurements([name for name in names if not _EARLIER.fullmatch(name)])
-    are_numbers, are_whole = hold_numbers(sample), (np.floor(values) < values).sum(axis=0) == 0
-    are_codes = are_whole & _hold_codes(sample)
-    for column in set(range(len(names))) - left.keys():
-        name, cells = names[column], values[:, column]
-        is_index = column == 0 and table.header and not table.header[0].strip()  # from pandas or R
-        if not are_numbers[column]:
-            reasons[column] = "empty" if np.isnan(cells).all() else "text"
-        elif _EARLIER.fullmatch(name):
-            reasons[column] = "earlier clusters"
-        elif of_segments and not _APPEARANCE.fullmatch(name):
-            reasons[column] = "not a segment's size, mean or shape"
-        elif are_codes[column]:
-            reasons[column] = "codes with leading zeros"
-        elif are_whole[column] and (is_index or _IDENTIFIER.fullmatch(name)):
-            reasons[column] = "identifiers"
-        elif are_whole[column] and _number_the_rows(cells[np.isfinite(cells)]):
-            counters[column] = "row numbers"
-    has_others = len(left | reasons | counters) < len(names)
-    return left | reasons | (counters if has_others else {})
-
-
-def _hold_codes(rows: pl.Series) -> Bools:
-    """Where zeros pad whole numbers to the longest's length, as in postcodes. A stray 07 is 7."""
-    digits = rows.explode().str.extract(r"(\d+)").str.len_chars().fill_null(0)
-    lengths = digits.to_numpy().reshape(len(rows), -1)
-    return np.asarray((matches(rows, r"\D*0\d.*") & (lengths == lengths.max(axis=0))).any(axis=0))
+def _add_reasons(reasons: dict[str, Bools], table: Table, rows: pl.Series, values: Doubles) -> None:
+    """Which columns are not clustered on unless the user asks. The first reason counts."""
+    names = pl.Series(table.names).reshape((-1, 1))
+    is_earlier, is_identifier = matches(names, _EARLIER)[:, 0], matches(names, _IDENTIFIER)[:, 0]
+    is_identifier[0] |= bool(table.header) and not table.header[0].strip()  # from pandas or R
+    is_whole = np.asarray(~(np.floor(values) < values).any(axis=0))
+    of_segments = are_measurements(names.explode().filter(~is_earlier).to_list())
+    reasons |= {
+        "empty": np.asarray(np.isnan(values).all(axis=0)),
+        "text": ~cells.hold_numbers(rows),
+        "earlier clusters": is_earlier,
+        "not a segment's size, mean or shape": of_segments & ~matches(names, _APPEARANCE)[:, 0],
+        "codes with leading zeros": is_whole & cells.hold_codes(rows),
+        "identifiers": is_whole & is_identifier,
+    }
+    is_count = is_whole & [_number_the_rows(column[abs(column) < 2**53]) for column in values.T]
+    if not np.any([*reasons.values(), is_count], axis=0).all():  # else they are all there is
+        reasons["row numbers"] = is_count
 
 
 def _number_the_rows(values: Doubles) -> bool:
     """Whether they count, or are evenly spread without a tie, and either in order or dense."""
-    if len(values) < _SHORTEST_COUNT or abs(values).max() > 2**53:
+    if len(values) < 5:  # 1, 2, 3, 4 could well be measurements
         return False
     steps = np.diff(values if values[0] <= values[-1] else values[::-1])
-    gaps, is_ordered = np.diff(np.sort(values)).astype(np.int64), (steps > 0).all()
+    gaps, is_ordered = np.diff(np.sort(values)), (steps > 0).all()
     # A count that starts again, as for each picture or subject, needs more steps of 1.
     is_count = (steps == 1).mean() >= (0.6 if is_ordered else 0.8)
     # Rows that are dropped at random seldom leave a wider gap; clusters do.
     is_even = gaps.all() and gaps.max() < (np.log(len(gaps)) + 4) * gaps.mean()
-    is_dense = (gaps == np.gcd.reduce(gaps)).sum() >= _UNLIKELY
+    is_dense = (gaps == gaps.min()).sum() >= 14  # measurements would have a tie by then
     return bool(is_count or (is_even and (is_dense or (is_ordered and len(values) >= 10))))
 
 
-def _read_numbers(
-    table: Table, columns: list[int], notations: Bools
-) -> tuple[Numbers, Bools, Longs]:
+@np.errstate(over="ignore", invalid="ignore")
+def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numbers, Bools, Longs]:
     """The values, in the shortest type that fits, the complete rows, and each column's gaps."""
-    values: Numbers = np.zeros((table.height, len(columns)), np.int8)
-    is_complete, gaps = np.empty(table.height, bool), np.zeros(len(columns), int)
+    values: Numbers = np.zeros((table.height, len(used)), np.int8)
+    is_complete, gaps = np.empty(table.height, bool), np.zeros(len(used), int)
     for place, rows in table.blocks():
-        block = numbers_in(columns_of(rows, columns), *notations)
+        block = cells.numbers_in(cells.columns_of(rows, used), *notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
-            raise _bad_cell(table, rows[row : row + 1], place.start + row, columns[axis])
+            raise _bad_cell(table, rows[row : row + 1], place.start + row, used[axis])
         is_gap, block = np.isnan(block), np.nan_to_num(block)
         is_complete[place], gaps = ~is_gap.any(axis=1), gaps + is_gap.sum(axis=0)
-        largest = abs(block).max() if (block == np.floor(block)).all() else np.inf
-        needed = np.min_scalar_type(-1 - int(largest)) if largest < 2**31 else np.dtype(float)
-        values = values.astype(np.promote_types(values.dtype, needed), copy=False)
+        while not np.array_equal(block.astype(values.dtype), block):
+            values = values.astype(np.int16 if values.dtype == np.int8 else float)
         values[place] = block
-    _check_for_totals(table, values, table.height - gaps, rows, ~is_gap)
+    for row, is_named in enumerate(matches(rows.tail(5), _TOTAL), -min(len(rows), 5)):
+        if _sums_up(values, row, gaps, is_named=is_named.any()):
+            raise table.error(row, is_named.argmax(), "the row holds totals or means. Remove it.")
     return values, is_complete, gaps
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _check_for_totals(
-    table: Table, values: Numbers, counts: Longs, last: pl.Series, is_given: Bools
-) -> None:
-    """Refuse a last row of sums, and one near the end that holds sums or means and says so."""
-    is_named = matches(last.tail(5), _TOTAL)
-    for row in range(-min(len(is_named), table.height - 2), 0):
-        if (given := is_given[row]).any() and (row == -1 or is_named[row].any()):
-            sums, above = values[:row].sum(axis=0), counts - is_given[row:].sum(axis=0)
-            fits = np.isclose([sums, sums / above.clip(min=1)], values[row], 0.01, 0)[:, given]
-            is_sum = fits[0].all() and (values[row] > values[:row].max(axis=0))[given].all()
-            is_said = is_named[row].any() and fits.any(axis=0).mean() >= 0.5
-            if is_said or (is_sum and table.height > 10):  # in fewer rows it may be chance
-                cause = "the row holds totals or means. Remove it."
-                raise table.error(row, int(is_named[row].argmax()), cause)
+def _sums_up(values: Numbers, row: int, gaps: Longs, *, is_named: bool) -> bool:
+    """Whether a row holds the sums or means of those above. Without such a name, only sums show."""
+    above, is_given = values[:row], values[row] != 0
+    sums = above.sum(axis=0)
+    fits = np.isclose([sums, sums / (len(above) - gaps).clip(1)], values[row], 0.01)[:, is_given]
+    if is_named:
+        return bool(len(above) > 1 and 2 * fits.any(axis=0).sum() >= max(is_given.sum(), 1))
+    is_last = row == -1 and len(above) >= 10  # in fewer rows it may be chance
+    return bool(is_last and fits[0].all() and (values[row] > above.max(axis=0)).any())
 
 
-def _bad_cell(table: Table, cells: pl.Series, row: int, column: int) -> InputError:
-    text, are_numbers = cells[0][column].strip(), matches(cells, NUMBER)[0]
+def _bad_cell(table: Table, texts: pl.Series, row: int, column: int) -> InputError:
+    text, are_numbers = texts[0][column].strip(), matches(texts, cells.NUMBER)[0]
     cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
     if are_numbers[column] and re.search(r"[eE]\+?\d{3}|\d{300}", text):
         cause = "is too large."
     elif are_numbers[column]:
-        fix = "Correct it, or add --decimal point or --decimal comma."
-        cause = f"is not a number with a clear decimal mark. {fix}"
-    elif (row < 10 and not are_numbers.any()) or (row == 0 and not (column and table.header)):
+        cause = "has no clear decimal mark. Correct it, or add --decimal point or --decimal comma."
+    elif row == 0 or (row < 10 and not are_numbers.any()):
         flag = f"--header-row {table.row_number(row)}"
         cause += f" If the row has names or units, add {flag}; if a later one has, give its number."
     return table.error(row, column, f"{text[:40]!r} {cause}")

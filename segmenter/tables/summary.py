@@ -11,8 +11,8 @@ from segmenter.arrays import Longs
 from segmenter.clustering.automatic import Choices
 from segmenter.clustering.clusters import Clustering
 from segmenter.clustering.parameters import ClusterSettings
-from segmenter.phrases import counted
-from segmenter.tables.columns import Points, listed
+from segmenter.phrases import counted, listed
+from segmenter.tables.columns import Points
 from segmenter.tables.table import Table
 
 if TYPE_CHECKING:

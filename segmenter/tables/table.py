@@ -24,8 +24,7 @@ from segmenter.tables.layout import find_header, find_separator
 MOST_BYTES = 1_000_000_000
 # Latin-1 fits any bytes, so text in other encodings passes through unchanged.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1")
-_HEAD_LINES, _HEAD = 20, 1 << 15  # and then characters, which show the layout
-_BLOCK = 1 << 18  # characters that are split at once, unless the table is wide
+_HEAD, _BLOCK = 1 << 15, 1 << 18  # characters that show the layout, and that are split at once
 _WIDE = 1000  # columns; Polars takes 13 kB to read each
 
 
@@ -35,7 +34,7 @@ class Table:
     def __init__(
         self, path: Path, text: TextIO, progress: Progress, separator: str | None, row: int | None
     ) -> None:
-        lines = [*islice(text, _HEAD_LINES), *text.readlines(_HEAD)]
+        lines = _next_lines(text, _HEAD)
         self.path, self.encoding, start = path, text.encoding, "".join(lines)
         self.line_end = "\r\n" if "\r" in start else "\n"
         self.separator = separator or find_separator(path, start)
@@ -71,7 +70,7 @@ class Table:
     def _split(self, text: TextIO, width: int) -> Iterator[pl.Series]:
         """Polars can't split padded cells, tell an inch mark from a quote, or name a bad row."""
         done, mark = len(self.above), self.separator
-        while lines := text.readlines(max(_BLOCK, 50 * width)):
+        while lines := _next_lines(text, _BLOCK):
             block, rows = mark.join(map(str, range(width))) + "\n" + "".join(lines), pl.Series()
             is_plain = '"' not in re.sub(r'"[^"\n]*"(?=[\t;,|\r\n])', "", block)
             if is_plain and not self.is_padded and width <= _WIDE:
@@ -138,8 +137,11 @@ def read_table(
         text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
         return Table(path, text, progress, separator, row)
     except (OSError, EOFError, UnicodeError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Can't read {path}: {cause}.") from error
+        raise InputError(f"Can't read {path}: {getattr(error, 'strerror', 0) or error}.") from error
+
+
+def _next_lines(text: TextIO, characters: int) -> list[str]:
+    return [*islice(text, 8), *text.readlines(characters)]  # several, however long they are
 
 
 def _unpacked(path: Path) -> bytes:
