@@ -19,7 +19,7 @@ from segmenter.core.points.nearest import nearest
 from segmenter.core.points.places import Places
 from segmenter.core.points.pooling import pool_points
 from segmenter.core.points.tree import Tree
-from segmenter.core.points.windows import window_shifts
+from segmenter.core.points.windows import window_means
 from segmenter.core.runtime.threads import ThreadPool
 
 _LEAF_SAMPLE = 100  # a generous count of a sample's points from one leaf
@@ -151,6 +151,10 @@ class Density:
         self, places: Doubles, lengths: Doubles, samples: Ints, pool: ThreadPool
     ) -> tuple[Ints, _Step]:
         """Step each climber on its sample, or on the first larger one that is sure of the way."""
+        if self.exact:
+            queries, owners = pool_points(places)
+            moved, squared, masses = self._move(queries, 0, pool)
+            return owners, _Step(moved, np.sqrt(squared), masses, samples[: len(moved)])
         successors, parts, count = np.empty(len(places), np.int32), [], 0
         if basins := self.basins:
             successors, distances = nearest(basins.tree, places, pool.part(0, 0))
@@ -166,14 +170,7 @@ class Density:
                 places.take(members, axis=0), self._pitches(lengths[members])
             )
             stage = pool.part(1 - (sample + 1) / (smallest + 1), 1 - sample / (smallest + 1))
-            shifts, masses = window_shifts(
-                self.sources[sample], queries, stage, is_gaussian=self.is_gaussian
-            )
-            moved = queries + shifts
-            if sample == 0:
-                self._fetch_strays(queries, moved, masses, stage.part(1, 1))
-                shifts = moved - queries
-            squared = np.einsum("ij,ij->i", shifts, shifts).clip(max=1)
+            moved, squared, masses = self._move(queries, sample, stage)
             is_sure = (squared >= _SURE * self._sampling_variance(masses)) | (sample == 0)
             sure = np.flatnonzero(is_sure)
             successors[members] = (count - 1 + np.cumsum(is_sure, dtype=np.int32))[owners]
@@ -184,6 +181,17 @@ class Density:
             count += len(sure)
         return successors, _Step(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def _move(
+        self, queries: Doubles, sample: int, pool: ThreadPool
+    ) -> tuple[Doubles, Doubles, Doubles]:
+        """Where each query steps to, the step's length squared, and the weight in its window."""
+        source = self.sources[sample]
+        moved, masses = window_means(source, queries, pool, is_gaussian=self.is_gaussian)
+        if sample == 0:
+            self._fetch_strays(queries, moved, masses, pool.part(1, 1))
+        shifts = moved - queries
+        return moved, np.einsum("ij,ij->i", shifts, shifts).clip(max=1), masses
+
     def _sampling_variance(self, masses: Doubles) -> Doubles:
         """Of a step measured on a sample, which is random only within each leaf of the tree."""
         masses = masses.clip(min=1)
@@ -193,8 +201,6 @@ class Density:
 
     def _pitches(self, lengths: Doubles) -> Doubles:
         """Powers of two, so that climbers of similar speed share a lattice."""
-        if self.exact:
-            return np.zeros(len(lengths))
         widest = lengths * (_LATTICE / math.sqrt(self.tree.lows.shape[1]))
         return (widest.view(np.int64) & (0x7FF << 52)).view(np.float64)
 
@@ -209,7 +215,6 @@ class Density:
         moved[strays] = self.points[closest]
         if self.is_gaussian:
             strays, floors = strays[distances < _REMOTE], distances[distances < _REMOTE]
-            shifts, _ = window_shifts(
+            moved[strays], _ = window_means(
                 self.tree, queries[strays], pool, is_gaussian=True, floors=floors
             )
-            moved[strays] = queries[strays] + shifts

@@ -1,4 +1,8 @@
-"""One step of mean shift: the weighted mean of the points around each query."""
+"""One step of mean shift: the weighted mean of the points around each query.
+
+A flat window's mean is summed without regard to the query, so that climbers whose windows hold the
+same points land on the very same place, and go on as one.
+"""
 
 import numpy as np
 
@@ -14,7 +18,17 @@ from segmenter.core.points.tree import (
     tile_distances,
 )
 from segmenter.core.runtime.jit import flat, inline, kernel
-from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, least, load, store, total, where
+from segmenter.core.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    aligned,
+    least,
+    load,
+    splat,
+    store,
+    total,
+    where,
+)
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.weights import gaussian
 
@@ -42,9 +56,12 @@ def _add_leaf(
     is_gaussian: bool,
     sums: Floats,
     slot: int,
-) -> None:
-    """Add a leaf's weighted offsets to `sums`: a vector for each axis, then one of weights."""
-    count, stride = tree.stops[leaf] - tree.starts[leaf], tree.strides[leaf]
+) -> float:
+    """Add a leaf's weighted offsets to `sums`, a vector for each axis, and return their weight.
+
+    They are from the leaf's corner in a flat window, and from the query in a Gaussian one.
+    """
+    count, stride, mass = tree.stops[leaf] - tree.starts[leaf], tree.strides[leaf], splat(0)
     for done in range(0, count, TILE):
         at = tree.places[leaf] + done
         a, b, c, d = tile_distances(tree, at, stride, count - done, local)
@@ -63,32 +80,43 @@ def _add_leaf(
             d = _flat_weight(tree, point + 3 * WIDTH, d, reach)
         to = slot
         for axis in range(len(local)):
-            here, row = flat(local)[axis], at + axis * stride
+            here, row = flat(local)[axis] if is_gaussian else np.float32(0), at + axis * stride
             pull = a * (load(tree.offsets, row) - here)
             pull += b * (load(tree.offsets, row + WIDTH) - here)
             pull += c * (load(tree.offsets, row + 2 * WIDTH) - here)
             pull += d * (load(tree.offsets, row + 3 * WIDTH) - here)
             store(sums, to, load(sums, to) + pull)
             to += WIDTH
-        store(sums, to, load(sums, to) + ((a + b) + (c + d)))
+        mass += (a + b) + (c + d)
+    weight: float = total(mass)
+    return weight
+
+
+@inline
+def _blend(means: Doubles, query: int, places: Doubles, node: int, share: float) -> None:
+    """Move a query's running mean by `share` of the way to a node's place."""
+    dimensions = means.shape[1]
+    for axis in range(dimensions):
+        at = query * dimensions + axis
+        flat(means)[at] += share * (flat(places)[node * dimensions + axis] - flat(means)[at])
 
 
 @kernel
-def _shift(
+def _average(
     tree: Tree,
     queries: Doubles,
     floors: Doubles,
     span: float,
     is_gaussian: bool,
-    shifts: Doubles,
+    means: Doubles,
     masses: Doubles,
     resume: Ints,
     local: Floats,
     sums: Floats,
 ) -> None:
     dimensions, nodes = queries.shape[1], len(tree.starts)
-    shift, mass, resumes = flat(shifts), flat(masses), flat(resume)
-    slot_size = (dimensions + 1) * WIDTH
+    mean, mass, resumes = flat(means), flat(masses), flat(resume)
+    slot_size = dimensions * WIDTH
     for batch in range(0, len(queries), len(resume)):
         members = min(len(resume), len(queries) - batch)
         node = 0
@@ -105,30 +133,31 @@ def _shift(
                     elif far < reach and not is_gaussian:
                         weight = flat(tree.masses)[node]
                         mass[query] += weight
-                        for axis in range(dimensions):
-                            at = query * dimensions + axis
-                            mean = flat(tree.means)[node * dimensions + axis]
-                            shift[at] += weight * (mean - flat(queries)[at])
+                        _blend(means, query, tree.means, node, weight / mass[query])
                     elif skip == node + 1:
                         enter_leaf(tree, node, queries, query, local)
                         slot = member * slot_size
-                        _add_leaf(tree, node, local, reach, floor, is_gaussian, sums, slot)
+                        weight = _add_leaf(tree, node, local, reach, floor, is_gaussian, sums, slot)
+                        mass[query] += weight
+                        if weight and not is_gaussian:
+                            _blend(means, query, tree.lows, node, weight / mass[query])
                     else:
                         resumes[member] = node + 1
                 upcoming = min(upcoming, resumes[member])
             node = upcoming
         for member in range(members):
             query, slot, resumes[member] = batch + member, member * slot_size, 0
-            mass[query] += total(load(sums, slot + dimensions * WIDTH))
             for axis in range(dimensions):
                 at = query * dimensions + axis
-                pull = shift[at] + total(load(sums, slot + axis * WIDTH))
-                shift[at] = pull / mass[query] if mass[query] else 0.0
+                if is_gaussian or not mass[query]:
+                    mean[at] = flat(queries)[at]
+                if mass[query]:
+                    mean[at] += total(load(sums, slot + axis * WIDTH)) / mass[query]
             for at in range(slot, slot + slot_size):
                 flat(sums)[at] = 0
 
 
-def window_shifts(
+def window_means(
     tree: Tree,
     queries: Doubles,
     pool: ThreadPool,
@@ -136,12 +165,12 @@ def window_shifts(
     is_gaussian: bool,
     floors: Doubles | None = None,
 ) -> tuple[Doubles, Doubles]:
-    """Each query's shift and the weight in its window. Neither depends on the other queries.
+    """The mean and the weight in each query's window. Neither depends on the other queries.
 
     `floors` come off the squared distances first, which keeps Gaussian weights from underflowing.
     """
     count, dimensions = queries.shape
-    shifts, masses = np.zeros((count, dimensions)), np.zeros(count)
+    means, masses = np.zeros((count, dimensions)), np.zeros(count)
     floor = np.zeros(count) if floors is None else floors
     span = GAUSSIAN_REACH if is_gaussian else FLAT_REACH
     batch = batch_size(tree)
@@ -149,9 +178,9 @@ def window_shifts(
     def work(start: int, stop: int) -> None:
         part = slice(start, stop)
         resume, local = np.zeros(batch, np.int32), aligned(dimensions)
-        sums = aligned(batch * (dimensions + 1) * WIDTH)
-        results = shifts[part], masses[part]
-        _shift(tree, queries[part], floor[part], span, is_gaussian, *results, resume, local, sums)
+        sums = aligned(batch * dimensions * WIDTH)
+        results = means[part], masses[part]
+        _average(tree, queries[part], floor[part], span, is_gaussian, *results, resume, local, sums)
 
     search_in_spans(tree, count, work, pool)
-    return shifts, masses
+    return means, masses
