@@ -1,5 +1,6 @@
 """The `cluster` command."""
 
+import gc
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
@@ -134,8 +135,13 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
         **{name: value for name, value in given.items() if value is not None}
     )
     with progress_bar(flags["table"].name) as progress:
-        from segmenter.core.runtime.threads import pool_for
-        from segmenter.tables.running import TableFlags, cluster_table
+        gc.disable()  # it would go through the libraries' many lasting objects again and again
+        try:
+            from segmenter.core.runtime.threads import pool_for
+            from segmenter.tables.running import TableFlags, cluster_table
+        finally:
+            gc.freeze()
+            gc.enable()
 
         files = TableFlags(decimal=decimal and {"point": ".", "comma": ","}[decimal], **flags)
         report = cluster_table(files, settings, pool_for(threads, progress))
