@@ -11,6 +11,7 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Floats, Ints
 from segmenter.core.blocks import Box
+from segmenter.core.distances import squared_distances
 from segmenter.core.features import Pixels, Window, holds_bytes, move_row, row_size, set_row
 from segmenter.core.meanshift.bins import Bins, bin_of, bin_pixels, clear_bins, new_bins, new_stamp
 from segmenter.core.meanshift.keys import (
@@ -33,7 +34,6 @@ from segmenter.core.runtime.lanes import (
     Lanes,
     bits,
     first,
-    load,
     splat,
     store,
     store_whole,
@@ -69,17 +69,16 @@ def _follow_leaders(
     window: Window, bins: Bins, following: _Following, start: int, leaders: int, first_point: int
 ) -> Lanes:
     """Give WIDTH bins their nearest leader's point. Returns their squared distances from it."""
-    feature, size = flat(bins.features), row_size(window)
+    size = row_size(window)
     for i in range(0, size, 4):
         columns = columns_at(bins.features, start, i)
         for j in range(4):
             store(following.lanes, (i + j) * WIDTH, columns[j])
     least, nearest = splat(np.inf), splat(0)
+    used = 3 if holds_bytes(window.values) else size
     for point in range(leaders):
-        distance, leader = splat(0), flat(following.leaders)[point]
-        for i in range(3 if holds_bytes(window.values) else size):
-            apart = load(following.lanes, i * WIDTH) - feature[leader * size + i]
-            distance += apart * apart
+        row = flat(following.leaders)[point] * size
+        distance = squared_distances(following.lanes, 0, WIDTH, bins.features, row, used)
         nearest = where(distance < least, first_point + point, nearest)
         least = where(distance < least, distance, least)
     store_whole(following.points, start, nearest)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
+from segmenter.core.distances import squared_distances
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, aligned, first, load, splat, store, total, where
 from segmenter.core.weights import gaussian
@@ -38,10 +39,7 @@ def _weigh(sample: Sample, place: Floats, bandwidth: float, weights: Floats) -> 
     """Fill in each point's weight in the window at `place`, and return their sum."""
     stride, mass = sample.axes.shape[1], splat(0)
     for at in range(0, stride, WIDTH):
-        squared = splat(0)
-        for axis in range(len(place)):
-            apart = load(sample.axes, axis * stride + at) - flat(place)[axis]
-            squared += apart * apart
+        squared = squared_distances(sample.axes, at, stride, place, 0, len(place))
         squared = squared * (1 / bandwidth**2)
         weight = where(first(sample.size - at) & (squared < 100), gaussian(squared), 0)
         store(weights, at, weight)

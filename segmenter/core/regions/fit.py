@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Floats, Longs
+from segmenter.core.distances import squared_distances
 from segmenter.core.features import (
     Window,
     holds_bytes,
@@ -19,7 +20,6 @@ from segmenter.core.runtime.lanes import (
     Lanes,
     load,
     load_triples,
-    splat,
     store,
 )
 from segmenter.core.scale import BLUE, GREEN, RED
@@ -72,11 +72,9 @@ def lay_out_features(window: Window, pixel: int, count: int, lanes: Floats) -> N
 @inline
 def misfit(window: Window, lanes: Floats, models: Models, segment: int) -> Lanes:
     """The pixels' squared distance from a segment's mean."""
-    size, squares = models.means.shape[1], splat(0)
-    for i in range(3 if holds_bytes(window.values) else size):
-        apart = load(lanes, (FEATURES + i) * WIDTH) - flat(models.means)[segment * size + i]
-        squares += apart * apart
-    return squares
+    size = models.means.shape[1]
+    used = 3 if holds_bytes(window.values) else size
+    return squared_distances(lanes, FEATURES * WIDTH, WIDTH, models.means, segment * size, used)
 
 
 @inline

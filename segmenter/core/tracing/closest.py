@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from segmenter.arrays import Bytes, Floats
+from segmenter.core.distances import squared_distances
 from segmenter.core.runtime import lanes
 from segmenter.core.runtime.jit import flat, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.mixing import Sheet, colour_at, row_of
+from segmenter.core.tracing.mixing import Sheet, colour_at
 
 _TASK_PIXELS = 1 << 18
 _STRETCH = 32  # pixels that are looked at together, and kept field by field
@@ -52,10 +53,7 @@ def _find_closest(
             for i in range(0, size, lanes.WIDTH):
                 least, best = lanes.splat(np.inf), lanes.splat(0)
                 for ink in range(len(inks)):
-                    distance = lanes.splat(0)
-                    for channel, level in enumerate(row_of(inks, ink)):
-                        offset = lanes.load(stretch, channel * _STRETCH + i) - level
-                        distance += offset * offset
+                    distance = squared_distances(stretch, _Y + i, _STRETCH, inks, 4 * ink, 4)
                     best = lanes.where(distance < least, ink, best)
                     least = lanes.where(distance < least, distance, least)
                 lanes.store(stretch, _LEAST + i, least)
