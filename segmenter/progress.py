@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from itertools import accumulate, pairwise
 
 _heeded: ContextVar[tuple["Progress", ...]] = ContextVar("heeded", default=())
@@ -43,13 +43,19 @@ class Progress:
 
     def stages(self, *weights: float) -> list["Progress"]:
         """The progress of each stage in turn, whose shares of this one are as the weights."""
+        if self._on_report is None:  # nobody hears of the shares
+            return [self] * len(weights)
         ends = [done / sum(weights) for done in accumulate(weights, initial=0)]
         return [self.part(start, end) for start, end in pairwise(ends)]
 
+    def heed(self) -> "Token[tuple[Progress, ...]]":
+        """From now on in this context, cancelling also ends the waits for the compiler."""
+        return _heeded.set((*_heeded.get(), self))
+
     @contextmanager
     def heeded(self) -> Iterator[None]:
-        """Within the block, cancelling also ends this thread's waits for the compiler."""
-        token = _heeded.set((*_heeded.get(), self))
+        """As `heed`, within the block."""
+        token = self.heed()
         try:
             yield
         finally:

@@ -231,7 +231,7 @@ class Result:
     def image(self, colors: Bytes | None = None) -> Bytes:
         """Segments in their centroids' colours, or in these; RGBA if the picture has alpha."""
         table = self.colors if colors is None else self._checked(colors, (3,))
-        return self._with_alpha(self.paint(self._with_room_for_alpha(table)))
+        return self._with_alpha(paint(self.runs, self._with_room_for_alpha(table), self._pool))
 
     def _checked(self, table: Bytes, columns: tuple[int, ...]) -> Bytes:
         table = np.asarray(table)

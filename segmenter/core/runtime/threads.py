@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
@@ -35,12 +35,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_executor.cache_clear)  # a child inherits no threads
 
 
-def _start(task: Callable[[], None], copies: int) -> list[Future[None]]:
+def _start(context: Context, task: Callable[[], None], copies: int) -> list[Future[None]]:
     """Start up to `copies` of a task. The pool refuses work once the main thread has ended."""
     started = []
     with suppress(RuntimeError):
         for _ in range(copies):
-            started.append(_executor().submit(copy_context().run, task))
+            started.append(_executor().submit(context.copy().run, task))
     return started
 
 
@@ -56,7 +56,8 @@ class ThreadPool:
 
     def stages(self, *weights: float) -> list["ThreadPool"]:
         """A pool for each stage of a job, whose shares of its progress are as the weights."""
-        return [ThreadPool(self.threads, stage) for stage in self.progress.stages(*weights)]
+        stages = self.progress.stages(*weights)
+        return [self if own is self.progress else ThreadPool(self.threads, own) for own in stages]
 
     def map(self, work: Callable[[int], Value], chunks: int) -> list[Value]:
         """Return `[work(0), work(1), ...]`. The caller works too, so Ctrl+C reaches it at once."""
@@ -67,19 +68,21 @@ class ThreadPool:
 
         def drain(*, reports: bool) -> None:
             try:
-                with self.progress.heeded(), stop.heeded():
-                    while not errors and (chunk := next(tickets)) < chunks:
-                        self.progress.check()
-                        values[chunk] = work(chunk)
-                        if reports:
-                            self.progress.report(len(values) / chunks)
+                while not errors and (chunk := next(tickets)) < chunks:
+                    self.progress.check()
+                    values[chunk] = work(chunk)
+                    if reports:
+                        self.progress.report(len(values) / chunks)
             except BaseException as error:
                 errors.append(error)
                 stop.cancel()
 
-        helpers = _start(partial(drain, reports=False), min(self.threads, chunks) - 1)
+        context = copy_context()
+        context.run(self.progress.heed)
+        context.run(stop.heed)
+        helpers = _start(context, partial(drain, reports=False), min(self.threads, chunks) - 1)
         try:
-            drain(reports=True)
+            context.run(drain, reports=True)
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()
