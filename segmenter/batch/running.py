@@ -36,10 +36,11 @@ class Outcome:
     picture: Path
     output: Path  # the segmented picture, or else the first of the other files
     error: str | None = None  # a sentence that names the file and the cause
-    count: int = 0  # segments
+    count: int = 0  # segments, or shapes if it `is_traced`
     size: int = 0  # the output's bytes; 0 for a combined table, which is written last
     notes: tuple[str, ...] = ()
     plane: Plane | None = None
+    is_traced: bool = False  # whether it is flat artwork that was drawn without segmenting it
 
 
 Listener = Callable[[Outcome], None]
@@ -100,7 +101,7 @@ class Batch:
         pending: list[Future[Outcome]] = []
         aside = Progress()  # stops the reading and the writing
 
-        def write(task: Task, result: "Result") -> Outcome:
+        def write(task: Task, result: "Result", *, is_traced: bool) -> Outcome:
             try:
                 with aside.heeded():
                     columns = self.saver.save(result, task.outputs, aside, measure=bool(collect))
@@ -108,7 +109,8 @@ class Batch:
                 return self._failure(task, error)
             if collect:
                 collect(task, columns)
-            return self._success(task, result.count, result.picture.notes + result.notes)
+            outcome = self._success(task, result.count, result.picture.notes + result.notes)
+            return replace(outcome, is_traced=is_traced)
 
         def announce() -> None:
             if pending:
@@ -133,14 +135,14 @@ class Batch:
                             outcome = self._tiled(task, share, collect)
                             pending.append(sides.submit(replace, outcome))
                             continue
-                        result = self._result(picture, task, share)
+                        result, is_traced = self._result(picture, task, share)
                         del picture
                     except (SegmenterError, MemoryError) as error:
                         writing = sides.submit(self._failure, task, error)
                         announce()
                     else:
                         announce()
-                        writing = sides.submit(write, task, result)
+                        writing = sides.submit(write, task, result, is_traced=is_traced)
                         del result
                     pending.append(writing)
                 announce()
@@ -152,10 +154,11 @@ class Batch:
         progress.report(1)
         return outcomes
 
-    def _result(self, picture: Picture, task: Task, progress: Progress) -> "Result":
+    def _result(self, picture: Picture, task: Task, progress: Progress) -> tuple["Result", bool]:
+        """The segments, or with True flat artwork's shapes."""
         outputs = replace(task.outputs, table=task.outputs.table or self.combined_table)
         shapes = self.saver.shapes_for(picture, outputs, progress.part(0, 0))
-        return shapes or self.segment(picture, progress)
+        return shapes or self.segment(picture, progress), shapes is not None
 
     def _read(self, task: Task, progress: Progress) -> Picture | None:
         """None for a scene, which is read in tiles."""

@@ -125,7 +125,8 @@ class Files:
             tell(f"{source}: {note}", err=True)
         if self.quiet:
             return
-        line = f"{outcome.output if outcome.size else source}: {counted(outcome.count, noun)}"
+        things = counted(outcome.count, "shape" if outcome.is_traced else noun)
+        line = f"{outcome.output if outcome.size else source}: {things}"
         if outcome.size:
             line += f", {size_text(outcome.size)}"
         if self.output and saver.compresses and not outcome.plane:

@@ -107,5 +107,13 @@ def styled_image(poster: Poster, style: Style, pool: ThreadPool) -> Bytes:
 
 
 def _framed(runs: Runs, labels: Ints, pool: ThreadPool) -> Ints:
-    image = paint(runs, labels.view(np.uint8).reshape(-1, 4), pool).view(np.int32)[:, :, 0]
-    return np.pad(image, 1, constant_values=OUTSIDE)
+    """A label picture with a frame, which is painted too, since that spares a copy."""
+    ends, indices, row_starts = runs
+    wider = ends + 1 + (ends == ends[-1])
+    first, last = slice(row_starts[1]), slice(row_starts[-2], None)
+    ends, indices = (np.concatenate([each[first], each, each[last]]) for each in (wider, indices))
+    row_starts = np.hstack([0, row_starts + row_starts[1], len(ends)]).astype(np.int32)
+    table = labels.view(np.uint8).reshape(-1, 4)
+    image = paint(Runs(ends, indices, row_starts), table, pool).view(np.int32)[:, :, 0]
+    image[0] = image[-1] = image[:, 0] = image[:, -1] = OUTSIDE
+    return image

@@ -61,9 +61,11 @@ def _paths(outlines: Outlines, sides: Ints, pool: ThreadPool) -> list[bytes]:
     return path_data(outlines.curves, sides, len(outlines.colours) - 1, decimals, pool)
 
 
-def _by_colour(poster: Poster, outlines: Outlines, paths: list[bytes]) -> dict[str, list[int]]:
+def _by_colour(
+    turns: dict[str, int], outlines: Outlines, paths: list[bytes]
+) -> dict[str, list[int]]:
     """The labels that are drawn in each colour, in turn."""
-    groups: dict[str, list[int]] = {colour: [] for colour in _turns(poster)}
+    groups: dict[str, list[int]] = {colour: [] for colour in turns}
     for label, (colour, data) in enumerate(zip(_fills(outlines), paths, strict=True)):
         if label and data:
             groups[colour].append(label)
@@ -73,7 +75,7 @@ def _by_colour(poster: Poster, outlines: Outlines, paths: list[bytes]) -> dict[s
 def _layers(poster: Poster, style: Style, outlines: Outlines, pool: ThreadPool) -> list[bytes]:
     """One compound path in each layer, which is how cutting software keeps holes as holes."""
     paths = _paths(outlines, outlines.curves.sides[None], pool)
-    picture, groups = poster.result.picture, _by_colour(poster, outlines, paths)
+    picture, groups = poster.result.picture, _by_colour(_turns(poster), outlines, paths)
     layers = {f"#{colour}": b"".join(paths[i] for i in labels) for colour, labels in groups.items()}
     names = {fill: fill for fill in layers}
     if style.background and picture.alpha is None:
@@ -93,13 +95,12 @@ def _layers(poster: Poster, style: Style, outlines: Outlines, pool: ThreadPool) 
 def _shapes(poster: Poster, outlines: Outlines, pool: ThreadPool) -> list[bytes]:
     picture, sides = poster.result.picture, outlines.curves.sides[None]
     is_opaque = np.append(outlines.colours[:, 3] == 255, False)  # the last is the outside
-    if poster.artwork:
-        by_colour = _turns(poster)
-        turns = np.array([by_colour.get(fill, SEE_THROUGH) for fill in _fills(outlines)])
-        sides = stacked(sides[0], np.where(is_opaque[:-1], turns, SEE_THROUGH))
+    if turns := _turns(poster) if poster.artwork else {}:
+        own = np.array([turns.get(fill, SEE_THROUGH) for fill in _fills(outlines)])
+        sides = stacked(sides[0], np.where(is_opaque[:-1], own, SEE_THROUGH))
     paths, (right, left) = _paths(outlines, sides, pool.part(0, 0.7)), sides[0].T
     has_seams = bool((is_opaque[right] & is_opaque[left] & (right != left)).any())
-    names, parts = _groups(poster, outlines, paths, has_seams=has_seams)
+    names, parts = _groups(turns, outlines, paths, has_seams=has_seams)
     if has_seams:
         see_through = b"".join(paths[i] for i in np.flatnonzero(~is_opaque[:-1]))
         seams = _seams(names, see_through, poster).encode()
@@ -114,11 +115,14 @@ def _shapes(poster: Poster, outlines: Outlines, pool: ThreadPool) -> list[bytes]
 
 
 def _groups(
-    poster: Poster, outlines: Outlines, paths: list[bytes], *, has_seams: bool
+    turns: dict[str, int], outlines: Outlines, paths: list[bytes], *, has_seams: bool
 ) -> tuple[list[str], list[bytes]]:
-    """The ids of the groups of paths, and their text. The seams' clone takes their strokes."""
+    """The ids of the groups of paths, and their text: one for each turn, or else one for all.
+
+    The strokes show only in the seams' clone.
+    """
     look = 'fill="#{0}" stroke="#{0}"' if has_seams else 'fill="#{0}"'
-    if not poster.artwork:
+    if not turns:
         segments = [
             b'<path id="segment-%d" %s d="%s"/>\n' % (label, look.format(fill).encode(), data)
             for label, (fill, data) in enumerate(zip(_fills(outlines), paths, strict=True))
@@ -126,7 +130,7 @@ def _groups(
         ]
         return ["segments"], [b'<g id="segments">\n', *segments, b"</g>\n"]
     names, parts, alphas = [], [], outlines.colours[:, 3].tolist()
-    for colour, labels in _by_colour(poster, outlines, paths).items():
+    for colour, labels in _by_colour(turns, outlines, paths).items():
         names.append(f"colour-{colour}")
         parts.append(f'<g id="{names[-1]}" {look.format(colour)}>\n'.encode())
         for label in labels:

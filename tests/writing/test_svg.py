@@ -288,9 +288,11 @@ def test_a_batch_traces_artwork_without_segmenting_it(name, ground, tmp_path):
     run = partial(segmenter.segment_files, source, tmp_path / "out", colors=coloring, suffix=".svg")
     [traced] = run()
     assert traced.output.read_bytes() == (tmp_path / "whole.svg").read_bytes()
+    assert traced.is_traced
     assert traced.count == len(segmenter.paint(result, coloring).colors) - 1 != result.count
     for needs_segments in ({"labels": tmp_path / "a.npy"}, {"combined_table": tmp_path / "a.csv"}):
-        assert run(**needs_segments)[0].count == result.count
+        [segmented] = run(**needs_segments)
+        assert segmented.count == result.count and not segmented.is_traced
     assert run(segmenter.Options(count=3))[0].count == result.merged(count=3).count
 
 

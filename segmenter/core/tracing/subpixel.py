@@ -26,6 +26,7 @@ _MOST_DOUBT = 0.8  # px by which an outline may stray to pass over noise,
 _BROAD = 9  # and the width in px that a region needs for that: a letter's wiggles are its shape
 _SOFT = 3  # px: a narrower region's two edges share their pixels
 _SLOPE_PACE = 0.15  # of a running mean along a border, since a sharp edge's corners seem soft
+_SHEER = 0.3  # of their contrast: at a plain stair's step, two pixels are mixed by less
 _ARM = 5  # points from which a border's heading at a junction is judged
 
 
@@ -121,10 +122,7 @@ def _heading(corners: Ints, i: int) -> int:
 
 @inline
 def _is_riser(corners: Ints, i: int) -> bool:
-    """Whether a side is the step of a shallow stair.
-
-    The edge runs through both of its pixels lengthwise, so their shares can't place it.
-    """
+    """Whether a side is the step of a shallow stair."""
     tread = _heading(corners, i - 1)
     is_step = _heading(corners, i) != tread == _heading(corners, i + 1)
     return is_step and (_heading(corners, i - 2) == tread or _heading(corners, i + 2) == tread)
@@ -139,8 +137,7 @@ def _sample(
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
-        moved, unread, narrow, slope = 0, 0, 0, 0.75
-        vague = -1
+        moved, unread, narrow, risers, sheer, vague, slope = 0, 0, 0, 0, 0, -1, 0.75
         for i in range(start + 1, stop):
             # The side lies between the pixel (x, y) and the one before it, left of it or above.
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
@@ -160,17 +157,15 @@ def _sample(
                     slope += _SLOPE_PACE * (1 - ahead - behind - slope)
                     if width >= _SOFT:
                         shift /= min(1.0, max(2 * slope, abs(shift), 0.1))
-                if (
-                    ahead + behind > 0.5
-                    and start + 2 < i < stop - 2
-                    and _is_riser(borders.corners, i)
-                ):
-                    vague = i + 1
+                if start + 2 < i < stop - 2 and _is_riser(borders.corners, i):
+                    # A smooth edge runs lengthwise through both pixels, so they hardly differ.
+                    risers, sheer = risers + 1, sheer + (ahead + behind < _SHEER)
+                    vague = i if ahead + behind > 0.5 else vague
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
                 moved += abs(shift) > 0.08
             point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
-            if vague == i:
+            if vague == i - 1:  # its neighbours place it better
                 point[i + border - 1] = times(0.5, point[i + border - 2] + point[i + border])
             slack[i + border] = min(tolerance, _WIDTH_SHARE * width)
             if evidence.noise and not is_frame:
@@ -180,6 +175,7 @@ def _sample(
                 doubt = min(doubt, _MOST_DOUBT * min(1.0, width / _BROAD))
                 slack[i + border] = max(slack[i + border], doubt)
         is_rough = 4 * unread > stop - start or 16 * moved < stop - start
+        is_rough |= 2 * sheer > risers + 5  # a JPEG's ringing moves even plain stairs
         out.is_rough[border], out.is_thin[border] = is_rough, 2 * narrow > stop - start
         # A short border has no stairs, and cutting across it could leave a pixel with no area.
         least = max(STAIR_SLACK if is_rough else _LEAST_SLACK, _THIN_SHARE * tolerance)

@@ -225,7 +225,8 @@ class BatchDialog(QDialog):
         if outcome.error:
             self._say(f"✗ {outcome.error}")
             return
-        facts = f"{counted(outcome.count, 'segment')}, {size_text(outcome.size)}"
+        things = counted(outcome.count, "shape" if outcome.is_traced else "segment")
+        facts = f"{things}, {size_text(outcome.size)}"
         self._say(" ".join([f"✓ {outcome.output.name}: {facts}.", *outcome.notes]))
 
     def _say(self, line: str) -> None:
