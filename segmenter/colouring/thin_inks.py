@@ -23,6 +23,7 @@ _APART = 22  # levels from any other ink
 _LEAST_WIDTHS, _PLATEAU_APART = 10, 70  # strokes; and levels, since small black type is near black
 _TILE, _TILE_SHARE = 32, 0.4  # px a side; and the share of its crests that must be in a new ink
 _KEPT_HUES = (0.35, 0.7, 1, 1.3)  # shares of its hue on a JPEG stroke's crest; ringing overshoots
+_HUE_BLUR, _OWN_HUE = 2, 3  # px: the width of a JPEG's blur, and of a stroke whose crest escapes it
 _STEADY, _STEADY_SHARE = 1.7, 0.8  # a line this wide, at that share of a tile's crests, is broad
 
 
@@ -144,11 +145,15 @@ def _crests(
     )
     if not is_lossy:  # any crest that is pure has its ink exactly, so widths aren't needed
         return crests._replace(widths=np.zeros_like(crests.widths))
-    tiles = _tiles(crests, sheet.ranges.shape[1])
-    wide, every = np.bincount(tiles, crests.widths >= _STEADY), np.bincount(tiles)
-    widths = np.where((wide > 2 + _STEADY_SHARE * every)[tiles], np.inf, crests.widths)
-    grounds = known.take(crests.grounds, axis=0)
-    colours = with_own_hue(crests.colours, grounds, crests.surroundings - grounds)
+    grounds, tiles = known.take(crests.grounds, axis=0), _tiles(crests, sheet.ranges.shape[1])
+    # A stroke seems the wider, the more of its contrast is hue.
+    steps = crests.colours - grounds
+    hues = 1 - 3 * (steps @ LUMA) ** 2 / (norms(steps) ** 2 + 1)
+    widths = np.sqrt(np.maximum(crests.widths**2 - _HUE_BLUR**2 * hues.clip(0), 0))
+    smears = np.where(widths[:, None] < _OWN_HUE, crests.surroundings - grounds, np.nan)
+    colours = with_own_hue(crests.colours, grounds, smears)
+    wide, every = np.bincount(tiles, widths >= _STEADY), np.bincount(tiles)
+    widths[(wide > 2 + _STEADY_SHARE * every)[tiles]] = np.inf
     return crests._replace(colours=colours, widths=widths)
 
 
