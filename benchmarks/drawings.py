@@ -26,6 +26,7 @@ from benchmarks.artwork import (
     random_sign,
     rendered,
 )
+from benchmarks.patterns import random_pattern
 from benchmarks.timing import report, seconds
 
 _GROUND = "#80ff80"  # in none of the drawings, so that gaps and wrong transparency count as errors
@@ -51,6 +52,7 @@ def run(shared: Path) -> None:
             ("Logos", [random_logo(seed) for seed in _SEEDS]),
             ("Labels", [random_label(seed) for seed in _SEEDS]),
             ("Flyers", [random_flyer(seed) for seed in _SEEDS]),
+            ("Patterns", [random_pattern(seed) for seed in _SEEDS[:15]]),
             ("Signs", [random_sign(seed) for seed in _SEEDS[:16]]),
         ):
             truths = [(rendered(svg), count) for svg, count in works]
@@ -59,6 +61,7 @@ def run(shared: Path) -> None:
             artwork(f"{title}, JPEG", opaque, folder / "in.jpg")
         batch(folder / "logos")
         blurred(*random_logo(_SEEDS[0]), folder / "in.png")
+        aliased(*random_flyer(_SEEDS[0]), folder / "in.png")
         photograph(shared / "pictures" / "large" / "animal_otters.jpg", folder / "out.svg")
         compression(shared / "pictures" / "samples" / "astronaut.png")
 
@@ -121,9 +124,22 @@ def blurred(svg: bytes, count: int, source: Path) -> None:
     soft = rendered(svg).resize(truth.size, Image.Resampling.BICUBIC)
     soft.save(source)
     report("Enlarged: error ÷ vtracer's", beside_vtracer(source, truth, count).error, at_most=0.4)
-    ours = beside_vtracer(source, soft, count).error
-    theirs = _error(rendered(source.with_name("theirs.svg").read_bytes()), soft)
-    report("  against its own pixels", ours, f"the drawing: {_error(truth, soft) / theirs:.2f}")
+    _against_its_pixels(source, truth, soft, count)
+
+
+def aliased(svg: bytes, count: int, source: Path) -> None:
+    """A flyer without anti-aliasing, against the drawing and against its own stairs."""
+    looks = b'<svg shape-rendering="crispEdges" text-rendering="optimizeSpeed"'
+    truth, stairs = rendered(svg), rendered(svg.replace(b"<svg", looks))
+    stairs.save(source)
+    report("Aliased: error ÷ vtracer's", beside_vtracer(source, truth, count).error, at_most=0.4)
+    _against_its_pixels(source, truth, stairs, count)
+
+
+def _against_its_pixels(source: Path, truth: Image.Image, own: Image.Image, count: int) -> None:
+    ours = beside_vtracer(source, own, count).error
+    theirs = _error(rendered(source.with_name("theirs.svg").read_bytes()), own)
+    report("  against its own pixels", ours, f"the drawing: {_error(truth, own) / theirs:.2f}")
 
 
 def compression(source: Path) -> None:

@@ -164,6 +164,18 @@ def test_a_jpegs_lettering_as_light_as_its_ground_gets_no_tint():
     assert_close(found, [green, magenta], 4)
 
 
+def test_a_jpegs_yellow_hairlines_are_not_taken_for_broad_pale_ones():
+    yellow = (255, 200, 0)
+
+    def ruled(pen, z):
+        for at in np.arange(10, 200, 30.25) * z:
+            pen.rectangle([at, 0, at + z - 1, 200 * z], yellow)
+            pen.rectangle([0, at, 200 * z, at + z - 1], yellow)
+
+    found = palette_of(as_jpeg(drawn(ruled, (200, 200))), 8)
+    assert_close(found, [WHITE, yellow], 80)  # few pixels are wholly yellow
+
+
 def test_a_jpeg_that_is_all_pattern_is_still_artwork():
     def halftone(pen, z):
         for x, y in np.ndindex(15, 9):

@@ -143,6 +143,13 @@ def test_without_anti_aliasing_a_disc_comes_out_round_and_a_square_square(tmp_pa
     assert polygons[result.labels[50, 150] - 1].equals(shapely.box(120, 20, 180, 80))
 
 
+def test_a_jpegs_plain_stairs_are_smoothed_too(tmp_path):
+    pixels = drawn(lambda pen, z: pen.circle((100, 100), 80, RED), (200, 200), zoom=1)
+    root = saved(segmenter.segment(as_jpeg(pixels, 75)), tmp_path / "out.svg", colors=2)
+    [disc] = root.findall("{*}g")[1]
+    assert len(re.findall("[lhvc]", disc.get("d"))) <= 8
+
+
 @pytest.mark.parametrize(("saving", "within"), [(np.asarray, 0.2), (as_jpeg, 0.35)])
 def test_edges_are_read_from_the_anti_aliasing(saving, within, tmp_path):
     result = segmenter.segment(saving(drawn(badge)), min_size=2)

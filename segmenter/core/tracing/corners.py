@@ -7,13 +7,11 @@ from segmenter.core.tracing.plane import (
     Chain,
     Points,
     cosine,
-    dot,
     length,
     line_through,
     meeting,
     straight_run,
     times,
-    unit,
 )
 
 _LEAST_TURN = math.radians(32)
@@ -184,14 +182,9 @@ def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
 
 
 @kernel
-def smooth(chain: Chain, last: int, rounds: int, reach: float) -> None:
-    """Even out noise and stairs between corners, by Taubin's filter, which shrinks nothing.
-
-    No point moves further than `reach` times its slack.
-    """
-    point, first, is_corner = flat(chain.points), flat(chain.spare), chain.is_corner
-    for i in range(last):
-        first[i] = point[i]
+def smooth(chain: Chain, last: int, rounds: int) -> None:
+    """Even out the stairs between corners, by Taubin's filter, which shrinks nothing."""
+    point, is_corner = flat(chain.points), chain.is_corner
     for sweep in range(2 * rounds):
         pull = -0.27 if sweep % 2 else 0.27
         previous = point[0]
@@ -200,7 +193,3 @@ def smooth(chain: Chain, last: int, rounds: int, reach: float) -> None:
             if not is_corner[i]:
                 point[i] = here + times(pull, previous + point[i + 1] - here - here)
             previous = here
-    for i in range(1, last):
-        move, most = point[i] - first[i], reach * flat(chain.slack)[i]
-        if dot(move, move) > most * most:
-            point[i] = first[i] + times(most, unit(move))

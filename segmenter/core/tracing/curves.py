@@ -37,7 +37,6 @@ _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 2  # times as fast as a circle, that a chain must leave a true line
 _LEAST_OVERLAP, _OVERLAP = 16, 80  # points by which a loop is continued past its ends
 _GLYPH = 90  # pixel sides round a letter of hairlines, which is too coarse to have curves
-_SMOOTHED_SHARE = 0.45  # of its slack, by which smoothing may move a point that was measured
 _LEAST_TASK, _MOST_TASKS = 1 << 11, 64  # points; and tasks
 
 
@@ -135,8 +134,8 @@ def _prepare(chain: Chain, last: int, sides: int, tolerance: float, is_rough: bo
     if is_rough and tolerance < 1:
         mark_square_corners(chain, last, tolerance < STAIR_SLACK)
     sharpen_corners(chain, last, blur)
-    rounds, reach = (6, np.inf) if is_rough else (2, _SMOOTHED_SHARE)
-    smooth(chain, last, min(sides // 6, rounds), reach)  # a speck would shrink
+    if is_rough:
+        smooth(chain, last, min(sides // 6, 6))  # a speck would shrink
 
 
 @inline
