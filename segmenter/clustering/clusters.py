@@ -23,8 +23,6 @@ from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
-_CLIMBING_VALUES = 1 << 19  # coordinates at once, which bounds the memory
-_FEWEST_CLIMBERS = 128  # at once; fewer leave threads idle
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 
 
@@ -107,7 +105,7 @@ class Clustering(NamedTuple):
     """Positions are in the points' own units, and the largest cluster is first."""
 
     labels: Numbers  # in the shortest type that holds them
-    centres: Doubles
+    centres: Places
     bandwidth: float | Doubles  # after any rescaling and reduction
     steps: int
     ascent: Ascent
@@ -154,7 +152,8 @@ def cluster(
         most_steps=max(1, int(settings.max_iter)),
     )
     density = with_basins(density, settings.merge_distance, scouting)
-    ascent = founders = _climb_own_points(density, climbing)
+    # In the tree's order, neighbours find their windows still in the cache.
+    ascent = founders = density.climb_in_blocks(starts, density.tree.order, climbing)
     if seeds is not None:
         founders = _climb_seeds(density, frame, seeds, grouping.part(0, 0))
     elif settings.min_bin_freq > 1:
@@ -183,7 +182,8 @@ def cluster(
         ranks, ends = ranks[stand_ins.owners], ascent.owners
         ascent = Ascent(ascent.ends[ends], ascent.densities[ends], stand_ins.owners, ascent.steps)
     steps = min(ascent.steps, int(settings.max_iter))
-    return Clustering(ranks, frame.outward(model.peaks), frame.bandwidth, steps, ascent, model)
+    centres = Places(model.peaks, frame.outward)
+    return Clustering(ranks, centres, frame.bandwidth, steps, ascent, model)
 
 
 def _frame(
@@ -209,26 +209,11 @@ def _group(
         return peaks, groups
     # A climb can all but stop on a saddle of a ridge. Given time, it slides on to a true mode.
     pool = pool.part(1, 1)
-    settled = replace(density, stop=density.stop / 100, basins=None).climb(peaks, pool)
+    patient, order = replace(density, stop=density.stop / 100, basins=None), np.arange(len(peaks))
+    settled = patient.climb_in_blocks(Places(peaks), order, pool)
+    del peaks  # there may be as many as there are points
     peaks, merged = grouping(settled.ends, settled.densities, settings.merge_distance, pool)
     return peaks, merged[settled.owners[groups]]
-
-
-def _climb_own_points(density: Density, pool: ThreadPool) -> Ascent:
-    """Climb in the tree's order, in which neighbours find their windows still in the cache."""
-    order = density.tree.order
-    most = max(_CLIMBING_VALUES // density.points.dimensions, _FEWEST_CLIMBERS)
-    owners, ends, steps = np.empty_like(order), [], 0
-    densities: list[Doubles] = []
-    for start in range(0, len(order), most):
-        some = order[start : start + most]
-        part = pool.part(start / len(order), (start + len(some)) / len(order))
-        ascent = density.climb(density.points[some], part)
-        owners[some] = ascent.owners + sum(map(len, densities))
-        ends.append(ascent.ends)
-        densities.append(ascent.densities)
-        steps = max(steps, ascent.steps)
-    return Ascent(np.concatenate(ends), np.concatenate(densities), owners, steps)
 
 
 def _climb_seeds(density: Density, frame: Frame, seeds: Doubles, pool: ThreadPool) -> Ascent:
@@ -284,4 +269,6 @@ def _largest_first(
     numbers = np.full(slots, -1, np.min_scalar_type(-slots))
     numbers[ranking] = np.arange(len(ranking))
     clusters = numbers[model.clusters].astype(np.int32)
-    return replace(model, peaks=model.peaks[ranking], clusters=clusters), numbers[labels]
+    for axes in spans_of(model.peaks.T):  # in place, since there may be a peak for every point
+        model.peaks[:, axes] = model.peaks[ranking, axes]
+    return replace(model, clusters=clusters), numbers[labels]

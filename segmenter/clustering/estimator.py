@@ -168,7 +168,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         found = cluster(
             counted, settings, pool, weights=weights, seeds=self._seeds(points.shape[1])
         )
-        self.cluster_centers_ = found.centres
+        self.cluster_centers_ = found.centres[:]
         if len(counted) == len(points):
             self.labels_, self.shifted_points_ = found.labels.astype(np.int64), found.shifted()
         else:

@@ -77,12 +77,20 @@ def draw(
             chosen = np.random.default_rng(0).choice(
                 len(points), min(len(points), _MOST_PATHS), replace=False
             )
-            paths = found.model.paths(points[chosen].astype(np.float64), pool)
-            labels = found.labels[chosen]
+            starts, labels = points[chosen], found.labels[chosen]
+            paths = (
+                path
+                for span in spans_of(starts)
+                for path in found.model.paths(
+                    starts[span].astype(np.float64),
+                    pool.part(span.start / len(starts), span.stop / len(starts)),
+                )
+            )
             lines = [place(path, label) for path, label in zip(paths, labels, strict=True)]
             colours = _COLOURS[labels % len(_COLOURS)] * (0.6, 0.6, 0.6, 0.6)
             axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.6, zorder=3))
-        _draw_centres(axes, place(found.centres, np.arange(len(found.centres))))
+        largest = found.centres[:_MOST_MARKED]
+        _draw_centres(axes, place(largest, np.arange(len(largest))))
         marked = f" (the {_MOST_MARKED} largest marked)" * (len(found.centres) > _MOST_MARKED)
         axes.set_title(f"{_shortened(title)}: {counted(len(found.centres), 'cluster')}{marked}")
     return figure
@@ -187,7 +195,7 @@ def _draw_points(axes: Axes, places: Doubles, labels: Longs) -> None:
 
 def _draw_centres(axes: Axes, places: Doubles) -> None:
     is_numbered = len(places) <= _MOST_NUMBERED
-    x, y = places[:_MOST_MARKED].T
+    x, y = places.T
     colours = _COLOURS[np.arange(len(x)) % len(_COLOURS)]
     area = 140 if is_numbered else 50
     axes.scatter(x, y, area, colours, marker="X", edgecolors="black", linewidths=1.3, zorder=4)

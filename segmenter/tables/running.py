@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class TableFlags:
 
 
 class Report(NamedTuple):
-    lines: list[str]
+    lines: Iterable[str]
     warnings: list[str]  # those of the lines that even a quiet run shows
 
 
@@ -86,12 +87,12 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
     labels = np.full(table.height, -1, found.labels.dtype)  # of every row
     labels[points.is_complete] = found.labels
     lines = [*summary.table_lines(table, points), *gaps, *summary.fit_lines(names, found, choices)]
-    lines += summary.centre_lines(names, found, sizes)
+    centres, scores = summary.centre_lines(names, found.model.frame, found.centres, sizes), []
     if truth is not None:
         from segmenter.tables.agreement import compare
 
-        lines += ["", f"Contingency table of the clusters against {table.names[truth]}:"]
-        lines += summary.agreement_lines(compare(table, truth, labels), sizes)
+        scores += ["", f"Contingency table of the clusters against {table.names[truth]}:"]
+        scores += summary.agreement_lines(compare(table, truth, labels), sizes)
 
     files: dict[Path, Iterable[bytes]] = {}
     files[flags.output] = writing.labelled_rows(flags.output, table, labels)
@@ -113,7 +114,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
             draft.flush()
     for path in files.keys() - {flags.plot}:
         note_as_own(path)
-    return Report(lines, gaps)
+    return Report(chain(lines, centres, scores), gaps)
 
 
 def _check(flags: TableFlags) -> None:

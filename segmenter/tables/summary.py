@@ -9,8 +9,9 @@ import numpy as np
 
 from segmenter.arrays import Longs
 from segmenter.clustering.automatic import Choices
-from segmenter.clustering.clusters import Clustering
+from segmenter.clustering.clusters import Clustering, Frame
 from segmenter.clustering.parameters import ClusterSettings
+from segmenter.core.points.places import Places
 from segmenter.phrases import counted, listed
 from segmenter.tables.columns import Points
 from segmenter.tables.table import Table
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_COLUMNS = 20
 _MOST_ROWS = 40  # of the contingency table
+_ALIGNED = 5000  # lines of centres at a time
 _MOST_GAPS = 30  # rows that are named
 
 
@@ -87,20 +89,24 @@ def _flags(settings: ClusterSettings) -> str:
     )
 
 
-def centre_lines(names: Sequence[str], found: Clustering, sizes: Longs) -> Iterator[str]:
+def centre_lines(
+    names: Sequence[str], frame: Frame, centres: Places, sizes: Longs
+) -> Iterator[str]:
     """In the table's columns, unless the bandwidth is in unscaled components."""
-    frame, centres = found.model.frame, found.centres
     widths = frame.projection.scales
     if widths is not None:
-        widths = widths * np.min(found.bandwidth)
+        widths = widths * np.min(frame.bandwidth)
     elif frame.projection.axes is not None:
-        centres = frame.projection.apply(centres)
-        names = [f"PC{number + 1}" for number in range(centres.shape[1])]
-    scales = np.broadcast_to(found.bandwidth if widths is None else widths, len(names)).tolist()
+        centres = Places(centres.rows, lambda peaks: peaks * frame.bandwidth + frame.origin)
+        names = [f"PC{number + 1}" for number in range(centres.dimensions)]
+    scales = np.broadcast_to(frame.bandwidth if widths is None else widths, len(names)).tolist()
     rows = [["cluster", "size", *names[:_MOST_COLUMNS]]]
-    for number, centre in enumerate(centres[:, :_MOST_COLUMNS].tolist()):
-        rows.append([str(number), str(sizes[number]), *map(_coordinate, centre, scales)])
-    yield from _aligned(rows)
+    for span, block in centres.blocks():  # there may be as many as there are rows
+        for number, centre in enumerate(block[:, :_MOST_COLUMNS].tolist(), span.start):
+            rows.append([str(number), str(sizes[number]), *map(_coordinate, centre, scales)])
+            if len(rows) == _ALIGNED or number == len(centres) - 1:
+                yield from _aligned(rows)
+                rows = []
     if len(names) > _MOST_COLUMNS:
         yield f"These are the first {_MOST_COLUMNS} coordinates; --centers saves them all."
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Doubles, Longs, Numbers
+from segmenter.arrays import Longs, Numbers
 from segmenter.clustering.clusters import Clustering
+from segmenter.core.points.places import Places
 from segmenter.tables.cells import NUMBER, matches, rows_of
 from segmenter.tables.columns import LABEL_COLUMN, Points
 from segmenter.tables.table import Table
@@ -19,7 +20,10 @@ from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
 SIZE_COLUMN = "cluster_size"
 _FORMULA = "[-=+@]"
 _BLOCK_VALUES = 1 << 17
+_WIDE = 2000  # columns; a frame takes kilobytes for each, however few its rows are
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
+
+_Block = list[pl.Series]  # of the same rows, side by side: each has an array of cells for a row
 
 
 def table_suffix(path: Path) -> str:
@@ -29,44 +33,45 @@ def table_suffix(path: Path) -> str:
 
 def labelled_rows(path: Path, table: Table, labels: Numbers) -> Iterator[bytes]:
     """Every cell as it was written, and each row's cluster, unless its label is -1."""
-    frames = (
-        _as_frame(table, rows).with_columns(
-            pl.Series(LABEL_COLUMN, labels[place]).replace(-1, None)
-        )
-        for place, rows in table.blocks()
+    blocks = (
+        [_as_written(table, rows), _clusters(labels[place])] for place, rows in table.blocks()
     )
     return _encoded(
-        path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], frames
+        path, table, [*output_names(table, range(len(table.names))), LABEL_COLUMN], blocks
     )
 
 
 def centres(
-    path: Path, table: Table, points: Points, found: Doubles, sizes: Longs
+    path: Path, table: Table, points: Points, found: Places, sizes: Longs
 ) -> Iterator[bytes]:
-    frame = pl.DataFrame({LABEL_COLUMN: np.arange(len(found)), SIZE_COLUMN: sizes})
-    names = [*frame.columns, *output_names(table, points.columns)]
-    return _encoded(
-        path, table, names, [frame.hstack(pl.from_numpy(found, orient="row"))], points.mark
+    names = [LABEL_COLUMN, SIZE_COLUMN, *output_names(table, points.columns)]
+    blocks = (
+        [pl.Series(np.column_stack([range(span.start, span.stop), sizes[span]])), pl.Series(block)]
+        for span, block in found.blocks()
     )
+    return _encoded(path, table, names, blocks, points.mark)
 
 
 def shifted_rows(path: Path, table: Table, points: Points, found: Clustering) -> Iterator[bytes]:
     """A row without a cluster is left empty, so that the rows stay in step with the table's."""
 
-    def frames() -> Iterator[pl.DataFrame]:
+    def blocks() -> Iterator[_Block]:
         size, rows = _BLOCK_VALUES // len(points.columns) + 1, slice(0)
         for start in range(0, len(points.is_complete), size):
             is_complete = points.is_complete[start : start + size]
             rows = slice(rows.stop, rows.stop + is_complete.sum())
-            frame = pl.from_numpy(found.shifted(rows), orient="row")
-            places = pl.Series(np.cumsum(is_complete) - 1).set(pl.Series(~is_complete), None)
-            yield frame.with_columns(pl.Series(LABEL_COLUMN, found.labels[rows])).select(
-                pl.all().gather(places)
-            )
+            ends = np.full((len(is_complete), len(points.columns)), np.nan)
+            labels = np.full(len(is_complete), -1)
+            ends[is_complete], labels[is_complete] = found.shifted(rows), found.labels[rows]
+            yield [pl.Series(ends.ravel(), nan_to_null=True).reshape(ends.shape), _clusters(labels)]
 
     return _encoded(
-        path, table, [*output_names(table, points.columns), LABEL_COLUMN], frames(), points.mark
+        path, table, [*output_names(table, points.columns), LABEL_COLUMN], blocks(), points.mark
     )
+
+
+def _clusters(labels: Numbers) -> pl.Series:
+    return pl.Series(labels).replace(-1, None).reshape((-1, 1))
 
 
 def _is_gzip(path: Path) -> bool:
@@ -91,39 +96,49 @@ def output_names(table: Table, columns: Iterable[int]) -> list[str]:
     return names
 
 
-def _as_frame(table: Table, rows: pl.Series) -> pl.DataFrame:
+def _as_written(table: Table, rows: pl.Series) -> pl.Series:
     """Give back the space that kept a cell from being a formula, if reading took it away."""
     cells = rows.explode()
     cells = cells.set(cells == "", None)  # else it would be written in quotes
     if table.is_padded:
         is_formula = cells.str.contains(f"^{_FORMULA}") & pl.Series(~matches(rows, NUMBER).ravel())
         cells = (" " + cells).zip_with(is_formula, cells)
-    return cells.reshape((len(rows), -1)).arr.to_struct().struct.unnest()
+    return cells.reshape((len(rows), -1))
 
 
-def _encoded(
-    path: Path, table: Table, names: Sequence[str], frames: Iterable[pl.DataFrame], mark: str = "."
-) -> Iterator[bytes]:
-    separator = output_separator(path, table)
+def _as_text(block: _Block, separator: str, line_end: str, mark: str) -> str:
+    # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.
+    texts = (cells for rows in block if (cells := rows.explode()).dtype == pl.String)
+    hides_formula = any(cells.str.contains(f"[,;\t]{_FORMULA}").any() for cells in texts)
 
-    def written(frame: pl.DataFrame) -> str:
-        # Unquoted, `a;=1` would become a formula in a spreadsheet that splits at any separator.
-        texts = [column for column in frame if column.dtype == pl.String]
-        hides_formula = texts and pl.concat(texts).str.contains(f"[,;\t]{_FORMULA}").any()
-        return frame.write_csv(
+    def written(columns: Iterable[pl.Series], end: str) -> str:
+        return pl.DataFrame({str(n): column for n, column in enumerate(columns)}).write_csv(
             include_header=False,
             separator=separator,
-            line_terminator=table.line_end,
+            line_terminator=end,
             quote_style="non_numeric" if hides_formula else "necessary",
             decimal_comma=mark == "," != separator,
         )
 
-    header = _as_frame(table, rows_of([list(names)], len(names)))
-    texts = chain([written(header)], map(written, frames))
-    blocks = codecs.iterencode(texts, table.encoding)
+    if sum(len(rows[0]) for rows in block) <= _WIDE:
+        return written(chain(*(rows.arr.to_struct().struct.unnest() for rows in block)), line_end)
+    # The cells of a row are written as a column whose lines end in the separator.
+    lines = (
+        "".join(written([cells], separator) for cells in row) for row in zip(*block, strict=True)
+    )
+    return "".join(line.removesuffix(separator) + line_end for line in lines)
+
+
+def _encoded(
+    path: Path, table: Table, names: Sequence[str], blocks: Iterable[_Block], mark: str = "."
+) -> Iterator[bytes]:
+    separator = output_separator(path, table)
+    header = [_as_written(table, rows_of([list(names)], len(names)))]
+    texts = (_as_text(block, separator, table.line_end, mark) for block in chain([header], blocks))
+    encoded = codecs.iterencode(texts, table.encoding)
     if not _is_gzip(path):
-        yield from blocks
+        yield from encoded
         return
     packer = zlib.compressobj(3, wbits=_GZIP_FORMAT)
-    yield from map(packer.compress, blocks)
+    yield from map(packer.compress, encoded)
     yield packer.flush()

@@ -21,9 +21,10 @@ from segmenter.cli import main
 from segmenter.clustering import stand_ins
 from segmenter.clustering.clusters import cluster
 from segmenter.clustering.parameters import ClusterSettings
+from segmenter.core.points import places
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.progress import Progress
-from segmenter.tables import ownership, table
+from segmenter.tables import ownership, summary, table, writing
 from segmenter.tables.columns import select_points
 
 pytest.importorskip("sklearn")
@@ -618,6 +619,29 @@ def test_a_very_wide_table_is_read_and_written_whole(run):
     np.savetxt("given.csv", points, "%d", ",", header=header, comments="")
     run(Path("given.csv").read_bytes(), "--bandwidth", "60")
     assert np.array_equal(np.array(rows()[1:], int), np.c_[points, np.arange(12) % 3 == 0])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_wide_tables_are_written_as_narrow_ones_are(run, monkeypatch, suffix):
+    content = 'name;x;y\r\n"a;=1";1,5;2\r\n"say ""b""";;2\r\n;1,25;2,5\r\n"c\nd";9;8\r\n'
+    names, written = [f"{name}.{suffix}" for name in ("out", "centres", "shifted")], []
+    for wide in (writing._WIDE, 0):
+        monkeypatch.setattr(writing, "_WIDE", wide)
+        run(content, "--centers", names[1], "--shifted", names[2], out=names[0])
+        written.append([Path(name).read_bytes() for name in names])
+        for name in names:
+            Path(name).unlink()
+    assert written[0] == written[1]
+
+
+def test_more_centres_than_a_block_holds_are_all_printed_and_saved(run, monkeypatch):
+    monkeypatch.setattr(places, "_BLOCK_VALUES", 8)
+    monkeypatch.setattr(summary, "_ALIGNED", 7)
+    points = np.random.default_rng(0).permutation(40).reshape(20, 2) * 10.5
+    printed = run("\n".join(f"{x},{y}" for x, y in points), "--centers", "centres.csv").stdout
+    expected = np.c_[range(20), np.ones(20), points]
+    assert np.allclose(np.array(rows("centres.csv")[1:], float), expected)
+    assert np.allclose(np.loadtxt(printed.splitlines()[-20:]), expected)
 
 
 def test_a_plot_of_a_crowd_keeps_a_lone_point(run, monkeypatch):

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmenter.arrays import Bools, Doubles, Ints
-from segmenter.core.points.dense import Panels, climb_densely
+from segmenter.arrays import Bools, Doubles, Ints, Longs
+from segmenter.core.points.dense import BLOCK, Panels, climb_densely
 from segmenter.core.points.nearest import nearest
 from segmenter.core.points.places import Places
 from segmenter.core.points.pooling import pool_points
-from segmenter.core.points.tree import Tree
+from segmenter.core.points.tree import Tree, batch_size
 from segmenter.core.points.windows import window_means
 from segmenter.core.runtime.threads import ThreadPool
 
@@ -28,6 +28,7 @@ _LATTICE = 0.25  # the most that a cell's diagonal can be of the last step
 # A few steps round as if the last had been long, or a crowd that creeps along a ridge never pools.
 _GATHERINGS = (1, 2, 4, 8, 16, 32)
 _FAINT = 0.1  # of the lightest point; a window of less weight has no point near its centre
+_CLIMBING_VALUES = 1 << 19  # coordinates at once, which bounds the memory
 _REMOTE = 1e4  # squared bandwidths; from here, only the nearest point has any Gaussian weight
 
 
@@ -94,6 +95,22 @@ class Density:
         densities = np.zeros(len(ends))
         np.maximum.at(densities, owners, masses)
         return Ascent(ends, densities, owners, steps)
+
+    def climb_in_blocks(self, starts: Places, order: Ints | Longs, pool: ThreadPool) -> Ascent:
+        """As `climb`, for so few starts at a time that their steps take little memory."""
+        fewest = 2 * (BLOCK if self.panels else batch_size(self.tree))  # or threads would be idle
+        most = max(_CLIMBING_VALUES // starts.dimensions, fewest)
+        # Only the part that gets filled takes memory.
+        ends, densities = np.empty((len(order), starts.dimensions)), np.empty(len(order))
+        owners, count, steps = np.empty(len(order), np.int32), 0, 0
+        for start in range(0, len(order), most):
+            some = order[start : start + most]
+            part = pool.part(start / len(order), (start + len(some)) / len(order))
+            ascent = self.climb(starts[some], part)
+            owners[some], new = ascent.owners + count, slice(count, count + len(ascent.ends))
+            ends[new], densities[new] = ascent.ends, ascent.densities
+            count, steps = new.stop, max(steps, ascent.steps)
+        return Ascent(ends[:count], densities[:count], owners, steps)
 
     def _climb_in_step(self, starts: Doubles, pool: ThreadPool) -> Ascent:
         ends, densities, history = [], [], []

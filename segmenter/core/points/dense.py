@@ -21,7 +21,7 @@ from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store
 from segmenter.core.runtime.threads import ThreadPool
 
-_BLOCK = 64
+BLOCK = 64  # climbers that a thread takes at once
 _FEW = 2  # points for each dimension, whose pairs take no more memory than their panels
 _ENDLESS = 100_000  # steps among few points; only a circle of rounding errors takes so many
 _REMOTE = 1e6  # bandwidths; a start is clipped to this, to fit float32
@@ -52,7 +52,7 @@ class Panels(NamedTuple):
         def measure(first: int, last: int) -> None:
             _put(of_pairs, slice(first, last), _distances(points[first:last], of_points))
 
-        pool.spans(measure, count, _BLOCK)
+        pool.spans(measure, count, BLOCK)
         return cls(of_points, of_axes, of_pairs)
 
 
@@ -295,4 +295,4 @@ def climb_densely(
         return steps
 
     climb = climb_block if of_pairs is None else climb_by_pairs
-    return ends, densities, max(pool.spans(climb, len(starts), _BLOCK))
+    return ends, densities, max(pool.spans(climb, len(starts), BLOCK))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from segmenter.arrays import Doubles, Floats, Ints
-from segmenter.core.points.places import Places
+from segmenter.core.points.places import Places, spans_of
 from segmenter.core.points.tree import (
     TILE,
     Tree,
@@ -126,8 +126,9 @@ def nearest_earlier(tree: Tree, points: Doubles, reach: float, pool: ThreadPool)
     `reach` is a squared distance.
     """
     parents = np.empty_like(tree.order)
-    found, _ = _find(tree, points[tree.order], tree.order, tree.order.copy(), reach, pool)
-    parents[tree.order] = found
+    for span in spans_of(points):
+        some, part = tree.order[span], pool.part(span.start / len(points), span.stop / len(points))
+        parents[some], _ = _find(tree, points[some], some, some.copy(), reach, part)
     return parents
 
 

@@ -47,7 +47,8 @@ def _grouped(
     ranked = modes.take(ranking, axis=0)
     reach = (distance + _ROUNDING) ** 2
     parents = find_parents(build_tree(ranked), ranked, reach, pool)
-    peaks = ranked[parents == np.arange(len(parents))]
+    del ranked  # there may be as many peaks, and as many of either as there are points
+    peaks = modes.take(ranking[parents == np.arange(len(parents))], axis=0)
     number_sets(parents)
     groups = np.empty_like(parents)
     groups[ranking] = parents

@@ -17,6 +17,7 @@ _EXACT_UP_TO = 5000  # points
 _THINNING = 6  # from one sample to the next
 _SMALLEST_SAMPLE = 2000
 _DENSE_FROM, _DENSE_FROM_IF_LARGE = 16, 100  # dimensions
+_MANY_VALUES = 1 << 22
 _FLOAT32_SPAN = 64  # bandwidths
 _BIN = 0.25  # bandwidths; in effect, the Gaussian kernel narrows by about a quarter of a percent
 _BINNED_VALUES = 1 << 20  # beyond so many, bins must be few beside the points, to spare memory
@@ -60,8 +61,8 @@ def build_density(
             scales.append(scale)
     is_dense = points.dimensions >= (_DENSE_FROM if exact else _DENSE_FROM_IF_LARGE)
     is_compact = np.linalg.norm(whole.highs[0] - whole.lows[0]) <= _FLOAT32_SPAN
-    # Panels would take four times the text of a long table of single digits.
-    is_dwarfed = points.rows.itemsize == 1 and not exact
+    # Panels would take four times the text of a large table of single digits.
+    is_dwarfed = points.rows.itemsize == 1 and (points.rows.size > _MANY_VALUES or not exact)
     has_panels = is_dense and is_compact and weights is None and not is_dwarfed
     panels = Panels.of(points, pool, is_gaussian=is_gaussian) if has_panels else None
     lightest = 1.0 if weights is None else float(weights.min())

@@ -201,8 +201,12 @@ def lesser(one: Lanes, other: Lanes) -> Lanes:
 
 
 def batch_size(tree: Tree) -> int:
-    """How many queries walk the tree together, so that a large leaf is fetched once for all."""
-    return 16 if tree.lows.shape[1] > 24 else 1
+    """How many queries walk the tree together, so that a large leaf is fetched once for all.
+
+    Each has a vector of sums for every axis, so fewer go together in thousands of dimensions.
+    """
+    dimensions: int = tree.lows.shape[1]
+    return min(16, 2**16 // dimensions + 1) if dimensions > 24 else 1
 
 
 def search_in_spans(
