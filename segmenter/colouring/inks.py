@@ -220,7 +220,7 @@ def _rippled_inks(sheet: Sheet, ranges: Bytes, known: Bytes) -> Bytes:
     """Those of shapes so small that ringing leaves nothing of them flat."""
     colours, counts = _tally(sheet, np.flatnonzero((ranges > _LOSSY.flat) & (ranges <= _RIPPLE)))
     gaps = distances(premultiplied(known), premultiplied(colours)).min(axis=0)
-    peaks = _peaks(colours, counts * (gaps > _RIPPLED_APART), _RIPPLE, _RIPPLED_PIXELS)
+    peaks = _peaks(colours, counts * (gaps > _RIPPLED_APART), _RIPPLED_APART, _RIPPLED_PIXELS)
     inks = np.array([ink for ink, _ in islice(peaks, _MOST_RIPPLED)], np.uint8).reshape(-1, 4)
     # A soft edge is as calm, but it mixes two other inks.
     ends = premultiplied(known)

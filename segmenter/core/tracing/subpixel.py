@@ -175,7 +175,8 @@ def _sample(
                 doubt = min(doubt, _MOST_DOUBT * min(1.0, width / _BROAD))
                 slack[i + border] = max(slack[i + border], doubt)
         is_rough = 4 * unread > stop - start or 16 * moved < stop - start
-        is_rough |= 2 * sheer > risers + 5  # a JPEG's ringing moves even plain stairs
+        if evidence.noise:  # ringing moves even plain stairs; but corners have a few sheer steps
+            is_rough |= 2 * sheer > risers + 5 + (stop - start) // 50
         out.is_rough[border], out.is_thin[border] = is_rough, 2 * narrow > stop - start
         # A short border has no stairs, and cutting across it could leave a pixel with no area.
         least = max(STAIR_SLACK if is_rough else _LEAST_SLACK, _THIN_SHARE * tolerance)
