@@ -28,6 +28,8 @@ def texture_of(patches: Doubles) -> float:
         return 1
     centred = patches - patches[:, :1, :1, :1]  # float32 has no digits to spare for an offset
     pixels = centred.reshape(*patches.shape[:2], -1).astype(np.float32)
+    count, is_even = pixels.shape[1], (pixels == pixels[:, :, :1]).all(axis=(0, 2))
+    evens, pixels = pixels[:, is_even, 0], pixels.compress(~is_even, axis=1)  # most, in artwork
     candidates = pixels[:, :, _GROUND_CANDIDATES]
     distances = sum(
         np.square(band[:, None] - own[..., None])
@@ -38,15 +40,15 @@ def texture_of(patches: Doubles) -> float:
     sizes = alike.sum(axis=2)
     has_ground = 2 * sizes.max(axis=1) >= pixels.shape[2]
     stark = np.flatnonzero(has_ground & (farthest > STARK**2))
-    blanks = pixels[:, farthest < _BLANK**2, 0]
+    blanks = np.hstack([evens, pixels[:, farthest < _BLANK**2, 0]])
     calm = 1 + max(len(stark), _PAPER_SHARE * blanks.shape[1])
     seen = np.interp(np.count_nonzero(~has_ground) / calm, _TEXTURE_RATIOS, (0, 1))
 
     best = sizes[stark].argmax(axis=1)
     is_thin = _have_thin_marks(alike[stark, best].reshape(-1, *patches.shape[2:]))
-    is_paper = _count_alike(candidates[:, stark, best], blanks) >= _PAPER_SHARE * len(farthest)
+    is_paper = _count_alike(candidates[:, stark, best], blanks) >= _PAPER_SHARE * count
     seen *= np.interp(np.count_nonzero(is_thin & is_paper), _PRINTED_PATCHES, (1, 0))
-    return max(float(seen), 1 - len(farthest) / _TELLING_PATCHES)
+    return max(float(seen), 1 - count / _TELLING_PATCHES)
 
 
 def _have_thin_marks(grounds: Bools) -> Bools:
