@@ -19,13 +19,16 @@ from benchmarks.timing import report, seconds
 from segmenter import MeanShift
 
 # Rows, columns and decimals, of about 30 MB each.
-_SHAPES = (1_100_000, 3, 6), (300_000, 20, 2), (7_500_000, 2, 0), (750_000, 20, 0), (19_000, 800, 0)
+_DECIMALS = (1_100_000, 3, 6), (300_000, 20, 2)
+_DIGITS = (7_500_000, 2, 0), (750_000, 20, 0), (19_000, 800, 0), (750, 20_000, 0)
+_EVERY_OUTPUT = "--plot plot.png --paths --centers centres.csv --shifted shifted.csv"
 
 
 def run(shared: Path) -> None:
     classed(shared)
     blobs()
     slanted()
+    small()
     noise()
     choosing()
     growth()
@@ -66,16 +69,33 @@ def slanted() -> None:
     report(f"{len(scores)} slanted sets: mean ARI", ours, "against HDBSCAN", at_least=theirs)
 
 
+def small() -> None:
+    """Clusters of a few rows along one column or on a grid in two. Other columns are noise."""
+    random = np.random.default_rng(0)
+    for apart in (6, 8, 12):
+        scores = []
+        for count, size, dimensions, across in product(
+            (2, 3, 4, 6), (5, 10, 20), (2, 3, 6), (6, 2)
+        ):
+            classes = np.arange(count * size) % count
+            points = random.normal(size=(len(classes), dimensions))
+            points[:, :2] += apart * np.column_stack(divmod(classes, across))
+            scores.append(_scores(points, classes))
+        ours, theirs = np.mean(scores, axis=0)
+        what = f"{len(scores)} small sets, {apart} deviations apart: mean ARI"
+        report(what, ours, "against HDBSCAN", at_least=theirs)
+
+
 def noise() -> None:
     random = np.random.default_rng(0)
-    sizes = list(product((50, 200, 500, 1000), (1, 2, 3, 5, 10)))
-    tables = [draw(size=size) for draw in (random.normal, random.uniform) for size in sizes]
-    share = np.mean([not MeanShift("auto").fit_predict(points).any() for points in tables])
-    report(f"{len(tables)} tables of noise: share with no clusters", float(share))
+    sizes = 2 * list(product((15, 30, 50, 200, 1000), (1, 2, 3, 5, 10)))
+    for draw in (random.normal, random.lognormal, random.uniform):
+        ones = sum(not MeanShift("auto").fit_predict(draw(size=size)).any() for size in sizes)
+        report(f"{len(sizes)} tables of {draw.__name__} noise: with no clusters", ones)
 
 
 def choosing() -> None:
-    for dimensions, kernel in product((2, 5, 10), ("gaussian", "flat")):
+    for dimensions, kernel in product((2, 5, 10, 20), ("gaussian", "flat")):
         points, _ = make_blobs(100_000, dimensions, centers=5, random_state=1)
         model = MeanShift("auto", kernel=kernel)
         whole = seconds(lambda: model.fit(points))  # noqa: B023
@@ -98,14 +118,18 @@ def growth() -> None:
 def memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "in.csv")
-        start_up = _peak(path, 500, 2, 6, [])
-        for (rows, columns, decimals), is_given in product(_SHAPES, (False, True)):
-            bandwidth = (1.5 if decimals else 0.7) * columns**0.5
-            flags = ["--bandwidth", f"{bandwidth:.2g}"] * is_given
-            beyond = _peak(path, rows, columns, decimals, flags) - start_up
-            size, shape = path.stat().st_size, " ".join([f"{rows:,} × {columns}", *flags])
-            detail = f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB"
-            report(f"{shape}: memory beyond start-up ÷ the file", beyond / size, detail, at_most=8)
+        _write_blobs(path, 500, 2, 6)
+        start_up = _peak(path, "")
+        for rows, columns, decimals in _DECIMALS + _DIGITS:
+            _write_blobs(path, rows, columns, decimals)
+            given = f"--bandwidth {(1.5 if decimals else 0.7) * columns**0.5:.2g}"
+            runs = ["", given, f"{given} {_EVERY_OUTPUT}"]
+            runs += [f"--bandwidth {columns**2 / 1000}"] * bool(decimals)  # most rows stay alone
+            for flags in runs:
+                beyond, size = _peak(path, flags) - start_up, path.stat().st_size
+                what = f"{rows:,} × {columns:,} {flags}: memory beyond start-up ÷ the file"
+                detail = f"{beyond / 1e6:.0f} MB for {size / 1e6:.0f} MB"
+                report(what, beyond / size, detail, at_most=8)
 
 
 def _scores(points: Any, classes: Any) -> list[float]:
@@ -113,13 +137,16 @@ def _scores(points: Any, classes: Any) -> list[float]:
     return [adjusted_rand_score(classes, labels) for labels in found]
 
 
-def _peak(path: Path, rows: int, columns: int, decimals: int, flags: list[str]) -> int:
-    """The command's largest resident size on a table of blobs, sampled every few milliseconds."""
+def _write_blobs(path: Path, rows: int, columns: int, decimals: int) -> None:
     points, _ = make_blobs(rows, columns, centers=5, random_state=1)
     points = points if decimals else (points / 3 + 5).clip(0, 9).astype(int)  # single digits
     pl.from_numpy(points).write_csv(path, float_precision=decimals)
-    command = ["-m", "segmenter", "cluster", path, "-o", path.with_name("out.csv"), "-q", "--force"]
-    process, peak = psutil.Popen([sys.executable, *command, *flags]), 0
+
+
+def _peak(path: Path, flags: str) -> int:
+    """The command's largest resident size, sampled every few milliseconds."""
+    command = ["-m", "segmenter", "cluster", path, "-o", "out.csv", "-q", "--force", *flags.split()]
+    process, peak = psutil.Popen([sys.executable, *command], cwd=path.parent), 0
     while True:
         peak = max(peak, process.memory_info().rss)
         try:

@@ -21,6 +21,7 @@ from segmenter.clustering.parameters import (
     ClusterSettings,
     default_kernel,
 )
+from segmenter.core.runtime.memory import share_one_heap
 from segmenter.errors import MissingExtraError, SettingError
 from segmenter.settings import KERNELS, THREADS
 
@@ -135,6 +136,7 @@ def command(threads: int | None, decimal: str | None, quiet: bool, **flags: Any)
         **{name: value for name, value in given.items() if value is not None}
     )
     with progress_bar(flags["table"].name) as progress:
+        share_one_heap()
         gc.disable()  # it would go through the libraries' many lasting objects again and again
         try:
             from segmenter.core.runtime.threads import pool_for

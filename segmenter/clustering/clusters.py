@@ -191,7 +191,7 @@ def _frame(
 ) -> Frame:
     projection = projection_for(points, weights, settings)
     some = np.sort(projection.apply(points[:: len(points) // 100 + 1]), axis=0)
-    origin = some[len(some) // 2]
+    origin = some[len(some) // 2].copy()
     if settings.bandwidth is not None:
         return Frame(projection, origin, check_bandwidth(settings.bandwidth, len(origin)))
     radius = neighbour_radius(projection.apply(points), weights, pool)

@@ -14,6 +14,7 @@ from segmenter.clustering.automatic import choose
 from segmenter.clustering.clusters import cluster
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.clustering.stand_ins import weights_of
+from segmenter.core.runtime.memory import release_freed
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError, SettingError
 from segmenter.phrases import counted
@@ -72,6 +73,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
         table, use=flags.use, ignore=flags.ignore, truth=truth, mark=flags.decimal
     )
     _check_against(flags, settings, points)
+    release_freed()
     gaps = list(summary.gap_lines(table, points))
     try:
         choices = None
@@ -107,6 +109,7 @@ def cluster_table(flags: TableFlags, settings: ClusterSettings, pool: ThreadPool
         figure = draw(points.values, found, choices, names, title, drawing, with_paths=flags.paths)
         files[flags.plot] = [saved(figure, suffix_of(flags.plot, _PLOT_SUFFIXES))]
     del found, points  # their memory is free for the writing
+    release_freed()
     with ExitStack() as drafts:
         for path, blocks in files.items():
             draft = drafts.enter_context(replacing(path))

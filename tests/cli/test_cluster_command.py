@@ -692,6 +692,18 @@ def test_the_plain_command_imports_no_slow_library(tmp_path):
     assert not [name for name in ("sklearn", "matplotlib", "PySide6", "PIL") if name in imports]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_small_table_reserves_under_a_gigabyte_on_two_cores(tmp_path):
+    script = """import os, sys
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+from segmenter.cli import main
+main(sys.argv[1:], standalone_mode=False)
+print(open("/proc/self/status").read())"""
+    command = [sys.executable, "-c", script, "cluster", TABLES / "nine_points.csv", "-o", "out.csv"]
+    status = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert int(re.search(r"VmPeak:\s*(\d+) kB", status.stdout)[1]) < 1_000_000
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_long_fit_shows_progress_and_stops_on_ctrl_c(tmp_path):
     np.savetxt(tmp_path / "in.tsv", np.random.default_rng(0).random((60_000, 3)), "%.4f", "\t")

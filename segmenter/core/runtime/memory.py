@@ -21,13 +21,21 @@ _GROUP_FILES = {
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
 
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+_trim, _tune = getattr(_libc, "malloc_trim", None), getattr(_libc, "mallopt", None)
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def release_freed() -> None:
     """glibc keeps what each thread has freed, so the process would seem to grow and grow."""
     if _trim:
         _trim(0)
+
+
+def share_one_heap() -> None:
+    """glibc reserves 64 MB of addresses for each new thread, and Polars starts a dozen or more."""
+    if _tune:
+        _tune(_M_ARENA_MAX, 1)
 
 
 def available_memory(*, swap: bool = False) -> int:
