@@ -3,11 +3,12 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QListWidget
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QLabel, QListWidget
 
 import segmenter
 from segmenter.gui.files.batch_dialog import BatchDialog
@@ -118,6 +119,18 @@ def test_a_click_on_artwork_takes_the_shape_that_is_shown(user, tmp_path, monkey
     assert (~user.mask).sum() == (user.shown != LIME).any(axis=2).sum() == 80
 
 
+def test_a_recoloured_shape_is_not_counted_among_the_artworks_colours(user, shapes, monkeypatch):
+    monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor(*LIME))
+    user.open(shapes)
+    user.slider("Number of colours").setValue(8)
+    user.settle()
+    user.click(20, 20)
+    user.press("Ctrl+K")
+    user.settle()
+    assert len(palette(user)) == 4
+    assert any("in 3 colours of its own" in x.text() for x in user.window.findChildren(QLabel))
+
+
 def test_export_as_makes_a_cutting_file(user, shapes, tmp_path):
     user.open(shapes)
     user.press("Ctrl+Shift+E")
@@ -133,6 +146,28 @@ def test_export_as_makes_a_cutting_file(user, shapes, tmp_path):
     root = ElementTree.parse(tmp_path / "cut.svg").getroot()
     assert root.get("height") == "200mm"
     assert [layer.get("id") for layer in root] == ["colour-1ea03c", "colour-dc1e1e"]
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_the_options_of_one_export_stay_with_it(user, shapes, tmp_path, row):
+    user.open(shapes)
+    plain, dialog = user.shown.copy(), user.window.transfers.export_dialog
+    user.press("Ctrl+Shift+E")
+    for kind in (row, 1 - row):
+        dialog.kinds.setCurrentRow(kind)
+        user.settle()
+        tick = in_dialog(dialog, QCheckBox, "No background")
+        assert not tick.isChecked()
+        tick.click()
+    dialog.kinds.setCurrentRow(0)
+    user.choose("getSaveFileName", tmp_path / "clear.png")
+    dialog.go.click()
+    user.activate()
+    user.settle()
+    assert Image.open(tmp_path / "clear.png").convert("RGBA").getextrema()[3] == (0, 255)
+    user.export(tmp_path / "next.png")
+    assert Image.open(tmp_path / "next.png").convert("RGBA").getextrema()[3] == (255, 255)
+    assert np.array_equal(user.shown, plain)
 
 
 def test_a_batch_has_a_number_of_colours(user, samples, tmp_path):

@@ -14,7 +14,7 @@ from segmenter.gui.widgets.labels import tooltip
 from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.settings import COLORS, VIEWS
 from segmenter.workspace.exports import FORMATS
-from segmenter.workspace.jobs.colours import Colours, Outlining, Recolouring
+from segmenter.workspace.jobs.colours import Colours, Outlining, PictureOutlining, Recolouring
 from segmenter.workspace.jobs.segment import PAINTINGS
 from segmenter.workspace.workspace import Workspace
 
@@ -136,14 +136,14 @@ class BatchChoices:
         return reading_choices(document.picture)
 
     def _look(self, suffix: str) -> tuple[Coloring, Style]:
-        """With the window's exact settings come its locked colours and its outlines."""
+        """With the window's exact settings come its locked colours and Export As's options."""
         self._colours.interpretText()
         count = round(self._colours.value()) or None
         if self.settings.currentIndex() != _EXACT or self._view != "colors":
             return Coloring(count), Style()
         locks = self._workspace.part(Recolouring).coloring.locks
-        style = self._workspace.part(Outlining).style
-        return Coloring(count, locks), style.for_format(is_svg=suffix == ".svg")
+        kind = Outlining if suffix == ".svg" else PictureOutlining
+        return Coloring(count, locks), self._workspace.part(kind).style
 
 
 def _tick(text: str, help: str) -> QCheckBox:

@@ -24,15 +24,15 @@ from segmenter.workspace.workspace import Workspace
 
 
 class OutlineOptions(Column):
-    def __init__(self, workspace: Workspace, *, is_drawing: bool) -> None:
+    def __init__(self, workspace: Workspace, kind: type[Outlining]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._kind = workspace, kind
         self._ticks: dict[str, tuple[QCheckBox, bool]] = {}
         self._boxes: dict[Number, NumberBox] = {}
         self.rows.setSpacing(10)
         self.add(ColourCount(workspace))
         background = self._tick("background", "No &background", BACKGROUND_HELP, means=False)
-        if is_drawing:
+        if kind is Outlining:
             layers = self._tick("layers", "&Layers by colour, for cutting", LAYERS_HELP, means=True)
             self.add(layers, background, None)
             tolerance, width = self._box(TOLERANCE, "Automatic"), self._box(WIDTH_MM, "In pixels")
@@ -40,7 +40,7 @@ class OutlineOptions(Column):
         else:
             smooth = self._tick("antialias", "&Anti-aliased edges", ANTIALIAS_HELP, means=True)
             self.add(smooth, background, None)
-        workspace.watch(Outlining, self._show)
+        workspace.watch(kind, self._show)
 
     def _tick(self, name: str, text: str, help: str, *, means: bool) -> QCheckBox:
         tick = QCheckBox(text)
@@ -65,8 +65,8 @@ class OutlineOptions(Column):
         self._change(number.label, number.name, max(value, number.low) if value else None)
 
     def _change(self, title: str, name: str, value: Any) -> None:
-        style = self._workspace.part(Outlining).style
-        self._workspace.change(title, Outlining(replace(style, **{name: value})))
+        style = self._workspace.part(self._kind).style
+        self._workspace.change(title, self._kind(replace(style, **{name: value})))
 
     def _show(self, outlining: Outlining) -> None:
         for name, (tick, means) in self._ticks.items():

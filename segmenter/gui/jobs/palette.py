@@ -93,9 +93,9 @@ class PalettePanel(Column):
 
     def _show(self) -> None:
         palette = palette_of(self._workspace)
-        own = counted(len(palette.swatches), "colour")
+        own = counted(palette.own_colours, "colour")
         self._note.setText(f"Flat artwork, in {own} of its own. The bandwidths don't change it.")
-        self._note.setVisible(palette.is_artwork)
+        self._note.setVisible(palette.own_colours > 0)
         self._list.setVisible(bool(palette.swatches))
         if palette.swatches == self._swatches:
             return
@@ -142,7 +142,7 @@ class PalettePanel(Column):
 
 def palette_of(workspace: Workspace) -> Palette:
     facts = workspace.frame.drawing.facts if workspace.frame else None
-    return facts if isinstance(facts, Palette) else Palette((), False)
+    return facts if isinstance(facts, Palette) else Palette((), 0)
 
 
 def show_colours(workspace: Workspace) -> None:

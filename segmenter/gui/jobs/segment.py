@@ -65,8 +65,8 @@ class Segment(Job):
         return PalettePanel(self.shell)
 
     def export_options(self, export: Export) -> QWidget | None:
-        if export in (segment.PAINTINGS["colors"], segment.DRAWING):
-            return OutlineOptions(self.workspace, is_drawing=export == segment.DRAWING)
+        if isinstance(export, segment.PaintingExport) and export.options:
+            return OutlineOptions(self.workspace, export.options)
         return None
 
     def draw(self, pane: Pane) -> None:

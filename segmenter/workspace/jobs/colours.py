@@ -49,6 +49,8 @@ class Recolouring(Part):
 
 @dataclass(frozen=True)
 class Outlining(Part):
+    """The options of Export As for a vector drawing."""
+
     key = "outlining"
     shared = True
     precious = False
@@ -61,6 +63,13 @@ class Outlining(Part):
     @classmethod
     def from_record(cls, record: Record) -> Self:
         return cls(Style(**record))
+
+
+@dataclass(frozen=True)
+class PictureOutlining(Outlining):
+    """Those for a segmented picture, so that a cutting file's don't carry over to it."""
+
+    key = "picture_outlining"
 
 
 def coloring_of(state: State) -> Coloring:

@@ -8,7 +8,6 @@ from pathlib import Path
 from segmenter.api.options import Options
 from segmenter.arrays import Bytes
 from segmenter.colouring.coloring import Coloring
-from segmenter.colouring.style import Style
 from segmenter.core.runtime.threads import pool_for
 from segmenter.picture import Picture
 from segmenter.progress import Progress
@@ -97,7 +96,7 @@ EXPORTS = PICTURE, LABELS, TABLE, POLYGONS
 
 
 def _view(name: str, export: Export) -> View:
-    return View(name, TITLES[name], lambda _: segment.Painting(name, Coloring(), Style()), export)
+    return View(name, TITLES[name], lambda _: segment.Painting(name, Coloring()), export)
 
 
 VIEWS = _view("colors", PICTURE), _view("boundaries", POLYGONS), _view("distinct", LABELS)

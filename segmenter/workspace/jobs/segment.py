@@ -1,6 +1,6 @@
 """The main job: the segments as a picture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +13,7 @@ from segmenter.workspace.display.rendering import Drawing, Rendering, Subject
 from segmenter.workspace.document import Snapshot
 from segmenter.workspace.exports import PICTURE_SUFFIXES, Export
 from segmenter.workspace.jobs import measuring
-from segmenter.workspace.jobs.colours import Outlining, Recolouring, coloring_of
+from segmenter.workspace.jobs.colours import Outlining, PictureOutlining, Recolouring, coloring_of
 from segmenter.workspace.state.state import State
 from segmenter.workspace.views import View
 
@@ -26,22 +26,22 @@ class Palette(NamedTuple):
     """What the panel shows of a drawing's colours."""
 
     swatches: "tuple[Swatch, ...]"
-    is_artwork: bool
+    own_colours: int  # those of flat artwork, before any edit; 0 for other pictures
 
 
 @dataclass(frozen=True)
 class Painting(Rendering):
     view: str
     coloring: Coloring
-    style: Style
+    style: Style = field(default_factory=Style)
 
     @classmethod
     def of(cls, view: str, state: State) -> "Painting":
-        """Colours and outlines belong to the main view. The others show only the joins."""
+        """Colours belong to the main view. The others show only the joins."""
         coloring = coloring_of(state)
         if view == "colors":
-            return cls(view, coloring, state[Outlining].style)
-        return cls(view, Coloring(edits=tuple(x for x in coloring.edits if not x.color)), Style())
+            return cls(view, coloring)
+        return cls(view, Coloring(edits=tuple(x for x in coloring.edits if not x.color)))
 
     def draw(self, subject: Subject) -> Drawing:
         return self.drawn(subject.result, subject.progress)
@@ -60,7 +60,8 @@ class Painting(Rendering):
             from segmenter.core.runtime.threads import pool_for
 
             pixels = styled_image(poster, self.style, pool_for(None, progress.part(0.5, 1)))
-        palette = Palette(poster.palette, bool(poster.artwork)) if self.coloring.count else None
+        own_colours = len(poster.chosen) if poster.artwork else 0
+        palette = Palette(poster.palette, own_colours) if self.coloring.count else None
         changed = None if poster.result is result else poster.result
         return Drawing(pixels, changed, palette, shapes=poster.regions if poster.artwork else None)
 
@@ -68,6 +69,8 @@ class Painting(Rendering):
 @dataclass(frozen=True)
 class PaintingExport(Export):
     view: str = "colors"
+    # Where Export As keeps its style. With or without one, it is the same entry in the list.
+    options: type[Outlining] | None = field(default=None, compare=False)
 
     def write(self, snapshot: Snapshot, path: Path, progress: Progress) -> int:
         from segmenter.writing.exports import save
@@ -77,7 +80,7 @@ class PaintingExport(Export):
         return save(result, path, view=self.view, colors=colors, style=style, progress=saving)
 
     def pixels(self, snapshot: Snapshot, progress: Progress) -> Bytes:
-        painting = Painting.of(self.view, snapshot.state)
+        painting = self._painting(snapshot.state)
         if self.suffixes == (".svg",):
             painting = replace(painting, style=replace(painting.style, antialias=True))
             if painting.style.layers:
@@ -99,8 +102,12 @@ class PaintingExport(Export):
         result = snapshot.result(progress)
         return command_line(result, target, view=self.view, colors=colors, style=style)
 
+    def _painting(self, state: State) -> Painting:
+        painting = Painting.of(self.view, state)
+        return replace(painting, style=state[self.options].style) if self.options else painting
+
     def _choices(self, snapshot: Snapshot, path: Path) -> tuple[Coloring, Style]:
-        painting = Painting.of(self.view, snapshot.state)
+        painting = self._painting(snapshot.state)
         return painting.coloring, painting.style.for_format(is_svg=path.suffix.lower() == ".svg")
 
 
@@ -123,6 +130,7 @@ PAINTINGS = {
         "segmented",
         (*PICTURE_SUFFIXES, ".svg"),
         "Each segment in one flat colour. Fewer colours make a smaller file.",
+        options=PictureOutlining,
     ),
     "boundaries": PaintingExport(
         TITLES["boundaries"],
@@ -151,6 +159,7 @@ DRAWING = _ColoursExport(
     "segmented",
     (".svg",),
     "True curves with no gaps, to print or cut at any size.",
+    options=Outlining,
 )
 EXPORTS = (
     PAINTINGS["colors"],
@@ -161,7 +170,8 @@ EXPORTS = (
 
 
 def _view(name: str) -> View:
-    return View(name, TITLES[name], lambda at: Painting.of(name, at.state), PAINTINGS[name])
+    as_shown = replace(PAINTINGS[name], options=None)
+    return View(name, TITLES[name], lambda at: Painting.of(name, at.state), as_shown)
 
 
 VIEWS = tuple(map(_view, TITLES))
