@@ -173,14 +173,20 @@ def test_artwork_renders_as_it_was_drawn(ground, tmp_path):
     assert "<image" not in (tmp_path / "out.svg").read_text()
 
 
-def test_a_rounded_bar_on_whole_pixels_has_four_straight_sides(tmp_path):
-    def bar(pen, z):
-        pen.rounded_rectangle([18 * z, 24 * z, 278 * z - 1, 64 * z - 1], 9 * z, (217, 164, 65))
+@pytest.mark.parametrize("saving", [np.asarray, as_jpeg])
+@pytest.mark.parametrize("offset", [0, 0.375])
+@pytest.mark.parametrize(("radius", "sides"), [(4, 4), (9, 4), (16, 4), (30, 2)])
+def test_a_rounded_bar_has_straight_sides_and_true_arcs(radius, sides, offset, saving, tmp_path):
+    left, top, right, bottom = np.add([10, 10, 790, 70], offset)
 
-    result = segmenter.segment(as_jpeg(drawn(bar, (300, 90), (246, 239, 220)), 82))
+    def bar(pen, z):
+        pen.rounded_rectangle([left * z, top * z, right * z - 1, bottom * z - 1], radius * z, NAVY)
+
+    result = segmenter.segment(saving(drawn(bar, (800, 80))))
     path = saved(result, tmp_path / "out.svg", colors=2, style=Style(layers=True))[1][0]
-    assert len(re.findall("[lhv]", path.get("d"))) == 4
-    assert shapely.hausdorff_distance(polygon(path), shapely.box(27, 33, 269, 55).buffer(9)) < 0.6
+    assert len(re.findall("[lhv]", path.get("d"))) == sides and path.get("d").count("c") == 4
+    core = shapely.box(left + radius, top + radius, right - radius, bottom - radius + 1e-6)
+    assert shapely.hausdorff_distance(polygon(path), core.buffer(radius, 64)) < 0.2
 
 
 def test_a_large_circle_of_coarse_anti_aliasing_takes_few_curves(tmp_path):

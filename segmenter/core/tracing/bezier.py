@@ -13,7 +13,7 @@ _PRIOR = 0.003  # the pull towards an arc's handles, which decides where points 
 
 
 @inline
-def _arc_handle(direction: complex, chord: complex) -> complex:
+def arc_handle(direction: complex, chord: complex) -> complex:
     """The handle of a circular arc that leaves in this direction, or of a line."""
     if direction == 0:
         return times(1 / 3, chord)
@@ -29,7 +29,7 @@ def _along(direction: complex, handle: complex) -> complex:
 def _handles(chain: Chain, first: int, last: int, start: Ray, end: Ray) -> tuple[complex, complex]:
     """The best handles, each from its own end, for the points' present parameters."""
     point, parameter, chord = flat(chain.points), flat(chain.scratch), end.point - start.point
-    usual_out, usual_in = _arc_handle(start.direction, chord), -_arc_handle(end.direction, chord)
+    usual_out, usual_in = arc_handle(start.direction, chord), -arc_handle(end.direction, chord)
     outs, ins, both = _PRIOR, _PRIOR, 0.0
     pull_out, pull_in = times(_PRIOR, usual_out), times(_PRIOR, usual_in)
     for i in range(first + 1, last):

@@ -3,9 +3,11 @@
 import math
 
 from segmenter.core.runtime.jit import flat, inline, kernel
+from segmenter.core.tracing.fillets import fit_fillet
 from segmenter.core.tracing.plane import (
     Chain,
     Points,
+    Ray,
     cosine,
     length,
     line_through,
@@ -19,6 +21,7 @@ _LEAST_STAIR_TURN = math.radians(48)  # stairs turn nearly this much on a straig
 _MOST_BEND = 0.33  # of the turn, in the straighter arm: a circle's arms bend twice as much
 _BLUNTING = 0.45  # px that a pixel grid takes off a corner, square to its arms
 _LONGEST_ARM = 64
+_SMALL_ARC = 4  # points to each side of its middle
 _HEADING = 12  # points from a hairline's tip, over which its heading is judged
 
 
@@ -148,6 +151,27 @@ def mark_every_turn(chain: Chain, last: int) -> None:
             chain.points[i] = _corner_after(chain.points, i)
 
 
+@inline
+def _blunting(before: Ray, after: Ray, tip: complex) -> float:
+    """How far a tip falls short of where two arms meet, square to them."""
+    half_sine = math.sqrt(max((1 + cosine(before.direction, after.direction)) / 2, 0.09))
+    return length(meeting(before, after) - tip) * half_sine
+
+
+@kernel
+def _is_rounded(chain: Chain, i: int, low: int, high: int, most: float) -> bool:
+    """Whether a small arc joins two lines here. Its own halves would pass for a corner's arms."""
+    end, start = i - _SMALL_ARC, i + 1 + _SMALL_ARC
+    if end - _SMALL_ARC < low or start + _SMALL_ARC > high:
+        return False
+    first = straight_run(chain, end - _SMALL_ARC, end, low, end)[0]
+    final = straight_run(chain, start, start + _SMALL_ARC, start, high)[1]
+    before = line_through(chain.points, first + (end - first) // 4, end)
+    after = line_through(chain.points, start, final - (final - start) // 4)
+    fillet = fit_fillet(chain, end, start, before, after)
+    return fillet.fits and _blunting(before, after, fillet.middle.point) > most
+
+
 @kernel
 def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
     """Move each marked point to where its arms meet. If that is far off, it is only a bend."""
@@ -169,12 +193,11 @@ def sharpen_corners(chain: Chain, last: int, blur: float) -> None:
         final = straight_run(chain, start, min(start + 2, high), start, high)[1]
         before = line_through(chain.points, first + (end - first) // 4, end)
         after = line_through(chain.points, start, final - (final - start) // 4)
-        corner = meeting(before, after)
-        half_sine = math.sqrt(max((1 + cosine(before.direction, after.direction)) / 2, 0.09))
-        gap = length(corner - times(0.5, point[i] + point[i + 1]))
-        is_corner[i] = gap * half_sine < _BLUNTING + 0.7 * max(blur, slack[i])
+        most = _BLUNTING + 0.7 * max(blur, slack[i])
+        is_corner[i] = _blunting(before, after, times(0.5, point[i] + point[i + 1])) < most
+        is_corner[i] = is_corner[i] and not _is_rounded(chain, i, low, high, most)
         if is_corner[i]:
-            chain.spare[i], previous = corner, i
+            chain.spare[i], previous = meeting(before, after), i
     for i in range(2, last - 2):
         if is_corner[i]:
             point[i] = chain.spare[i]

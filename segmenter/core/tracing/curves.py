@@ -7,7 +7,7 @@ import numpy as np
 from segmenter.arrays import Ints, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.bezier import fit_cubic, tangent_at
+from segmenter.core.tracing.bezier import tangent_at
 from segmenter.core.tracing.borders import Borders, find_borders
 from segmenter.core.tracing.corners import (
     has_stairs,
@@ -22,19 +22,11 @@ from segmenter.core.tracing.plane import (
     Points,
     Ray,
     cosine,
-    distance_to,
-    foot_on,
     length,
-    meeting,
-    straight_run,
-    unit,
 )
+from segmenter.core.tracing.stretches import POINT, fit_smooth_loop, fit_stretch
 from segmenter.core.tracing.subpixel import STAIR_SLACK, Evidence, Samples, sample_borders
 
-HANDLE_IN, POINT, HANDLE_OUT = range(3)
-_SEED = 6  # points from which a straight run is grown
-_LINE_PER_SLACK = 32  # the shortest line within a curve
-_VEERING = 2  # times as fast as a circle, that a chain must leave a true line
 _LEAST_OVERLAP, _OVERLAP = 16, 80  # points by which a loop is continued past its ends
 _GLYPH = 90  # pixel sides round a letter of hairlines, which is too coarse to have curves
 _LEAST_TASK, _MOST_TASKS = 1 << 11, 64  # points; and tasks
@@ -111,18 +103,20 @@ def _fit(
         for i in range(final):
             chain.along[i + 1] = chain.along[i] + length(chain.points[i + 1] - chain.points[i])
         low, high, opening = np.int64(0).item(), final, Ray(chain.points[0], 0j)
-        closing = Ray(chain.points[final], 0j)
         if is_loop:
             low, opening = _opening(chain, overlap, sides)
-            high, closing = low + sides, opening
+            high = low + sides
         before = used
         nodes[used, POINT], start = opening.point, opening
         used += 1
-        for i in range(low + 1, high + 1):
-            if i == high or chain.is_corner[i]:
-                end = closing if i == high else Ray(chain.points[i], 0j)
-                used = _fit_stretch(chain, low, i, start, end, nodes, used)
-                low, start = i, end
+        if is_loop and not chain.is_corner[low]:
+            used = fit_smooth_loop(chain, low, high, final, opening, nodes, used)
+        else:
+            for i in range(low + 1, high + 1):
+                if i == high or chain.is_corner[i]:
+                    end = Ray(chain.points[i], 0j)
+                    used = fit_stretch(chain, low, i, start, end, nodes, used)
+                    low, start = i, end
         counts[border] = used - before
     return used
 
@@ -150,110 +144,3 @@ def _opening(chain: Chain, first: int, size: int) -> tuple[int, Ray]:
         if straightness < straightest:
             best, straightest = i, straightness
     return best, tangent_at(chain, best, reach)
-
-
-@inline
-def _is_line(chain: Chain, first: int, last: int, start: complex, end: complex) -> bool:
-    line = Ray(start, unit(end - start))
-    for i in range(first + 1, last):
-        if distance_to(line, chain.points[i]) > chain.slack[i]:
-            return False
-    return start != end
-
-
-@kernel
-def _next_line(chain: Chain, low: int, high: int) -> tuple[int, int, Ray]:
-    """The first truly straight run from `low` on; one of no length at `high` if there is none."""
-    point, slack, seed = flat(chain.points), flat(chain.slack), low + 1
-    while seed + _SEED < high:
-        first, last, line = straight_run(chain, seed, seed + _SEED, low, high)
-        half, limit = (last - first) // 2, slack[(first + last) // 2]
-        seed = max(seed + _SEED, last - half // 2)
-        before, after = min(half, first - low), min(half, high - last)
-        arc = _VEERING * limit / half**2
-        veers_before = distance_to(line, point[first - before]) > arc * (half + before) ** 2
-        veers_after = distance_to(line, point[last + after]) > arc * (half + after) ** 2
-        if (
-            last - first < _LINE_PER_SLACK * limit
-            or not (veers_before or first <= low + 1)
-            or not (veers_after or last >= high - 1)
-        ):
-            continue
-        # The run has crept into the curves at its ends, which get those points back.
-        inner_first, inner_last = first + half // 2, last - half // 2
-        while low + 1 < first < inner_first and distance_to(line, point[first]) > limit / 4:
-            first += 1
-        while inner_last < last < high - 1 and distance_to(line, point[last]) > limit / 4:
-            last -= 1
-        if _is_line(chain, first, last, foot_on(line, point[first]), foot_on(line, point[last])):
-            return first, last, line
-    return high, high, Ray(0j, 0j)
-
-
-@kernel
-def _fit_stretch(
-    chain: Chain, at: int, high: int, start: Ray, end: Ray, nodes: Points, used: int
-) -> int:
-    """Add the nodes from one corner to the next: its straight runs, and curves between them."""
-    point, is_after_line = flat(chain.points), False
-    while at < high:
-        if not is_after_line and _is_line(chain, at, high, start.point, end.point):
-            nodes[used, POINT] = end.point
-            return used + 1
-        first, last, line = _next_line(chain, at, high)
-        if first == high:
-            return _fit_curves(chain, at, high, start, end, nodes, used)
-        corner = meeting(start, line)
-        if is_after_line and first - at < 4 and length(corner - point[(at + first) // 2]) < 1:
-            nodes[used - 1, POINT] = corner
-        elif first > at + 1 or distance_to(line, start.point) > chain.slack[first]:
-            first = max(first, at + 1)
-            opening = Ray(foot_on(line, point[first]), line.direction)
-            used = _fit_curves(chain, at, first, start, opening, nodes, used)
-        if last >= high - 1 and distance_to(line, end.point) <= chain.slack[high - 1]:
-            at, start = high, end
-        else:
-            at = min(last, high - 1)
-            start = Ray(foot_on(line, point[at]), line.direction)
-        nodes[used, POINT], is_after_line = start.point, True
-        used += 1
-    return used
-
-
-@kernel
-def _try_curve(
-    chain: Chain, at: int, to: int, high: int, start: Ray, end: Ray
-) -> tuple[bool, Ray, complex, complex]:
-    """Whether one curve gets to the point `to`, with its end and its handles."""
-    if to < high:
-        end = tangent_at(chain, to, max(1, min((to - at) // 4 + 1, high - to, 24)))
-    fits, outward, inward = fit_cubic(chain, at, to, start, end)
-    return fits and start.point != end.point, end, outward, inward
-
-
-@kernel
-def _fit_curves(
-    chain: Chain, at: int, high: int, start: Ray, end: Ray, nodes: Points, used: int
-) -> int:
-    """Add curves, each as long as will fit, and the last few of even length."""
-    guess = 24
-    while at < high:
-        good, bad, size = 0, high - at + 1, min(guess, high - at)
-        best = False, end, 0j, 0j
-        while bad - good > 1 + good // 6 or (good and bad > high - at > good):
-            tried = _try_curve(chain, at, at + size, high, start, end)
-            if tried[0] or size == 1:
-                good, best = size, tried
-            else:
-                bad = size
-            size = min(2 * size, high - at) if bad > high - at else (good + bad) // 2
-        pieces = -(-(high - at) // good)
-        even = -(-(high - at) // pieces)
-        if pieces <= 4 and even < good:
-            tried = _try_curve(chain, at, at + even, high, start, end)
-            if tried[0]:
-                good, best = even, tried
-        _, start, nodes[used - 1, HANDLE_OUT], nodes[used, HANDLE_IN] = best
-        nodes[used, POINT] = start.point
-        at, used, guess = at + good, used + 1, max(good + good // 4, 8)
-    return used

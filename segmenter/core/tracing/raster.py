@@ -12,8 +12,9 @@ import numpy as np
 from segmenter.arrays import Bytes, Floats, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.curves import HANDLE_IN, HANDLE_OUT, POINT, Curves
+from segmenter.core.tracing.curves import Curves
 from segmenter.core.tracing.plane import length, times
+from segmenter.core.tracing.stretches import HANDLE_IN, HANDLE_OUT, POINT
 
 _BAND_PIXELS = 1 << 17
 _FLATNESS = 0.02  # px by which the lines that stand for a curve may miss it

@@ -137,7 +137,7 @@ def _sample(
     for border in range(first, last):
         start, stop = borders.starts[border], borders.starts[border + 1]
         is_frame = min(borders.sides[border, 0], borders.sides[border, 1]) < 0
-        moved, unread, narrow, risers, sheer, vague, slope = 0, 0, 0, 0, 0, -1, 0.75
+        turns, moved, unread, narrow, risers, sheer, vague, slope = 0, 0, 0, 0, 0, 0, -1, 0.75
         for i in range(start + 1, stop):
             # The side lies between the pixel (x, y) and the one before it, left of it or above.
             x, y = min(corner[2 * i - 2], corner[2 * i]), min(corner[2 * i - 1], corner[2 * i + 1])
@@ -164,6 +164,9 @@ def _sample(
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
                 moved += abs(shift) > 0.08
+            turns += i > start + 1 and _heading(borders.corners, i) != _heading(
+                borders.corners, i - 1
+            )
             point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
             if vague == i - 1:  # its neighbours place it better
                 point[i + border - 1] = times(0.5, point[i + border - 2] + point[i + border])
@@ -174,7 +177,8 @@ def _sample(
                 doubt = evidence.noise / (1 + mix_of(other, own, own, evidence.chroma)[1]) ** 0.5
                 doubt = min(doubt, _MOST_DOUBT * min(1.0, width / _BROAD))
                 slack[i + border] = max(slack[i + border], doubt)
-        is_rough = 4 * unread > stop - start or 16 * moved < stop - start
+        # A side that runs along the grid looks the same with anti-aliasing, so only turns count.
+        is_rough = 4 * unread > stop - start or 16 * moved <= turns
         if evidence.noise:  # ringing moves even plain stairs; but corners have a few sheer steps
             is_rough |= 2 * sheer > risers + 5 + (stop - start) // 50
         out.is_rough[border], out.is_thin[border] = is_rough, 2 * narrow > stop - start
@@ -202,7 +206,8 @@ def _place_junctions(borders: Borders, samples: Samples, width: int, height: int
     junctions, which = np.unique(points[ends], return_inverse=True)
     near, far = (points.take(ends + step * inwards, mode="clip") for step in (2, _ARM))
     # Stairs point nowhere, but a border that runs along the pixels' sides is where it seems.
-    is_sure = ~np.tile(samples.is_rough[:count], 2) | (((far - points[ends]) ** 2).imag == 0)
+    is_on_axis = (far.real == points[ends].real) | (far.imag == points[ends].imag)
+    is_sure = ~np.tile(samples.is_rough[:count], 2) | is_on_axis
     is_long = np.tile(np.diff(starts) > _ARM + 2, 2) & is_sure
     near, far = near[is_long], far[is_long]
     normals, which_long = 1j * (far - near) / (np.abs(far - near) + 1e-9), which[is_long]

@@ -8,8 +8,9 @@ import numpy as np
 from segmenter.arrays import Bytes, Ints, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.curves import HANDLE_IN, HANDLE_OUT, POINT, Curves
+from segmenter.core.tracing.curves import Curves
 from segmenter.core.tracing.plane import Points
+from segmenter.core.tracing.stretches import HANDLE_IN, HANDLE_OUT, POINT
 
 _BYTES_PER_NODE = 96  # a curve with the longest numbers
 _SPAN = 256
