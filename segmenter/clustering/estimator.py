@@ -134,7 +134,10 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of `X`. `y` is ignored. A row of weight 3 counts as three rows."""
+        """Cluster the rows of `X`. `y` is ignored.
+
+        A row of weight 3 counts as three rows. Weights with fractions are scaled to a mean of 1.
+        """
         points, pool = self._points(X, reset=True), _pool(self.n_jobs)
         is_automatic = isinstance(self.bandwidth, str) and self.bandwidth == "auto"
         settings = ClusterSettings(
@@ -291,4 +294,7 @@ def _weighed(points: Doubles, sample_weight: ArrayLike | None) -> tuple[Doubles,
     if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise InputError("The sample weights must be finite, not negative, and not all zero.")
     counts = weights > _NEGLIGIBLE * weights.max()
-    return points[counts], None if (weights[counts] == 1).all() else weights[counts]
+    weights = weights[counts]
+    if (weights % 1).any():  # they count no rows, so only their ratios tell
+        weights = weights / weights.mean()
+    return points[counts], None if (weights == 1).all() else weights

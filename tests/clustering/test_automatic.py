@@ -51,6 +51,22 @@ def test_clusters_in_a_line_are_found_beside_columns_of_noise(kernel, count, siz
     assert np.array_equal(MeanShift(**found.best_params_).fit_predict(points), classes)
 
 
+def test_one_wide_gap_beats_a_chance_valley_among_columns_of_noise():
+    random, classes = np.random.default_rng(1), np.arange(20) % 2
+    tables = random.normal(size=(20, 20, 6)) + np.outer(classes, [10, 0, 0, 0, 0, 0])
+    counts = [len(MeanShift("auto").fit(points).cluster_centers_) for points in tables]
+    assert counts.count(2) >= 19
+
+
+@pytest.mark.parametrize("total", [1, 98765.4])
+def test_the_scale_of_fractional_weights_makes_no_clusters(total):
+    random = np.random.default_rng(0)
+    for points in random.normal(size=(4, 200, 2)):
+        weights = random.uniform(0.5, 1, 200)
+        found = MeanShift("auto").fit(points, sample_weight=weights / weights.sum() * total)
+        assert len(found.cluster_centers_) == 1
+
+
 def test_chance_gaps_in_small_tables_seldom_make_clusters():
     random = np.random.default_rng(0)
     sizes = [(rows, columns) for rows in range(15, 55, 10) for columns in (1, 2, 4)]
