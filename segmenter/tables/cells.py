@@ -16,10 +16,12 @@ NUMBER = f"({_WITH_POINT}|{_WITH_COMMA})"
 GAP = (  # in any letter case, but Na and Nd are elements
     r"[-–—?.]*|N[AD]|n[ad]|(?i:(n[./][ad]|n\. ?[bv]|k\. ?a)\.?|<na>|-?nan|null|none|missing|\\n"
     r"|un(known|determined)|not (available|applicable|detected|measured)|#n/?[adv]|#[¡\w/]+[!?]"
-    r"|bdl|blq|< ?(lo[dq]|dl))"
+    r"|bdl|blq|(< ?|below )(lo[dq]|dl))"
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
 AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
+_GARBLED = r"(?i:[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?))"  # 1.2.5, 1.5x or a date
+NO_WORD = f"{GAP}|{AMOUNT}|{_GARBLED}"
 
 
 def rows_of(lists: list[list[str]], width: int) -> pl.Series:

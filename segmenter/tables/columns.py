@@ -20,7 +20,7 @@ LABEL_COLUMN = "cluster"
 _EARLIER = f"{LABEL_COLUMN}(_previous)*"
 _IDENTIFIER = r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]"
 _APPEARANCE = "area|mean_.*|elongation"  # the others place a segment, or repeat these
-_TOTAL = r"(?i)\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|average|mean|mittelwert|moyenne)\W*"
+_TOTAL = r"(?i)\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|av(era)?ge?|mean|mittelwert|moyenne)\W*"
 
 
 class Points(NamedTuple):

@@ -1,14 +1,16 @@
 """A table's separator and header, from its first rows. Where they are in doubt, it asks."""
 
 import re
+from itertools import compress
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import polars as pl
 
 from segmenter.arrays import Doubles
 from segmenter.errors import InputError
-from segmenter.tables.cells import AMOUNT, GAP, NUMBER, hold_numbers, matches, rows_of
+from segmenter.tables.cells import AMOUNT, GAP, NO_WORD, NUMBER, hold_numbers, matches, rows_of
 
 
 def find_separator(path: Path, start: str) -> str:
@@ -38,36 +40,49 @@ def _numbers(lines: list[str], separator: str) -> list[str]:
 def find_header(path: Path, head: list[list[str]]) -> tuple[int, int]:
     """The header's row number, or 0 if there is none, and how many rows are above the data.
 
-    The header is the first row with the most words over the columns of numbers, so words below it
-    are bad cells. The rows above it are a title, unless the nearest could be a row of the table.
+    The header is the row above the data with the most words over the columns of numbers. The rows
+    above it are a title, unless one of them could be data or the header itself.
     """
-    rows = rows_of(head or [[]], max([1, *map(len, head)]))
+    lengths = np.array([len(row) for row in head], int)
+    rows = rows_of(head or [[]], lengths.max(initial=1))
     is_filled, is_amount = ~matches(rows, ""), matches(rows, AMOUNT)
     is_numeric = hold_numbers(rows.filter(np.asarray(is_amount.any(axis=1) | ~is_amount.any())))
     if not is_numeric.any():
         hint = "If numbers begin further down, add --header-row N, or --header-row 0 for none"
         raise InputError(f"{path} is empty, or has no column of numbers in its first rows. {hint}.")
-    is_word, filled = ~matches(rows, f"{NUMBER}|{GAP}"), is_filled.sum(axis=1)
-    words, values = np.sum([is_word, is_filled & ~is_word], axis=2, where=is_numeric)
-    start = np.argmax([*(2 * values > values.max())[:-1], True])  # the data begin by this row
-    width = np.flatnonzero(is_filled[start]).max(initial=0) + 1
-    is_short = np.array([len(cells) < width for cells in head])
-    is_remark = (filled == 0) | (is_short & (filled == 1) & (values == 0))
+    is_gap, is_word = is_filled & matches(rows, GAP), ~matches(rows, NO_WORD)
+    amounts, gaps, words = np.sum([is_amount, is_gap, is_word], axis=2, where=is_numeric)
+    start = np.argmax(2 * (amounts + gaps) > amounts.max())  # the data begin here at the latest
+    filled, width = is_filled.sum(axis=1), np.flatnonzero(is_filled[start])[-1] + 1
+    is_title = (filled == 0) | ((lengths < width) & is_word[:, 0] & (filled == 1))
+    naming = np.flatnonzero(((amounts == 0) & (words > gaps) & ~is_title)[:start]).tolist()
+    if not naming:
+        row = int(is_title.argmin())
+        is_value = matches(rows, rf"{NUMBER}|\d+[.,]\d+\D*")
+        is_label = is_word | (matches(rows, r"\d.*") & ~is_value)  # 450 nm, or a date
+        if is_numeric.sum() > 1 and is_label[row, is_numeric].all():
+            return row + 1, row + 1
+        values = rows[row:].explode().str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
+        values = values.reshape(-1, len(is_numeric))
+        return _ask(path, row + 1) if _may_be_names(values[:, is_numeric]) else (0, row)
+    parts = np.cumsum(filled == 0)  # an empty row sets a title apart, unless one follows every row
+    variety = [len(set(compress(cells, is_numeric))) for cells in head]  # low,low names nothing
+    row = max(naming, key=lambda n: (lengths[n] >= width, words[n], variety[n], parts[n]))
+    is_apart = (parts < parts[row]) & (filled[row + 1] > 0)
+    is_setting = is_word[:, 0] & is_numeric[0] & (filled > 1)  # as Gain,3 is, above x,y
+    may_be_data = (amounts + gaps > 0) & ~is_setting
+    may_name = (amounts == 0) & (words > 0) & (filled >= max(width - 1, 2))
+    is_rival = may_name & (words == words[row]) & (is_setting[:row].sum() < 2)
     is_prose = np.array([", " in ",".join(cells) for cells in head])  # as Survey, spring is
-    names = np.where(is_remark | (values > 0), 0, words - is_prose / 2)[:start]
-    has_names = (names > 0).any()
-    row = int(names.argmax() if has_names else is_remark.argmin())
-    if has_names:
-        is_row = np.where(values, words == 0, 2 * filled > max(width, 2)) & ~is_short & ~is_prose
-        is_one_word = words[row] > 2 and len(set(head[row][1:])) == 1  # as in A,low,low,low
-        is_doubtful = is_one_word or is_row[:row][-1 if filled[row + 1] else -2 :].any()
-    else:
-        cells = rows[row:].explode().str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
-        is_doubtful = _may_be_names(cells.reshape(-1, len(is_numeric))[:, is_numeric])
-    if is_doubtful:
-        fix = f"If so, add --header-row {row + 1}; else give the row that does, or --header-row 0"
-        raise InputError(f"{path}, row {row + 1}: this row may name the columns. {fix} for none.")
-    return (row + 1, row + 1) if has_names else (0, row)
+    is_rival &= is_prose <= is_prose[row]
+    may_belong = np.where(is_apart, is_rival, may_be_data | may_name) & (lengths >= width)
+    is_doubtful = may_belong[:row].any() or (variety[row] == 1 and words[row] > 2)
+    return _ask(path, row + 1) if is_doubtful else (row + 1, row + 1)
+
+
+def _ask(path: Path, row: int) -> NoReturn:
+    fix = f"If so, add --header-row {row}; else give the row that does, or --header-row 0 for none"
+    raise InputError(f"{path}, row {row}: this row may name the columns. {fix}.")
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -80,6 +95,7 @@ def _may_be_names(cells: Doubles) -> bool:
     is_even = len(set(np.diff(values[0]).round())) == 1
     traits = [years, runs & counts, runs & is_even, runs[0] & short]
     traits = traits if 0 in values[0, :1] or len(values) > 10 else [years]  # else it may be chance
-    is_alone = cells.shape[1] > 1 and any(np.flatnonzero(trait).tolist() == [0] for trait in traits)
-    is_range = cells.shape[1] > 2 and values[0, :3].tolist() in ([0, 1], [0, 1, 2])
-    return len(cells) > 2 and (is_alone or is_range)
+    is_alone = any(np.flatnonzero(trait).tolist() == [0] for trait in traits)
+    if values[0, :3].tolist() in ([0], [0, 1], [0, 1, 2]):
+        return len(cells) > 2 and (is_alone or cells.shape[1] > min(2, values.shape[1]))
+    return len(cells) > 2 and is_alone and cells.shape[1] > 1
