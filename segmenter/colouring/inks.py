@@ -13,7 +13,8 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.colouring.perceptual import thinned
-from segmenter.colouring.sampling import LUMA, alpha_of, distances, norms, premultiplied
+from segmenter.colouring.sampling import LUMA, alpha_of, distances, from_mixes, mixed, norms, premultiplied
+from segmenter.colouring.small_inks import is_new, small_ink
 from segmenter.colouring.smears import as_seen, refitted
 from segmenter.colouring.thin_inks import distinct_inks, thin_inks
 from segmenter.core.runtime.jit import frozen
@@ -66,7 +67,7 @@ class Artwork:
     pixels: Bytes  # (H, W, 3): the sheet's, with a JPEG's hue as sharp as it was drawn
     inks: Bytes  # (n, 4) RGBA
     indices: Bytes  # (H, W): each pixel's ink
-    fringe: Bytes  # (H, W): the other ink in each pixel
+    mixes: Mixes
     solid: int  # the number of inks, from the first, that aren't thin
     is_lossy: bool
     without: "dict[tuple[int, ...], Artwork]" = field(default_factory=dict)  # some of its inks
@@ -112,7 +113,24 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
         if np.abs(better - thin.astype(int)).max() > _LOSSY.apart:
             thin = distinct_inks(better, inks)
             artwork, mixes = _sorted(sheet, inks, thin, None, pool.part(1, 1), is_lossy=True)
-    return artwork if _is_explained(sheet, wide_ranges, medium, artwork.inks, mixes) else None
+    if not _is_explained(sheet, wide_ranges, medium, artwork.inks, mixes):
+        return None
+    return _completed(artwork, pool.part(1, 1))
+
+
+def _completed(artwork: Artwork, pool: ThreadPool) -> Artwork:
+    """With the inks of things so small that the samples missed them. Every pixel is checked."""
+    sheet, is_lossy = artwork.sheet, artwork.is_lossy
+    for _ in range(_MOST_RIPPLED):
+        known, (solid, thin) = artwork.inks, np.split(artwork.inks, [artwork.solid])
+        ink = small_ink(sheet._replace(rgb=artwork.pixels), known, artwork.mixes, pool)
+        if ink is not None and is_lossy and not len(sheet.alpha):
+            tried, mixes = _sorted(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=True)
+            ink = refitted(sheet, mixes, tried.inks, len(known))
+        if ink is None or not is_new(ink, known):
+            break
+        artwork = _sorted(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=is_lossy)[0]
+    return artwork
 
 
 def _sorted(
@@ -131,7 +149,7 @@ def _sorted(
     pixels, mixes = sheet.rgb, saved
     if is_lossy and not len(sheet.alpha):
         pixels, mixes = deblurred(sheet, looks.pure, saved, deblurring)
-    return Artwork(sheet, pixels, inks, ink_map(mixes), mixes.minor, len(solid), is_lossy), saved
+    return Artwork(sheet, pixels, inks, ink_map(mixes), mixes, len(solid), is_lossy), saved
 
 
 def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
@@ -223,10 +241,7 @@ def _rippled_inks(sheet: Sheet, ranges: Bytes, known: Bytes) -> Bytes:
     peaks = _peaks(colours, counts * (gaps > _RIPPLED_APART), _RIPPLED_APART, _RIPPLED_PIXELS)
     inks = np.array([ink for ink, _ in islice(peaks, _MOST_RIPPLED)], np.uint8).reshape(-1, 4)
     # A soft edge is as calm, but it mixes two other inks.
-    ends = premultiplied(known)
-    steps, offsets = ends[:, None] - ends, premultiplied(inks)[:, None, None] - ends
-    shares = ((offsets * steps).sum(axis=3) / (norms(steps) ** 2 + 1)).clip(0, 1)
-    return inks.compress(norms(offsets - shares[..., None] * steps).min((1, 2)) > _LOSSY.apart, 0)
+    return inks.compress(from_mixes(inks, known) > _LOSSY.apart, 0)
 
 
 def _peaks(
@@ -249,14 +264,6 @@ def _median(colours: Bytes, counts: Longs) -> Bytes:
     return median
 
 
-def _mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
-    """What the mixes say that the pixels at these flat indices are."""
-    colours = premultiplied(inks)
-    major, minor = (colours.take(each.ravel()[places], axis=0) for each in mixes[:2])
-    mixed: Doubles = major + (minor - major) * (mixes.share.ravel()[places, None] / 255)
-    return mixed
-
-
 def _is_explained(
     sheet: Sheet, wide_ranges: Bytes, medium: _Medium, inks: Bytes, mixes: Mixes
 ) -> bool:
@@ -269,7 +276,7 @@ def _is_explained(
     colours, pixels = premultiplied(inks), premultiplied(rgba_at(sheet, places))
     major, ranges = mixes.major.ravel()[places], sheet.ranges.ravel()[places]
     from_ink = norms(pixels - colours.take(major, axis=0))
-    from_mix = norms(pixels - _mixed(inks, mixes, places))
+    from_mix = norms(pixels - mixed(inks, mixes, places))
     smears = medium.smear * wide_ranges.ravel()[places]
     allowed = 3 + medium.noise / 2.5 + smears
     is_stray = (from_ink > allowed + 2.0 * ranges) | (from_mix > allowed + 0.6 * ranges)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles
+from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.scale import TO_YUV
+from segmenter.core.tracing.unmixing import Mixes
 from segmenter.picture import Picture
 
 LUMA = np.append(TO_YUV[:, 0], 0)  # of RGBA
@@ -39,3 +40,20 @@ def distances(ones: Doubles, others: Doubles) -> Doubles:
     squares = norms(ones)[:, None] ** 2 + norms(others) ** 2 - 2 * ones @ others.T
     lengths: Doubles = np.sqrt(np.maximum(squares, 0))
     return lengths
+
+
+def from_mixes(colours: Bytes, inks: Bytes) -> Doubles:
+    """How far each RGBA colour is from the closest mix of two inks."""
+    ends = premultiplied(inks)
+    steps, offsets = ends[:, None] - ends, premultiplied(colours)[:, None, None] - ends
+    shares = ((offsets * steps).sum(axis=3) / (norms(steps) ** 2 + 1)).clip(0, 1)
+    gaps: Doubles = norms(offsets - shares[..., None] * steps).min((1, 2))
+    return gaps
+
+
+def mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:
+    """What the mixes say that the pixels at these flat indices are."""
+    colours = premultiplied(inks)
+    major, minor = (colours.take(each.ravel()[places], axis=0) for each in mixes[:2])
+    pixels: Doubles = major + (minor - major) * (mixes.share.ravel()[places, None] / 255)
+    return pixels

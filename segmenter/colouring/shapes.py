@@ -34,7 +34,7 @@ def find_shapes(picture: Picture, artwork: Artwork, min_size: int) -> Shapes:
         is_clear = (~shows).take(artwork.indices)
         is_faint = is_clear & (picture.alpha > 0)
         visible = np.where(shows, np.arange(len(shows)), shows.argmax())
-        indices[is_faint] = visible[artwork.fringe[is_faint]]
+        indices[is_faint] = visible[artwork.mixes.minor[is_faint]]
         indices[picture.alpha == 0] = -1
     runs, inks = _connected(_runs_of(indices))
     if len(inks) and (evened := unmottled(artwork, runs, inks)) is not None:

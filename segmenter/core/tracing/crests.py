@@ -9,7 +9,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Floats, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.mixing import Colour, Sheet, row_of, squared_distance
+from segmenter.core.tracing.mixing import Colour, Sheet, index_of, premultiplied_at, row_of, squared_distance
 from segmenter.core.tracing.unmixing import THINNEST
 
 BROAD = 2.3  # px: a stroke this wide covers its crest wholly
@@ -17,6 +17,7 @@ _OVERSHOOT = 1.12  # resizing with a sharp filter takes a stroke past its ink
 _TASK_PLACES = 4096
 _REACH = 4  # px to each side of a crest, within which the ground shows
 _RINGING = 0.25  # of the step at an edge, that the ripples beside it reach
+_SEAM, _COVERS, _SEAM_MISS = 2, 32, 8  # px to its sides; the covers tried, and levels between two
 _AROUND = 6  # px to each side, over which JPEG smears a stroke's hue
 
 
@@ -79,22 +80,6 @@ def _fill_misses(crests: Crests, solid: Doubles, inks: Doubles, out: Doubles) ->
 
 
 @inline
-def _index(sheet: Sheet, x: int, y: int) -> int:
-    height, width = sheet.ranges.shape
-    at: int = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
-    return at
-
-
-@inline
-def _pixel(sheet: Sheet, at: int) -> Colour:
-    level = flat(sheet.rgb)
-    alpha, cover = 255.0, 1.0
-    if len(sheet.alpha):
-        alpha, cover = flat(sheet.alpha)[at], flat(sheet.alpha)[at] / 255
-    return level[3 * at] * cover, level[3 * at + 1] * cover, level[3 * at + 2] * cover, alpha
-
-
-@inline
 def _product(origin: Colour, one: Colour, other: Colour) -> float:
     """The dot product of two colours' offsets from a third."""
     total = 0.0
@@ -105,9 +90,9 @@ def _product(origin: Colour, one: Colour, other: Colour) -> float:
 
 @inline
 def _is_slope(sheet: Sheet, x: int, y: int, dx: int, dy: int, least: float) -> bool:
-    one, other = _index(sheet, x - dx, y - dy), _index(sheet, x + dx, y + dy)
-    own = _pixel(sheet, _index(sheet, x, y))
-    return _product(own, _pixel(sheet, one), _pixel(sheet, other)) < -(least**2)
+    one, other = index_of(sheet, x - dx, y - dy), index_of(sheet, x + dx, y + dy)
+    own = premultiplied_at(sheet, index_of(sheet, x, y))
+    return _product(own, premultiplied_at(sheet, one), premultiplied_at(sheet, other)) < -(least**2)
 
 
 @kernel
@@ -115,42 +100,72 @@ def _ground_across(
     sheet: Sheet, inks: Floats, closest: Bytes, x: int, y: int, dx: int, least: float
 ) -> int:
     """The ink beside a crest, along its row if `dx` is 1 and else its column; -1 if it is none."""
-    dy, at = 1 - dx, _index(sheet, x, y)
-    own, left, right, to_left, to_right = _pixel(sheet, at), at, at, 0.0, 0.0
-    one = _pixel(sheet, _index(sheet, x - dx, y - dy))
-    other = _pixel(sheet, _index(sheet, x + dx, y + dy))
+    dy, at = 1 - dx, index_of(sheet, x, y)
+    own, left, right, to_left, to_right = premultiplied_at(sheet, at), at, at, 0.0, 0.0
     for step in range(1, _REACH + 1):
-        before = _index(sheet, x - step * dx, y - step * dy)
-        after = _index(sheet, x + step * dx, y + step * dy)
+        before = index_of(sheet, x - step * dx, y - step * dy)
+        after = index_of(sheet, x + step * dx, y + step * dy)
         left, to_left = _further(sheet, own, before, left, to_left)
         right, to_right = _further(sheet, own, after, right, to_right)
     far = left if to_left > to_right else right
     ground = row_of(inks, flat(closest)[far])
     is_crest = (
-        _product(own, _pixel(sheet, left), _pixel(sheet, right)) > least**2
-        and squared_distance(_pixel(sheet, far), ground) < 4 * sheet.noise**2
-        and squared_distance(own, ground)
-        >= max(squared_distance(one, ground), squared_distance(other, ground))
+        _product(own, premultiplied_at(sheet, left), premultiplied_at(sheet, right)) > least**2
+        and squared_distance(premultiplied_at(sheet, far), ground) < 4 * sheet.noise**2
+        and _is_highest(sheet, ground, x, y, dx, dy)
+        and not _is_seam(sheet, inks, closest, x, y, dx, dy)
     )
     return int(flat(closest)[far]) if is_crest else -1
 
 
 @inline
+def _is_highest(sheet: Sheet, ground: Colour, x: int, y: int, dx: int, dy: int) -> bool:
+    """Whether neither of two opposite neighbours is further from the ground."""
+    one = premultiplied_at(sheet, index_of(sheet, x - dx, y - dy))
+    other = premultiplied_at(sheet, index_of(sheet, x + dx, y + dy))
+    height = squared_distance(premultiplied_at(sheet, index_of(sheet, x, y)), ground)
+    return height >= max(squared_distance(one, ground), squared_distance(other, ground))
+
+
+@kernel
+def _is_seam(sheet: Sheet, inks: Floats, closest: Bytes, x: int, y: int, dx: int, dy: int) -> bool:
+    """Whether a third ink shows here only because two anti-aliased edges lie on each other.
+
+    If the upper shape covers c of the pixel, that ink gets c (1 - c), and the far side the rest.
+    """
+    left = flat(closest)[index_of(sheet, x - _SEAM * dx, y - _SEAM * dy)]
+    right = flat(closest)[index_of(sheet, x + _SEAM * dx, y + _SEAM * dy)]
+    own = premultiplied_at(sheet, index_of(sheet, x, y))
+    for upper, lower in ((left, right), (right, left)):
+        top, far = row_of(inks, upper), row_of(inks, lower)
+        for step in range(1, _COVERS if upper != lower else 0):
+            cover = step / _COVERS
+            for index in range(len(inks)):
+                third, miss = row_of(inks, index), 0.0
+                for i in range(4):
+                    beneath = cover * third[i] + (1 - cover) * far[i]
+                    miss += (cover * top[i] + (1 - cover) * beneath - own[i]) ** 2
+                if miss < _SEAM_MISS**2:
+                    return True
+    return False
+
+
+@inline
 def _further(sheet: Sheet, own: Colour, at: int, best: int, most: float) -> tuple[int, float]:
-    gap = squared_distance(own, _pixel(sheet, at))
+    gap = squared_distance(own, premultiplied_at(sheet, at))
     return (at, gap) if gap > most else (best, most)
 
 
 @kernel
 def _width(sheet: Sheet, ground: Colour, x: int, y: int) -> float:
     """That of the stroke through a crest, were it all in the crest's colour."""
-    own, area = _pixel(sheet, _index(sheet, x, y)), 0.0
+    own, area = premultiplied_at(sheet, index_of(sheet, x, y)), 0.0
     for dx in range(2):
         total = 1.0
         for sign in (-1, 1):
             for step in range(1, _REACH + 1):
-                at = _index(sheet, x + sign * step * dx, y + sign * step * (1 - dx))
-                share = _product(ground, own, _pixel(sheet, at)) / (
+                at = index_of(sheet, x + sign * step * dx, y + sign * step * (1 - dx))
+                share = _product(ground, own, premultiplied_at(sheet, at)) / (
                     squared_distance(own, ground) + 1e-9
                 )
                 total += min(max(share, 0.0), 1.0)
@@ -169,7 +184,7 @@ def _find(
     for crest in range(first, last):
         at = out.places[crest]
         y, x = divmod(at, columns)
-        own, ink = _pixel(sheet, at), np.int64(flat(closest)[at]).item()
+        own, ink = premultiplied_at(sheet, at), np.int64(flat(closest)[at]).item()
         if squared_distance(own, row_of(inks, ink)) <= sheet.noise**2:
             continue
         is_calm = flat(sheet.ranges)[at] <= sheet.noise
@@ -189,7 +204,7 @@ def _find(
         left, right = max(x - _AROUND, 0), min(x + _AROUND + 1, columns)
         for row in range(top * columns, bottom * columns, columns):
             for near in range(row + left, row + right):
-                pixel, other = _pixel(sheet, near), flat(closest)[near]
+                pixel, other = premultiplied_at(sheet, near), flat(closest)[near]
                 red, green = red + pixel[0], green + pixel[1]
                 blue, alpha = blue + pixel[2], alpha + pixel[3]
                 most = max(most, squared_distance(pixel, ground))

@@ -34,6 +34,24 @@ def colour_at(rgb: Bytes, alpha: Bytes, x: int, y: int) -> Colour:
 
 
 @inline
+def index_of(sheet: Sheet, x: int, y: int) -> int:
+    """The flat index of this pixel, or of the nearest in the picture."""
+    height, width = sheet.ranges.shape
+    at: int = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
+    return at
+
+
+@inline
+def premultiplied_at(sheet: Sheet, at: int) -> Colour:
+    """A pixel as RGBA, multiplied by alpha."""
+    level = flat(sheet.rgb)
+    alpha, cover = 255.0, 1.0
+    if len(sheet.alpha):
+        alpha, cover = flat(sheet.alpha)[at], flat(sheet.alpha)[at] / 255
+    return level[3 * at] * cover, level[3 * at + 1] * cover, level[3 * at + 2] * cover, alpha
+
+
+@inline
 def row_of(colours: Floats | Doubles, index: int) -> Colour:
     value, at = flat(colours), 4 * index
     return (
