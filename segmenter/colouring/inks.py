@@ -13,8 +13,16 @@ import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Longs
 from segmenter.colouring.perceptual import thinned
-from segmenter.colouring.sampling import LUMA, alpha_of, distances, from_mixes, mixed, norms, premultiplied
-from segmenter.colouring.small_inks import is_new, small_ink
+from segmenter.colouring.sampling import (
+    LUMA,
+    alpha_of,
+    distances,
+    from_mixes,
+    mixed,
+    norms,
+    premultiplied,
+)
+from segmenter.colouring.small_inks import APART, is_new, small_ink
 from segmenter.colouring.smears import as_seen, refitted
 from segmenter.colouring.thin_inks import distinct_inks, thin_inks
 from segmenter.core.runtime.jit import frozen
@@ -35,10 +43,10 @@ _JUDGED = 8_000  # pixels
 _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 20, 48  # the fewest and the most
 _MOST_RIPPLING = 0.75  # of the pixels beside edges; anti-aliasing alone touches a fifth
-_MOST_RIPPLED = 12
+_MOST_SMALL = 12  # inks of small things
 _KEPT_HUE = 0.5  # the share of its hue that a JPEG leaves on a thin stroke
-# A small shape of a JPEG: its ripples and its distance from other inks, and its calm pixels.
-_RIPPLE, _RIPPLED_APART, _RIPPLED_PIXELS = 30, 55, 8
+# A small shape of a JPEG: its ripples, and its calm pixels.
+_RIPPLE, _RIPPLED_PIXELS = 30, 8
 
 
 @dataclass(frozen=True)
@@ -121,7 +129,7 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
 def _completed(artwork: Artwork, pool: ThreadPool) -> Artwork:
     """With the inks of things so small that the samples missed them. Every pixel is checked."""
     sheet, is_lossy = artwork.sheet, artwork.is_lossy
-    for _ in range(_MOST_RIPPLED):
+    for _ in range(_MOST_SMALL):
         known, (solid, thin) = artwork.inks, np.split(artwork.inks, [artwork.solid])
         ink = small_ink(sheet._replace(rgb=artwork.pixels), known, artwork.mixes, pool)
         if ink is not None and is_lossy and not len(sheet.alpha):
@@ -238,8 +246,8 @@ def _rippled_inks(sheet: Sheet, ranges: Bytes, known: Bytes) -> Bytes:
     """Those of shapes so small that ringing leaves nothing of them flat."""
     colours, counts = _tally(sheet, np.flatnonzero((ranges > _LOSSY.flat) & (ranges <= _RIPPLE)))
     gaps = distances(premultiplied(known), premultiplied(colours)).min(axis=0)
-    peaks = _peaks(colours, counts * (gaps > _RIPPLED_APART), _RIPPLED_APART, _RIPPLED_PIXELS)
-    inks = np.array([ink for ink, _ in islice(peaks, _MOST_RIPPLED)], np.uint8).reshape(-1, 4)
+    peaks = _peaks(colours, counts * (gaps > APART), APART, _RIPPLED_PIXELS)
+    inks = np.array([ink for ink, _ in islice(peaks, _MOST_SMALL)], np.uint8).reshape(-1, 4)
     # A soft edge is as calm, but it mixes two other inks.
     return inks.compress(from_mixes(inks, known) > _LOSSY.apart, 0)
 

@@ -287,3 +287,31 @@ def test_the_minimum_size_and_merging_still_rule_artwork():
     poster = segmenter.paint(merged, 4)
     assert np.array_equal(poster.image(), merged.image(poster.colors))
     assert {swatch.color for swatch in poster.palette} <= {WHITE, NAVY, RED, GREY}
+
+
+@pytest.mark.parametrize(("saving", "levels"), [(np.asarray, 0), (as_jpeg, 15)])
+@pytest.mark.parametrize("is_dot", [True, False])
+def test_one_small_thing_keeps_a_colour_of_its_own(is_dot, saving, levels):
+    green = (0, 150, 60)
+
+    def marked(pen, z):
+        badge(pen, z)
+        if is_dot:
+            pen.circle((250 * z, 40 * z), 2.5 * z, green)
+        else:
+            pen.line([245 * z, 40 * z, 253 * z, 44 * z], green, 3 * z)
+
+    found = palette_of(saving(drawn(marked, (300, 120))), 16)
+    assert_close(found, [WHITE, NAVY, RED, GREY, green], levels)
+
+
+def test_edges_drawn_over_each_other_make_no_colour():
+    sky, rock = (155, 209, 229), (86, 99, 138)
+    page = Image.new("RGB", (240, 200), sky)
+    for ink, depth in ((rock, 180), (WHITE, 130)):  # the snow shares the mountain's slopes
+        peak = np.array([120, 10, 120 + 0.62 * depth, 10 + depth, 120 - 0.57 * depth, 10 + depth])
+        cover = drawn(
+            lambda pen, z, at=peak: pen.polygon(list(at * z), WHITE), page.size, (0, 0, 0)
+        )
+        page.paste(ink, mask=Image.fromarray(cover[..., 0]))
+    assert_close(palette_of(page, 16), [sky, rock, WHITE], 0)

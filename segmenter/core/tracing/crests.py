@@ -9,7 +9,14 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Floats, Longs
 from segmenter.core.runtime.jit import flat, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.mixing import Colour, Sheet, index_of, premultiplied_at, row_of, squared_distance
+from segmenter.core.tracing.mixing import (
+    Colour,
+    Sheet,
+    index_of,
+    premultiplied_at,
+    row_of,
+    squared_distance,
+)
 from segmenter.core.tracing.unmixing import THINNEST
 
 BROAD = 2.3  # px: a stroke this wide covers its crest wholly

@@ -7,6 +7,7 @@ from segmenter.core.tracing.plane import (
     Chain,
     Points,
     Ray,
+    cross,
     distance_to,
     dot,
     foot_on,
@@ -20,16 +21,20 @@ HANDLE_IN, POINT, HANDLE_OUT = range(3)
 _SEED = 6  # points from which a straight run is grown
 _LINE_PER_SLACK = 32  # the shortest line within a curve
 _VEERING = 2  # times as fast as a circle, that a chain must leave a true line
+_MOST_BOW = 0.4  # of the slack, by which points may lie to one side of a line on average
 _WIDEST_ARC = -0.5  # the cosine of the turn that one cubic takes as a circle does
 
 
 @inline
 def _is_line(chain: Chain, first: int, last: int, start: complex, end: complex) -> bool:
-    line = Ray(start, unit(end - start))
+    """Whether the points ripple about this line. Those of a shallow arc stay on one side of it."""
+    direction, bow = unit(end - start), 0.0
     for i in range(first + 1, last):
-        if distance_to(line, chain.points[i]) > chain.slack[i]:
+        miss = cross(direction, chain.points[i] - start) / chain.slack[i]
+        if abs(miss) > 1:
             return False
-    return start != end
+        bow += miss
+    return start != end and abs(bow) <= _MOST_BOW * (last - first)
 
 
 @kernel

@@ -27,7 +27,6 @@ _BROAD = 9  # and the width in px that a region needs for that: a letter's wiggl
 _SOFT = 3  # px: a narrower region's two edges share their pixels
 _SLOPE_PACE = 0.15  # of a running mean along a border, since a sharp edge's corners seem soft
 _SHEER = 0.3  # of their contrast: at a plain stair's step, two pixels are mixed by less
-_ARM = 5  # points from which a border's heading at a junction is judged
 
 
 class Evidence(NamedTuple):
@@ -62,7 +61,6 @@ def sample_borders(
         count,
         16 + count // 16,
     )
-    _place_junctions(borders, out, evidence.rgb.shape[1], evidence.rgb.shape[0])
     return out
 
 
@@ -164,9 +162,8 @@ def _sample(
                 if np.isnan(shift):
                     shift, unread = 0.0, unread + 1
                 moved += abs(shift) > 0.08
-            turns += i > start + 1 and _heading(borders.corners, i) != _heading(
-                borders.corners, i - 1
-            )
+            if i > start + 1:
+                turns += _heading(borders.corners, i) != _heading(borders.corners, i - 1)
             point[i + border] = complex(x + dy / 2 + dx * shift, y + dx / 2 + dy * shift)
             if vague == i - 1:  # its neighbours place it better
                 point[i + border - 1] = times(0.5, point[i + border - 2] + point[i + border])
@@ -196,30 +193,3 @@ def _sample(
         point[start + border] = complex(corner[2 * start], corner[2 * start + 1])
         point[stop + border] = complex(corner[2 * stop - 2], corner[2 * stop - 1])
         slack[start + border] = slack[stop + border] = 1.0
-
-
-def _place_junctions(borders: Borders, samples: Samples, width: int, height: int) -> None:
-    """Move each junction to where its borders point, by least squares."""
-    count, points = borders.first_loop, samples.points
-    starts = borders.starts[: count + 1] + np.arange(count + 1)
-    ends, inwards = np.append(starts[:-1], starts[1:] - 1), np.repeat([1, -1], count)
-    junctions, which = np.unique(points[ends], return_inverse=True)
-    near, far = (points.take(ends + step * inwards, mode="clip") for step in (2, _ARM))
-    # Stairs point nowhere, but a border that runs along the pixels' sides is where it seems.
-    is_on_axis = (far.real == points[ends].real) | (far.imag == points[ends].imag)
-    is_sure = ~np.tile(samples.is_rough[:count], 2) | is_on_axis
-    is_long = np.tile(np.diff(starts) > _ARM + 2, 2) & is_sure
-    near, far = near[is_long], far[is_long]
-    normals, which_long = 1j * (far - near) / (np.abs(far - near) + 1e-9), which[is_long]
-    offsets = ((near - junctions[which_long]) * normals.conj()).real
-
-    def total(values: Doubles) -> Doubles:
-        return np.bincount(which_long, values, len(junctions)).astype(np.float64)
-
-    # A weak pull to the pixel corner decides where the borders don't. The frame doesn't give way.
-    xx = total(normals.real**2) + np.where(junctions.real % width == 0, 1e12, 0.05)
-    yy = total(normals.imag**2) + np.where(junctions.imag % height == 0, 1e12, 0.05)
-    xy = total(normals.real * normals.imag)
-    x, y = total(normals.real * offsets), total(normals.imag * offsets)
-    shifts = (yy * x - xy * y + 1j * (xx * y - xy * x)) / (xx * yy - xy * xy)
-    points[ends] += (shifts / np.maximum(1, np.abs(shifts) / 1.5))[which]

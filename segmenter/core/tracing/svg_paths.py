@@ -96,6 +96,8 @@ def _write_piece(nodes: Points, i: int, step: int, scale: int, text: Bytes, at: 
     start, end = nodes[i, POINT], nodes[i + step, POINT]
     (pen_x, pen_y), (x, y) = _rounded(start, scale), _rounded(end, scale)
     is_curve = outward != 0 or inward != 0
+    if x == pen_x and y == pen_y and not is_curve:
+        return at
     command = _CURVE if is_curve else _ACROSS if y == pen_y else _DOWN if x == pen_x else _LINE
     text[at] = command
     at += 1
