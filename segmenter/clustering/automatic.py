@@ -106,7 +106,7 @@ def _ranked(views: list[View], columns: int) -> tuple[list[_Candidate], bool]:
 
 
 def _gaps_prevail(by_gaps: Plateau, by_valleys: Plateau) -> bool:
-    """Clear valleys yield only to a count of more merit, or to more clusters that each show a gap."""
+    """Clear valleys yield only to a better count, or to more clusters that each show a gap."""
     is_finer = by_gaps.clusters > by_valleys.clusters and min(by_gaps.gap_evidence) > 0
     is_better = by_gaps.clusters != by_valleys.clusters and by_gaps.merit > by_valleys.merit
     return is_finer or is_better or by_valleys.valley_evidence < _CLEAR_VALLEYS
