@@ -80,8 +80,9 @@ def _shifts(junctions: Points, which: Longs, arms: _Arms, shape: tuple[int, ...]
     yy = total(normals.imag**2) + np.where(junctions.imag % shape[0] == 0, 1e12, 0.05)
     xy = total(normals.real * normals.imag)
     x, y = total(normals.real * offsets), total(normals.imag * offsets)
-    shifts: Points = (yy * x - xy * y + 1j * (xx * y - xy * x)) / (xx * yy - xy * xy)
-    return shifts
+    return np.asarray(
+        (yy * x - xy * y + 1j * (xx * y - xy * x)) / (xx * yy - xy * xy), np.complex128
+    )
 
 
 def _tighten_knots(
