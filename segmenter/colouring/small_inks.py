@@ -12,6 +12,7 @@ from segmenter.core.tracing.unmixing import Mixes
 APART = 55  # levels from any other ink, at which a small thing's colour is sure to be its own
 _TRIES = 8
 _PUREST = 0.85  # of the worst misfit
+_OWN_SHARE = 0.75  # of the pixels nearby that aren't the ground
 _AROUND = np.arange(-5, 6)  # px
 
 
@@ -39,9 +40,9 @@ def is_new(ink: Bytes, known: Bytes) -> bool:
 
 
 def _stands_alone(sheet: Sheet, known: Bytes, mixes: Mixes, place: int) -> bool:
-    """Whether most of what lies on the ground here is unexplained. At a junction, little is."""
+    """Whether most of what lies on the ground here is unexplained. Of a smeared edge, less is."""
     near = place + (_AROUND[:, None] * sheet.ranges.shape[1] + _AROUND).ravel()
     near = near.clip(0, sheet.ranges.size - 1)
     is_stray = norms(premultiplied(rgba_at(sheet, near)) - mixed(known, mixes, near)) > APART / 2
     explained = np.bincount(mixes.major.take(near[~is_stray]), minlength=1)
-    return bool(is_stray.sum() > explained.sum() - explained.max())
+    return bool(is_stray.sum() >= _OWN_SHARE * (len(near) - explained.max()))

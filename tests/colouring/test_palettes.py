@@ -306,7 +306,7 @@ def test_one_small_thing_keeps_a_colour_of_its_own(is_dot, saving, levels):
 
 
 def test_edges_drawn_over_each_other_make_no_colour():
-    sky, rock = (155, 209, 229), (86, 99, 138)
+    sky, rock = (155, 209, 229), NAVY
     page = Image.new("RGB", (240, 200), sky)
     for ink, depth in ((rock, 180), (WHITE, 130)):  # the snow shares the mountain's slopes
         peak = np.array([120, 10, 120 + 0.62 * depth, 10 + depth, 120 - 0.57 * depth, 10 + depth])
