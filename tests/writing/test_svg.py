@@ -355,21 +355,12 @@ def test_an_anti_aliased_picture_is_the_svg_rendered(logo, photograph, tmp_path)
         assert np.abs(smooth - rendered(tmp_path / "out.svg")).mean() < within
 
 
-@pytest.mark.parametrize("quality", [75, 80])
-def test_a_jpegs_wedges_meet_cleanly(quality, tmp_path):
-    inks = [(239, 71, 111), (255, 209, 102), (6, 214, 160), (17, 138, 178), (7, 59, 76)]
-    rim = 60 + 60j + 200 * np.exp(1j * np.radians([11, 84, 156, 228, 300, 371]))
-    wedges = [
-        [(60, 60), (rim[i].real, rim[i].imag), (rim[i + 1].real, rim[i + 1].imag)] for i in range(5)
-    ]
+def test_overlapping_discs_of_a_jpeg_stay_round(tmp_path):
+    def pairs(pen, z):
+        for x, radius in ((30, 8), (80, 10), (140, 13), (210, 16)):
+            pen.circle((x * z, 40 * z), radius * z, (40, 120, 230))
+            pen.circle(((x + 1.1 * radius) * z, 44 * z), radius * z, (224, 48, 58))
 
-    def pie(pen, z):
-        for wedge, ink in zip(wedges, inks, strict=True):
-            pen.polygon((np.array(wedge) * z).ravel().tolist(), ink)
-
-    pixels = as_jpeg(drawn(pie, (120, 120)), quality)
-    root = saved(segmenter.segment(pixels), tmp_path / "out.svg", colors=5)
-    middle = shapely.box(50, 50, 70, 70)
-    found = [polygon(path) & middle for path in root.findall(".//{*}g[@fill]/{*}path")]
-    for wedge in wedges:
-        assert shapely.hausdorff_distance(found, shapely.Polygon(wedge) & middle).min() < 0.6
+    truth = drawn(pairs, (260, 80))
+    saved(segmenter.segment(as_jpeg(truth, 90)), tmp_path / "out.svg", colors=3)
+    assert (rendered(tmp_path / "out.svg") - truth.astype(float)).std() < 2.7

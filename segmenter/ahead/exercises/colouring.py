@@ -25,7 +25,7 @@ def lossy_artwork() -> None:
     artwork.paste("blue", (2, 50, 62, 52))  # a thin ink
     with TemporaryDirectory() as folder:
         artwork.save(path := Path(folder, "artwork.jpg"))
-        segmenter.save(segmenter.segment(path), path.with_suffix(".svg"), colors=4)
+        segmenter.paint(segmenter.segment(path), 4)
 
 
 @exercise(Need.LATER)

@@ -44,7 +44,7 @@ def trace(framed: Ints, evidence: Evidence, tolerance: float, pool: ThreadPool) 
     """The outlines of a framed label image, within about `tolerance` px of the picture's edges."""
     borders = find_borders(framed, pool.part(0, 0.2))
     samples = sample_borders(borders, evidence, tolerance, pool.part(0.2, 0.4))
-    place_junctions(borders, samples, evidence)
+    place_junctions(borders, samples, *evidence.rgb.shape[:2])
     count = len(borders.sides)
     starts = np.zeros(count + 1, np.int64)
     task = max(_LEAST_TASK, len(borders.corners) // _MOST_TASKS)
