@@ -5,14 +5,13 @@ are steep edges that mix them. Photographs and gradients fail that test.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles, Longs
-from segmenter.colouring.perceptual import thinned
+from segmenter.arrays import Bytes, Longs
+from segmenter.colouring.artwork import Artwork, sorted_into
 from segmenter.colouring.sampling import (
     LUMA,
     alpha_of,
@@ -23,16 +22,15 @@ from segmenter.colouring.sampling import (
     premultiplied,
 )
 from segmenter.colouring.small_inks import APART, is_new, small_ink
-from segmenter.colouring.smears import as_seen, refitted
+from segmenter.colouring.smears import refitted
 from segmenter.colouring.thin_inks import distinct_inks, thin_inks
+from segmenter.colouring.tints import without_tints
 from segmenter.core.runtime.jit import frozen
 from segmenter.core.runtime.threads import ThreadPool
-from segmenter.core.tracing.closest import Closest, closest_inks
-from segmenter.core.tracing.deblurring import deblurred
-from segmenter.core.tracing.local_inks import Inks
+from segmenter.core.tracing.closest import closest_inks
 from segmenter.core.tracing.mixing import Sheet, mixable, rgba_at
 from segmenter.core.tracing.neighbourhood import local_ranges, widened
-from segmenter.core.tracing.unmixing import Mixes, ink_map, unmix
+from segmenter.core.tracing.unmixing import Mixes
 from segmenter.picture import Picture
 
 MOST_INKS = 64
@@ -44,7 +42,6 @@ _LARGE, _STRIPS, _STRIP_ROWS = 2_000_000, 8, 24
 _PROBE_ROWS = 20, 48  # the fewest and the most
 _MOST_RIPPLING = 0.75  # of the pixels beside edges; anti-aliasing alone touches a fifth
 _MOST_SMALL = 12  # inks of small things
-_KEPT_HUE = 0.5  # the share of its hue that a JPEG leaves on a thin stroke
 # A small shape of a JPEG: its ripples, and its calm pixels.
 _RIPPLE, _RIPPLED_PIXELS = 30, 8
 
@@ -67,23 +64,6 @@ _LOSSLESS = _Medium(flat=0, margin=0, pure=0, apart=3, off_peak=0.15, noise=4, c
 _LOSSY = _Medium(
     flat=5, margin=2, pure=3.5, apart=15, off_peak=0.45, noise=24, chroma=0.12, smear=0.08
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Artwork:
-    sheet: Sheet
-    pixels: Bytes  # (H, W, 3): the sheet's, with a JPEG's hue as sharp as it was drawn
-    inks: Bytes  # (n, 4) RGBA
-    indices: Bytes  # (H, W): each pixel's ink
-    mixes: Mixes
-    solid: int  # the number of inks, from the first, that aren't thin
-    is_lossy: bool
-    without: "dict[tuple[int, ...], Artwork]" = field(default_factory=dict)  # some of its inks
-
-    @cached_property
-    def areas(self) -> Doubles:
-        """Each ink's pixels."""
-        return np.bincount(self.indices.ravel(), minlength=len(self.inks)).astype(np.float64)
 
 
 def find_artwork(picture: Picture, pool: ThreadPool) -> Artwork | None:
@@ -115,15 +95,15 @@ def _unmixed(rgb: Bytes, alpha: Bytes, pool: ThreadPool, *, is_jpeg: bool) -> Ar
     closest = closest_inks(sheet, mixable(inks), pool.part(0.1, 0.2))
     thin = thin_inks(sheet, inks, closest, pool.part(0.2, 0.3), is_lossy=is_lossy)
     known = None if len(thin) else closest
-    artwork, mixes = _sorted(sheet, inks, thin, known, pool.part(0.3, 1), is_lossy=is_lossy)
+    artwork, mixes = sorted_into(sheet, inks, thin, known, pool.part(0.3, 1), is_lossy=is_lossy)
     if is_lossy and len(thin) and not len(alpha):
         better = refitted(sheet, mixes, artwork.inks, len(inks))
         if np.abs(better - thin.astype(int)).max() > _LOSSY.apart:
             thin = distinct_inks(better, inks)
-            artwork, mixes = _sorted(sheet, inks, thin, None, pool.part(1, 1), is_lossy=True)
+            artwork, mixes = sorted_into(sheet, inks, thin, None, pool.part(1, 1), is_lossy=True)
     if not _is_explained(sheet, wide_ranges, medium, artwork.inks, mixes):
         return None
-    return _completed(artwork, pool.part(1, 1))
+    return without_tints(_completed(artwork, pool.part(1, 1)), pool.part(1, 1))
 
 
 def _completed(artwork: Artwork, pool: ThreadPool) -> Artwork:
@@ -133,57 +113,16 @@ def _completed(artwork: Artwork, pool: ThreadPool) -> Artwork:
         known, (solid, thin) = artwork.inks, np.split(artwork.inks, [artwork.solid])
         ink = small_ink(sheet._replace(rgb=artwork.pixels), known, artwork.mixes, pool)
         if ink is not None and is_lossy and not len(sheet.alpha):
-            tried, mixes = _sorted(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=True)
+            tried, mixes = sorted_into(
+                sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=True
+            )
             ink = refitted(sheet, mixes, tried.inks, len(known))
         if ink is None or not is_new(ink, known):
             break
-        artwork = _sorted(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=is_lossy)[0]
+        artwork = sorted_into(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=is_lossy)[
+            0
+        ]
     return artwork
-
-
-def _sorted(
-    sheet: Sheet,
-    solid: Bytes,
-    thin: Bytes,
-    closest: Closest | None,
-    pool: ThreadPool,
-    *,
-    is_lossy: bool,
-) -> tuple[Artwork, Mixes]:
-    """The pixels sorted into these inks, and the mixes that they are as they were saved."""
-    inks, (finding, unmixing, deblurring) = np.vstack([solid, thin]), pool.stages(1, 4, 2)
-    looks = _looks(inks, is_lossy=is_lossy)
-    saved = unmix(sheet, looks, closest or closest_inks(sheet, looks.pure, finding), unmixing)
-    pixels, mixes = sheet.rgb, saved
-    if is_lossy and not len(sheet.alpha):
-        pixels, mixes = deblurred(sheet, looks.pure, saved, deblurring)
-    return Artwork(sheet, pixels, inks, ink_map(mixes), mixes, len(solid), is_lossy), saved
-
-
-def narrowed(artwork: Artwork, count: int, pool: ThreadPool) -> Artwork:
-    """Without the thin inks of a JPEG, if they alone find no room in a palette of `count`.
-
-    They are then likely to be smears of several others, so their pixels are sorted afresh.
-    """
-    shown = np.flatnonzero(artwork.inks[:, 3])
-    if not artwork.is_lossy or len(artwork.inks) == artwork.solid or count >= len(shown):
-        return artwork
-    colours = artwork.inks[shown, :3]
-    is_chosen = (colours[:, None] == thinned(colours, artwork.areas[shown], count)[0]).all(axis=2)
-    dropped = tuple(shown[~is_chosen.any(axis=1)].tolist())
-    if min(dropped, default=0) >= artwork.solid and dropped not in artwork.without:
-        solid, thin = np.split(np.delete(artwork.inks, dropped, axis=0), [artwork.solid])
-        artwork.without[dropped] = _sorted(artwork.sheet, solid, thin, None, pool, is_lossy=True)[0]
-    return artwork.without.get(dropped, artwork)
-
-
-def _looks(inks: Bytes, *, is_lossy: bool) -> Inks:
-    strokes = np.tile(inks, (len(inks), 1, 1))
-    if is_lossy:
-        seen = as_seen(inks.astype(float), inks[:, None].astype(float), _KEPT_HUE)
-        is_opaque = np.minimum.outer(inks[:, 3], inks[:, 3]) == 255
-        strokes[is_opaque] = seen[is_opaque].clip(0, 255).round()
-    return Inks(mixable(inks), mixable(strokes))
 
 
 def _strips(rgb: Bytes, alpha: Bytes, count: int, rows: int) -> tuple[Bytes, Bytes]:

@@ -11,7 +11,7 @@ import numpy as np
 from segmenter.arrays import Bools, Bytes, Doubles, Ints, Longs
 from segmenter.colouring.adjacency import neighbours_of
 from segmenter.colouring.areas import run_starts
-from segmenter.colouring.inks import Artwork
+from segmenter.colouring.artwork import Artwork
 from segmenter.colouring.sampling import LUMA, distances, norms
 from segmenter.core.regions.runs import Runs
 

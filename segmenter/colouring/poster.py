@@ -9,12 +9,14 @@ import numpy as np
 
 from segmenter.arrays import Bools, Bytes, Doubles, Ints, Longs
 from segmenter.colouring.adjacency import joined_alike
+from segmenter.colouring.artwork import Artwork
 from segmenter.colouring.coloring import RGB, Coloring, Lock
-from segmenter.colouring.inks import Artwork, find_artwork, narrowed
+from segmenter.colouring.inks import find_artwork
 from segmenter.colouring.palette import MAX_COLORS
 from segmenter.colouring.perceptual import distinct_rows, perceived, reduced, thinned
 from segmenter.colouring.sampling import opaque
 from segmenter.colouring.shapes import Shapes, find_shapes
+from segmenter.colouring.tints import narrowed
 from segmenter.core.regions import runs as regions
 from segmenter.core.runtime.threads import ThreadPool, pool_for
 from segmenter.picture import Picture

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from segmenter.arrays import Bools, Longs
 from segmenter.colouring.adjacency import joined_alike, neighbours_of
 from segmenter.colouring.areas import run_starts
-from segmenter.colouring.inks import Artwork
+from segmenter.colouring.artwork import Artwork
 from segmenter.colouring.mottling import LIKE, unmottled
 from segmenter.colouring.sampling import norms
 from segmenter.core.regions.runs import Runs, relabelled, run_lengths

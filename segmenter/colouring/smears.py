@@ -6,7 +6,7 @@ what decoding clips: a white stroke can't show the red that it takes from its gr
 
 import numpy as np
 
-from segmenter.arrays import Bytes, Doubles
+from segmenter.arrays import Bytes, Doubles, Floats, Longs
 from segmenter.colouring.sampling import LUMA, opaque
 from segmenter.core.scale import TO_RGB, TO_YUV
 from segmenter.core.tracing.deblurring import covers_at
@@ -62,10 +62,20 @@ def refitted(sheet: Sheet, mixes: Mixes, inks: Bytes, fixed: int) -> Bytes:
     free = soft[:, fixed:].astype(np.float64)
     solver = np.linalg.solve(free.T @ free + np.eye(free.shape[1]), free.T)
     for _ in range(3):  # decoding clips
-        shown = np.column_stack([sharp @ colours[:, 0], soft @ colours[:, 1:]]) @ TO_RGB
-        colours[fixed:, 1:] += solver @ (pixels - shown.clip(0, 255)) @ TO_YUV[:, 1:]
+        colours[fixed:, 1:] += solver @ (pixels - _decoded(sharp, soft, colours)) @ TO_YUV[:, 1:]
         colours = (colours @ TO_RGB).clip(0, 255) @ TO_YUV
     return opaque((colours[fixed:] @ TO_RGB).round().astype(np.uint8))
+
+
+def smeared(sheet: Sheet, mixes: Mixes, inks: Bytes, places: Longs) -> Doubles:
+    """The RGB that a JPEG of these mixes has at these flat indices."""
+    sharp, soft = covers_at(sheet, mixes, places, len(inks))
+    return _decoded(sharp, soft, inks[:, :3] @ TO_YUV)
+
+
+def _decoded(sharp: Floats, soft: Floats, yuv: Doubles) -> Doubles:
+    rgb: Doubles = np.column_stack([sharp @ yuv[:, 0], soft @ yuv[:, 1:]]) @ TO_RGB
+    return rgb.clip(0, 255)
 
 
 def _lumas(colours: Doubles) -> Doubles:

@@ -315,3 +315,49 @@ def test_edges_drawn_over_each_other_make_no_colour():
         )
         page.paste(ink, mask=Image.fromarray(cover[..., 0]))
     assert_close(palette_of(page, 16), [sky, rock, WHITE], 0)
+
+
+def lettered(ground, ink, other, size):
+    """Small lettering in the colour of a block, beside a dot of another colour."""
+
+    def draw(pen, z):
+        pen.rectangle([10 * z, 70 * z, 60 * z, 110 * z], ink)
+        pen.circle((200 * z, 90 * z), 5 * z, other)
+        for y in (5, 35):
+            pen.text((10 * z, y * z), "Fresh Market 24", ink, ImageFont.load_default(size * z))
+
+    return drawn(draw, (240, 120), ground)
+
+
+@pytest.mark.parametrize("count", [3, 16])
+@pytest.mark.parametrize(
+    ("inks", "size"),
+    [
+        ([(0, 200, 216), (255, 105, 180), (255, 200, 32)], 18),
+        ([(40, 120, 230), (255, 122, 0), WHITE], 14),
+    ],
+)
+def test_a_jpegs_smeared_lettering_neither_adds_a_tint_nor_displaces_a_colour(inks, size, count):
+    assert_close(palette_of(as_jpeg(lettered(*inks, size), 85), count), inks, 25)
+
+
+def test_a_tint_that_covers_much_goes_before_a_small_real_colour():
+    inks = teal, pink, yellow = (0, 200, 216), (255, 105, 180), (255, 200, 32)
+
+    def page(pen, z):
+        pen.rectangle([10 * z, 70 * z, 60 * z, 110 * z], pink)
+        pen.circle((200 * z, 90 * z), 5 * z, yellow)
+        for y in (5, 20, 35, 50):
+            pen.text((10 * z, y * z), "Fresh Market 24 " * 2, pink, ImageFont.load_default(13 * z))
+
+    assert_close(palette_of(as_jpeg(drawn(page, (240, 120), teal), 65), 3), inks, 25)
+
+
+@pytest.mark.parametrize("grey", [63, 114, 165, 216])
+def test_a_jpegs_grey_lettering_is_no_tint_of_black(grey):
+    def captioned(pen, z):
+        pen.rectangle([10 * z, 70 * z, 60 * z, 110 * z], "black")
+        pen.text((10 * z, 5 * z), "Fresh Market 24", (grey,) * 3, ImageFont.load_default(30 * z))
+
+    found = palette_of(as_jpeg(drawn(captioned, (240, 120)), 75), 16)
+    assert_close(found, [WHITE, (0, 0, 0), (grey,) * 3], 5)
