@@ -186,6 +186,17 @@ class Workspace:
             self.document.history.undo()
         self._update()
 
+    def bookmark(self) -> Call:
+        """What takes back the changes from now on, and leaves nothing to undo or redo of them."""
+        assert self.document
+        go_back = self.document.history.bookmark()
+
+        def cancel() -> None:
+            go_back()
+            self._update()
+
+        return cancel
+
     def redo(self) -> None:
         if self.document:
             self._drop_edits()

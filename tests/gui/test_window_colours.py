@@ -170,6 +170,26 @@ def test_the_options_of_one_export_stay_with_it(user, shapes, tmp_path, row):
     assert np.array_equal(user.shown, plain)
 
 
+def test_cancel_in_export_as_takes_its_options_back(user, shapes, tmp_path):
+    user.open(shapes)
+    user.choose("getSaveFileName", tmp_path / "shapes.segmenter")
+    user.press("Ctrl+S")
+    user.settle()
+    document, dialog = user.window.workspace.document, user.window.transfers.export_dialog
+    state, title = document.state, user.window.windowTitle()
+    user.press("Ctrl+Shift+E")
+    user.settle()
+    for name in ("Limit the colours", "No background"):
+        in_dialog(dialog, QCheckBox, name).click()
+    user.settle()
+    assert user.window.windowTitle() != title
+    dialog.reject()
+    user.settle()
+    assert (document.state, user.window.windowTitle()) == (state, title)
+    assert document.history.undo_name is document.history.redo_name is None
+    assert not user.window.commands["undo"].isEnabled()
+
+
 def test_a_batch_has_a_number_of_colours(user, samples, tmp_path):
     user.press("Ctrl+B")
     dialog = user.window.findChild(BatchDialog)

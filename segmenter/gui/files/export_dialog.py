@@ -22,7 +22,7 @@ from segmenter.gui.widgets.labels import Label, share_text
 from segmenter.gui.widgets.sliders import NumberBox
 from segmenter.phrases import size_text
 from segmenter.workspace.exports import FORMATS, Export, Trial
-from segmenter.workspace.tasks.worker import Failure, Task
+from segmenter.workspace.tasks.worker import Call, Failure, Task
 from segmenter.workspace.workspace import Workspace
 
 
@@ -69,6 +69,7 @@ class ExportDialog(QDialog):
         self.kinds.setAccessibleName("What to export")
         self._exports: list[tuple[Export, Job]] = []
         self._options: dict[Export, QWidget | None] = {}
+        self._take_back: Call | None = None  # the options changed since it was opened
         self._help, self._thumbnail = Label(role="muted", wrap=True), _Thumbnail()
         self.formats = QComboBox()
         self.formats.setAccessibleName("Format")
@@ -114,6 +115,7 @@ class ExportDialog(QDialog):
             self.kinds.setCurrentRow(list(listed).index(first) if first in listed else 0)
         self.kinds.setFixedWidth(self.kinds.sizeHintForColumn(0) + 40)
         self.kinds.setFocus()
+        self._take_back = self._workspace.bookmark()
         self.open()
         self._kind_chosen()
 
@@ -123,8 +125,11 @@ class ExportDialog(QDialog):
         self._worker.abandon()
         self._thumbnail.show_pixels(None)
         super().done(result)
+        take_back, self._take_back = self._take_back, None
         if result == QDialog.DialogCode.Accepted:
             self.chosen.emit(self._export, self.formats.currentData())
+        elif take_back:
+            take_back()
 
     @property
     def _export(self) -> Export:

@@ -22,6 +22,15 @@ class History(Generic[State]):
         self.present, self._gesture = state, gesture
         self._future.clear()
 
+    def bookmark(self) -> Callable[[], None]:
+        """What takes back every step from now on, as if none had been made."""
+        present, past, future = self.present, self._past.copy(), self._future.copy()
+
+        def go_back() -> None:
+            self.present, self._past, self._future, self._gesture = present, past, future, None
+
+        return go_back
+
     def rewrite(self, change: Callable[[State], State]) -> None:
         """Change every state alike, and drop the steps that no longer do anything."""
         self.present = change(self.present)
