@@ -113,15 +113,13 @@ def _completed(artwork: Artwork, pool: ThreadPool) -> Artwork:
         known, (solid, thin) = artwork.inks, np.split(artwork.inks, [artwork.solid])
         ink = small_ink(sheet._replace(rgb=artwork.pixels), known, artwork.mixes, pool)
         if ink is not None and is_lossy and not len(sheet.alpha):
-            tried, mixes = sorted_into(
-                sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=True
-            )
+            more = np.vstack([thin, ink])
+            tried, mixes = sorted_into(sheet, solid, more, None, pool, is_lossy=True)
             ink = refitted(sheet, mixes, tried.inks, len(known))
         if ink is None or not is_new(ink, known):
             break
-        artwork = sorted_into(sheet, solid, np.vstack([thin, ink]), None, pool, is_lossy=is_lossy)[
-            0
-        ]
+        more = np.vstack([thin, ink])
+        artwork = sorted_into(sheet, solid, more, None, pool, is_lossy=is_lossy)[0]
     return artwork
 
 
