@@ -61,8 +61,11 @@ def run(shared: Path) -> None:
         for name, pixels in pictures(photograph).items():
             cases = corners(width, height)
             times = [seconds(partial(whole, pixels, **settings), 1) for settings in cases]
-            worst, longest = cases[int(np.argmax(times))], max(times)
-            report(f"  {name}: default settings ÷ that", times[0] / usual)
+            # The longest of many single runs is partly chance, so the worst are timed again.
+            again = {i: seconds(partial(whole, pixels, **cases[i])) for i in np.argsort(times)[-3:]}
+            worst, longest = cases[max(again, key=again.__getitem__)], max(again.values())
+            usual = seconds(partial(whole, photograph))  # anew, since a host's speed drifts
+            report(f"  {name}: default settings ÷ that", seconds(partial(whole, pixels)) / usual)
             report(f"  {name}: slowest corner ÷ that", longest / usual, str(worst), at_most=15)
             delays = [
                 cancelling_delay(pixels, longest * at, **worst) for at in (0.05, 0.4, 0.7, 0.9)
