@@ -9,6 +9,7 @@ from segmenter.core.tracing.unmixing import Mixes
 from segmenter.picture import Picture
 
 LUMA = np.append(TO_YUV[:, 0], 0)  # of RGBA
+_SAMPLE = 3000  # pixels
 
 
 def alpha_of(picture: Picture) -> Bytes:
@@ -49,6 +50,11 @@ def from_mixes(colours: Bytes, inks: Bytes) -> Doubles:
     shares = ((offsets * steps).sum(axis=3) / (norms(steps) ** 2 + 1)).clip(0, 1)
     gaps: Doubles = norms(offsets - shares[..., None] * steps).min((1, 2))
     return gaps
+
+
+def spaced(places: Longs) -> Longs:
+    """Enough of these to judge an ink by, in even steps."""
+    return places[:: 1 + len(places) // _SAMPLE].copy()
 
 
 def mixed(inks: Bytes, mixes: Mixes, places: Longs) -> Doubles:

@@ -7,13 +7,12 @@ what decoding clips: a white stroke can't show the red that it takes from its gr
 import numpy as np
 
 from segmenter.arrays import Bytes, Doubles, Floats, Longs
-from segmenter.colouring.sampling import LUMA, opaque
+from segmenter.colouring.sampling import LUMA, opaque, spaced
 from segmenter.core.scale import TO_RGB, TO_YUV
 from segmenter.core.tracing.deblurring import covers_at
 from segmenter.core.tracing.mixing import Sheet
 from segmenter.core.tracing.unmixing import Mixes
 
-_SAMPLE = 3000  # pixels
 _HALO = 0.2  # the share of a stroke's hue that the ground beside it takes
 _AROUND = 4  # times a stroke's area, over which its hue is gathered
 _KEPT_AT_BEST = 0.78  # the share of its hue that the purest part of a stroke keeps
@@ -55,8 +54,7 @@ def refitted(sheet: Sheet, mixes: Mixes, inks: Bytes, fixed: int) -> Bytes:
 
     Unlike a crest's surroundings, this allows for other inks nearby, such as a letter's outline.
     """
-    places = np.flatnonzero(np.maximum(mixes.major, mixes.minor) >= fixed)
-    places = places[:: 1 + len(places) // _SAMPLE].copy()
+    places = spaced(np.flatnonzero(np.maximum(mixes.major, mixes.minor) >= fixed))
     sharp, soft = covers_at(sheet, mixes, places, len(inks))
     colours, pixels = inks[:, :3] @ TO_YUV, sheet.rgb.reshape(-1, 3)[places]
     free = soft[:, fixed:].astype(np.float64)

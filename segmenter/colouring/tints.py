@@ -7,14 +7,13 @@ import numpy as np
 from segmenter.arrays import Longs
 from segmenter.colouring.artwork import Artwork, sorted_into
 from segmenter.colouring.perceptual import thinned
-from segmenter.colouring.sampling import from_mixes, mixed, norms, premultiplied
+from segmenter.colouring.sampling import from_mixes, mixed, norms, premultiplied, spaced
 from segmenter.colouring.small_inks import APART
 from segmenter.colouring.smears import smeared
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.tracing.mixing import rgba_at
 from segmenter.core.tracing.unmixing import Mixes
 
-_SAMPLE = 3000  # pixels
 _LEAST_GAIN = 1.65  # times the RMS misfit, without an ink; any further ink fits some noise
 
 
@@ -25,8 +24,7 @@ def without_tints(artwork: Artwork, pool: ThreadPool) -> Artwork:
         colour, others = artwork.inks[ink : ink + 1], np.delete(artwork.inks, ink, axis=0)
         if from_mixes(colour, others)[0] > APART:
             continue
-        places = np.flatnonzero(artwork.indices == ink)
-        places = places[:: 1 + len(places) // _SAMPLE].copy()
+        places = spaced(np.flatnonzero(artwork.indices == ink))
         rest = _without(artwork, (ink,), pool)
         before, after = np.array([_misfits(each, places) for each in (artwork, rest)])
         if (after <= _LEAST_GAIN**2 * before).all():

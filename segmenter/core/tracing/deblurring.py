@@ -13,7 +13,7 @@ from segmenter.core.filters import gaussian_blur, gaussian_weights
 from segmenter.core.runtime.jit import flat, frozen, inline, kernel
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.core.scale import TO_YUV
-from segmenter.core.tracing.mixing import Sheet, mix_of, row_of
+from segmenter.core.tracing.mixing import Sheet, index_in, mix_of, row_of
 from segmenter.core.tracing.unmixing import Mixes, set_mix
 
 # The weight of hue in placing an edge. Even a step of ten levels in lightness places it better.
@@ -49,14 +49,12 @@ def covers_at(sheet: Sheet, mixes: Mixes, places: Longs, inks: int) -> Floats:
 
 @kernel
 def _add_covers(mixes: Mixes, places: Longs, weights: Floats, sharp: Floats, soft: Floats) -> None:
-    height, width = mixes.major.shape
     for i, place in enumerate(places):
-        y, x = divmod(place, width)
+        y, x = divmod(place, mixes.major.shape[1])
         _add_cover(mixes, place, 1.0, sharp, i)
         for row in range(len(weights)):
-            start = min(max(y + row - _REACH, 0), height - 1) * width
             for column in range(len(weights)):
-                at = start + min(max(x + column - _REACH, 0), width - 1)
+                at = index_in(mixes.major, x + column - _REACH, y + row - _REACH)
                 _add_cover(mixes, at, weights[row] * weights[column], soft, i)
 
 

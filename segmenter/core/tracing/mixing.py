@@ -35,8 +35,13 @@ def colour_at(rgb: Bytes, alpha: Bytes, x: int, y: int) -> Colour:
 
 @inline
 def index_of(sheet: Sheet, x: int, y: int) -> int:
+    return index_in(sheet.ranges, x, y)
+
+
+@inline
+def index_in(plane: Bytes, x: int, y: int) -> int:
     """The flat index of this pixel, or of the nearest in the picture."""
-    height, width = sheet.ranges.shape
+    height, width = plane.shape
     at: int = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
     return at
 

@@ -24,7 +24,7 @@ from segmenter.core.tracing.local_inks import (
     gather_window,
     mix_costs,
 )
-from segmenter.core.tracing.mixing import Sheet, colour_at, mix_of, row_of
+from segmenter.core.tracing.mixing import Sheet, colour_at, index_in, mix_of, row_of
 
 _BAND_PIXELS = 1 << 15
 _SIDE = CELL + 2  # of a patch: a cell with a rim
@@ -160,8 +160,7 @@ def _unmix(
 @inline
 def _cover(mixes: Mixes, x: int, y: int, ink: int) -> float:
     """A pixel's share of an ink; 1 if it is the major one."""
-    height, width = mixes.major.shape
-    at = min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)
+    at = index_in(mixes.major, x, y)
     if flat(mixes.major)[at] == ink:
         return 1.0
     share: float = flat(mixes.share)[at] / 255 if flat(mixes.minor)[at] == ink else 0.0
