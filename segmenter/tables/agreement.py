@@ -25,8 +25,8 @@ class Agreement(NamedTuple):
 def compare(table: Table, truth: int, labels: Numbers) -> Agreement:
     """Score each row's label, unless it is -1, against its class in the column `truth`."""
     blocks = (
-        pl.DataFrame({"label": labels[place], "class": rows.arr.get(truth).str.strip_chars()})
-        for place, rows in table.blocks()
+        pl.DataFrame({"label": labels[place], "class": rows.explode().str.strip_chars()})
+        for place, rows in table.blocks([truth])
     )
     tally = pl.concat(block.fill_null("").group_by(pl.all()).len() for block in blocks)
     clusters, classes, sizes = tally.filter(pl.col("label") >= 0)

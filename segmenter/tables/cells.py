@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Bools, Doubles
+from segmenter.arrays import Bools, Doubles, Ints
 
+JOINT = "\uffff"  # between the cells of a row; Unicode keeps it out of text
 _SPACERS = " \u00a0\u202f\u2009'’"
 _SWAP = {".": ",", ",": "."}
 _PLAIN = dict.fromkeys("," + _SPACERS, "") | {"−": "-"}
@@ -20,20 +21,20 @@ GAP = (  # in any letter case, but Na and Nd are elements
 )
 _WITH_UNIT = r"[-+−]?\d+([.,]\d+\s?[^\d\s]|\s[a-zµμ°])[^\d\s]{0,4}"  # 5 kg, but not 5 May
 AMOUNT = rf"[-(<>≤≥~$€£¥\s]*{NUMBER}[-)%$€£¥\s]*|{_WITH_UNIT}"
-_GARBLED = r"(?i:[-+−.,\s]*(\d[-+.,\d\s]*[a-z]?[.,\d]*|inf(inity)?))"  # 1.2.5, 1.5x or a date
-NO_WORD = f"{GAP}|{AMOUNT}|{_GARBLED}"
+# A cell that is no column's name: also a mistyped number, such as 1.2.5 or 1.5x, but not a date.
+VALUE = rf"{GAP}|\W*\d+\W*|\W*\d*[.,]+\d+([.,]\d?)?\D*|{NUMBER}|[-+]?(?i:inf(inity)?)"
 
 
-def rows_of(lists: list[list[str]], width: int) -> pl.Series:
-    """Short rows are filled up with nulls, and long ones cut."""
-    cells = [cell for row in lists for cell in [*row, *[None] * width][:width]]
-    return pl.Series(cells, dtype=pl.String).reshape((len(lists), width))
+def cells_of(rows: pl.Series, columns: Sequence[int]) -> pl.Series:
+    """An array for each row of joined cells. Short rows are filled up with nulls."""
+    lists = rows.str.split(JOINT).list.gather(list(columns), null_on_oob=True)
+    return lists.list.to_array(len(columns))
 
 
-def columns_of(rows: pl.Series, columns: Sequence[int]) -> pl.Series:
-    cells = rows.explode()
-    places = np.arange(len(cells)).reshape(len(rows), -1)[:, columns]
-    return cells.gather(places.ravel()).reshape(places.shape)
+def reach_of(rows: pl.Series) -> Ints:
+    """The place of each row's last filled cell. A blank line is " ", and "" is pandas' lone gap."""
+    ends = rows.str.strip_chars_end(JOINT + " \t\u00a0")
+    return (ends.str.count_matches(JOINT, literal=True) + ((ends != "") | (rows == ""))).to_numpy()
 
 
 def matches(rows: pl.Series, pattern: str) -> Bools:

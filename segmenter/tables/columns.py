@@ -49,7 +49,8 @@ def select_points(
     table: Table, *, use: Sequence[str], ignore: Sequence[str], truth: int | None, mark: str | None
 ) -> Points:
     """The arguments are the command's flags. The columns are judged by a sample of their cells."""
-    names, every, sample = table.names, np.arange(len(table.names)), table.sample()
+    names, every = table.names, np.arange(len(table.names))
+    sample = pl.concat(rows for _, rows in table.blocks(most=5))
     notations = cells.find_notations(sample, table.separator, mark)
     chosen = dict.fromkeys([find_column(table, name) for name in use] or every.tolist())
     kept = chosen.keys() - {find_column(table, name) for name in ignore}
@@ -61,6 +62,7 @@ def select_points(
         causes = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
         raise InputError(f"{table.path} has no column of numbers to cluster on: {causes}.")
     values, is_complete, gaps = _read_numbers(table, columns, notations[:, columns])
+    _refuse_totals(table, sample.tail(5), values, gaps)
     with_gaps = [names[columns[axis]] for axis in np.flatnonzero(gaps)]
     if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
@@ -104,45 +106,40 @@ def _number_the_rows(values: Doubles) -> bool:
     return bool(is_count or (is_even and (is_dense or (is_ordered and len(values) >= 10))))
 
 
-@np.errstate(over="ignore", invalid="ignore")
+@np.errstate(all="ignore")
 def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numbers, Bools, Longs]:
     """The values, in the shortest type that fits, the complete rows, and each column's gaps."""
     values: Numbers = np.zeros((table.height, len(used)), np.int8)
     is_complete, gaps = np.empty(table.height, bool), np.zeros(len(used), int)
-    for place, rows in table.blocks():
-        block = cells.numbers_in(cells.columns_of(rows, used), *notations)
+    for place, rows in table.blocks(used):
+        block = cells.numbers_in(rows, *notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
-            raise _bad_cell(table, rows[row : row + 1], place.start + row, used[axis])
+            raise _bad_cell(table, rows[row][axis].strip(), place.start + row, used[axis])
         is_gap, block = np.isnan(block), np.nan_to_num(block)
         is_complete[place], gaps = ~is_gap.any(axis=1), gaps + is_gap.sum(axis=0)
         while not np.array_equal(block.astype(values.dtype), block):
             values = values.astype(np.int16 if values.dtype == np.int8 else float)
         values[place] = block
-    for row, is_named in enumerate(matches(rows.tail(5), _TOTAL), -min(len(rows), 5)):
-        if _sums_up(values, row, gaps, is_named=is_named.any()):
-            raise table.error(row, is_named.argmax(), "the row holds totals or means. Remove it.")
     return values, is_complete, gaps
 
 
-def _sums_up(values: Numbers, row: int, gaps: Longs, *, is_named: bool) -> bool:
-    """Whether a row holds the sums or means of those above. Without such a name, only sums show."""
-    above, is_given = values[:row], values[row] != 0
-    sums = above.sum(axis=0)
-    fits = np.isclose([sums, sums / (len(above) - gaps).clip(1)], values[row], 0.01)[:, is_given]
-    if is_named:
-        return bool(len(above) > 1 and 2 * fits.any(axis=0).sum() >= max(is_given.sum(), 1))
-    is_last = row == -1 and len(above) >= 10  # in fewer rows it may be chance
-    return bool(is_last and fits[0].all() and (values[row] > above.max(axis=0)).any())
+@np.errstate(all="ignore")
+def _refuse_totals(table: Table, last_rows: pl.Series, values: Numbers, gaps: Longs) -> None:
+    """Sums at the end show by their size, and means only by their name."""
+    for row, is_named in enumerate(matches(last_rows, _TOTAL), -len(last_rows)):
+        above, is_given, sums = values[:row], values[row] != 0, values[:row].sum(axis=0)
+        fits = np.isclose([sums, sums / (len(above) - gaps)], values[row], 0.01)[:, is_given]
+        is_sum = len(above) >= 10 and fits[0].all() and (values[row] > above.max(axis=0)).any()
+        if is_sum or (is_named.any() and len(above) > 1 and fits.any(axis=0).mean() >= 0.5):
+            raise table.error(row, is_named.argmax(), "the row holds totals or means. Remove it.")
 
 
-def _bad_cell(table: Table, texts: pl.Series, row: int, column: int) -> InputError:
-    text, are_numbers = texts[0][column].strip(), matches(texts, cells.NUMBER)[0]
+def _bad_cell(table: Table, text: str, row: int, column: int) -> InputError:
     cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
-    if are_numbers[column] and re.search(r"[eE]\+?\d{3}|\d{300}", text):
-        cause = "is too large."
-    elif are_numbers[column]:
+    if re.fullmatch(cells.NUMBER, text):
         cause = "has no clear decimal mark. Correct it, or add --decimal point or --decimal comma."
-    elif row == 0 or (row < 10 and not are_numbers.any()):
-        flag = f"--header-row {table.row_number(row)}"
-        cause += f" If the row has names or units, add {flag}; if a later one has, give its number."
+        cause = "is too large." if re.search(r"[eE]\+?\d{3}|\d{300}", text) else cause
+    elif row < 10:
+        cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
+        cause += " If a later one has, give its number."
     return table.error(row, column, f"{text[:40]!r} {cause}")

@@ -13,6 +13,7 @@ from segmenter.clustering.clusters import Clustering, Frame
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.core.points.places import Places
 from segmenter.phrases import counted, listed
+from segmenter.tables.cells import reach_of
 from segmenter.tables.columns import Points
 from segmenter.tables.table import Table
 
@@ -28,13 +29,12 @@ _MOST_GAPS = 30  # rows that are named
 def table_lines(table: Table, points: Points) -> Iterator[str]:
     names = table.names
     notes = ["no header"] * (not table.header)
-    titles = sum(bool("".join(row).strip()) for row in table.above[: -1 if table.header else None])
+    titles = int(np.count_nonzero(reach_of(table.above))) - bool(table.header)
     notes += [f"{counted(titles, 'row')} of title left out"] * (titles > 0)
     empty = len(table.is_filled) - table.height
     notes += [f"{counted(empty, 'empty row')} left out"] * (empty > 0)
-    notes += [f"with {counted(table.wrapped, 'quoted cell')} of several lines"] * (
-        table.wrapped > 0
-    )
+    joined = table.lines_joined  # as the lines between two ditto marks are
+    notes += [f"with {counted(joined, 'line break')} in quoted cells"] * (joined > 0)
     yield ", ".join([f"Read {counted(table.height, 'row')}", *notes])
     yield f"Columns used: {listed([names[column] for column in points.columns])}"
     by_reason = defaultdict(list)

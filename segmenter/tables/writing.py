@@ -12,7 +12,7 @@ import polars as pl
 from segmenter.arrays import Longs, Numbers
 from segmenter.clustering.clusters import Clustering
 from segmenter.core.points.places import Places
-from segmenter.tables.cells import NUMBER, matches, rows_of
+from segmenter.tables.cells import NUMBER, matches
 from segmenter.tables.columns import LABEL_COLUMN, Points
 from segmenter.tables.table import Table
 from segmenter.writing.formats import TABLE_SUFFIXES, suffix_of
@@ -133,7 +133,7 @@ def _encoded(
     path: Path, table: Table, names: Sequence[str], blocks: Iterable[_Block], mark: str = "."
 ) -> Iterator[bytes]:
     separator = output_separator(path, table)
-    header = [_as_written(table, rows_of([list(names)], len(names)))]
+    header = [_as_written(table, pl.Series(names).reshape((1, -1)))]
     texts = (_as_text(block, separator, table.line_end, mark) for block in chain([header], blocks))
     encoded = codecs.iterencode(texts, table.encoding)
     if not _is_gzip(path):

@@ -96,8 +96,7 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         "Sepal,,Petal,\nlength,width,length,width\n" + BARE.replace("\n", ",1,1\n"),
         "Instrument,UV\nOperator,Jo\n" + CLEAN,
         "Survey,,\nExported,2024-01-05,\n" + CLEAN,
-        "Instrument,UV\nGain,3\n\nx,y\n" + BARE,
-        "Date,2024-01-02\nOperator,Jo\n,\nx,y\n" + BARE,
+        "Date,2024-01-02\nGain,3\n,\nx,y\n" + BARE,
         "Gain,3\nOffset,2\nx,y\n" + BARE,
         "sep=;\n" + CLEAN.translate(GERMAN),
         '\ufeff"name"' + CLEAN[4:],
@@ -247,7 +246,7 @@ def test_empty_rows_at_either_end_of_the_data_are_counted(run):
 
 def test_rows_that_ditto_marks_join_are_reported(run):
     content = CLEAN.replace("b,", '",').replace("c,", '",')
-    assert "Read 4 rows, with 1 quoted cell of several lines" in run(content).stdout
+    assert "Read 4 rows, with 1 line break in quoted cells" in run(content).stdout
 
 
 @pytest.mark.parametrize("kernel", ["flat", "gaussian"])
@@ -438,7 +437,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN.replace("1.25", "1_25"), "row 3, column 2 (x)"),
         (CLEAN.replace("1.25", "inf"), "row 3, column 2 (x)"),
         ("site,x,y\nA,,\nB,low,high\nC,1,2\nD,3,4\n", "row 3, column 2 (x): 'low'"),
-        ("site,x,y,\nA,low,high,redo\nB,1,2,\nC,3,4,\n", "row 2, column 2 (x): 'low'"),
+        ("site,x,y,\nA,low,high,redo\nB,1,2,\nC,3,4,\n", "--header-row 2"),
         ("site,x,\nA,low,high\nB,1,2\nC,3,4\n", "--header-row 2"),
         ("site,x,\n\nA,low,high\n\nB,1,2\n\nC,3,4\n", "--header-row 3"),
         ("A,,\n" * 9000 + "B,1,2\n", "--header-row 0"),
@@ -459,6 +458,8 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN + "Avg,-3.1,4.65\n", "row 7, column 1 (name): the row holds totals or means"),
         ("name,0.1,1,10\n" + "a,0.25,0.5,0.75\n" * 10, "--header-row 1"),
         ("Author,Jo,\n" + CLEAN, "--header-row 2"),
+        ("Instrument,UV\nGain,3\n\nx,y\n" + BARE, "--header-row 4"),
+        ("0\n" + "5.5\n3.5\n" * 15, "--header-row 1"),
         ("name,price\na,$5\nb,$6\n", "row 2, column 2 (price)"),
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
@@ -486,7 +487,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("Nr,400,500\n" + "".join(f"{n},0.5,0.75\n" for n in range(10)), "--header-row 1"),
         ("name,999.6,997.7,995.8\n" + "a,0.5,0.75,0.25\n" * 10, "--header-row 1"),
         ("x,y\n\nlow,high\n" + BARE, "--header-row 3"),
-        ("x,y\ntrace,trace\n,\ntrace,trace\n" + BARE, "row 2, column 1 (x): 'trace'"),
+        ("x,y\ntrace,trace\n,\ntrace,trace\n" + BARE, "--header-row"),
         ("x,y\ntrace,3\nlow,high\n" + BARE, "row 2, column 1 (x): 'trace'"),
         ("site,x\nA,1\n\nB,low\nC,2\n", "row 4, column 2 (x): 'low'"),
         ("x,y\n1,NA\n\nlow,high\n" + BARE, "--header-row 4"),
@@ -547,6 +548,23 @@ def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
     read = table.read_table(path, Progress(), None, None, None)
     found = select_points(read, use="xy", ignore=[], truth=None, mark=marks[1]).values
     assert found[1:].tolist() == [list(pair) for pair in values]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["", "NA", "low", "<1", "2"]), max_size=2), max_size=4),
+    st.sampled_from(["", "Survey\n", "Survey,,\n,,\n"]),
+    st.sampled_from(["name,x,y", ",x,y"]),
+)
+def test_no_row_below_a_header_is_taken_for_it_or_for_title(tmp_path_factory, first_rows, title, header):
+    lines = [",".join(["A", *row]) if row else "" for row in first_rows] + CLEAN.split()[1:]
+    path = tmp_path_factory.getbasetemp() / "rows.csv"
+    path.write_text(f"{title}{header}\n" + "\n".join(lines))
+    try:
+        read = table.read_table(path, Progress(), None, None, None)
+    except segmenter.InputError as error:
+        assert "--header-row" in str(error)
+    else:
+        assert read.height >= sum(map(bool, lines))
 
 
 @pytest.mark.parametrize(
