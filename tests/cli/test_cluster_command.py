@@ -23,6 +23,7 @@ from segmenter.clustering.clusters import cluster
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.core.points import places
 from segmenter.core.runtime.threads import ThreadPool
+from segmenter.errors import InputError
 from segmenter.progress import Progress
 from segmenter.tables import ownership, summary, table, writing
 from segmenter.tables.columns import select_points
@@ -555,13 +556,15 @@ def test_any_numbers_are_read_exactly(tmp_path_factory, values, marks):
     st.sampled_from(["", "Survey\n", "Survey,,\n,,\n"]),
     st.sampled_from(["name,x,y", ",x,y"]),
 )
-def test_no_row_below_a_header_is_taken_for_it_or_for_title(tmp_path_factory, first_rows, title, header):
+def test_no_row_below_a_header_is_taken_for_it_or_for_title(
+    tmp_path_factory, first_rows, title, header
+):
     lines = [",".join(["A", *row]) if row else "" for row in first_rows] + CLEAN.split()[1:]
     path = tmp_path_factory.getbasetemp() / "rows.csv"
     path.write_text(f"{title}{header}\n" + "\n".join(lines))
     try:
         read = table.read_table(path, Progress(), None, None, None)
-    except segmenter.InputError as error:
+    except InputError as error:
         assert "--header-row" in str(error)
     else:
         assert read.height >= sum(map(bool, lines))
