@@ -20,7 +20,8 @@ LABEL_COLUMN = "cluster"
 _EARLIER = f"{LABEL_COLUMN}(_previous)*"
 _IDENTIFIER = r"(?i:unnamed: 0|(.*[_ ])?id)|.*[a-z]I[dD]"
 _APPEARANCE = "area|mean_.*|elongation"  # the others place a segment, or repeat these
-_TOTAL = r"(?i)\W*(grand )?(tota+l[es]?|sum(me|a)?|gesamt|av(era)?ge?|mean|mittelwert|moyenne)\W*"
+_SUMS = "(grand )?tota+l[es]?|sum(me|a)?|gesamt"
+_TOTAL = rf"(?i)\W*({_SUMS}|av(era)?ge?|mean|mittelwert|durchschnitt|moyenne|media|promedio)\W*"
 
 
 class Points(NamedTuple):
@@ -76,11 +77,13 @@ def _add_reasons(reasons: dict[str, Bools], table: Table, rows: pl.Series, value
     """Which columns are not clustered on unless the user asks. The first reason counts."""
     names = pl.Series(table.names).reshape((-1, 1))
     is_earlier, is_identifier = matches(names, _EARLIER)[:, 0], matches(names, _IDENTIFIER)[:, 0]
-    is_identifier[0] |= bool(table.header) and not table.header[0].strip()  # from pandas or R
+    is_unnamed = np.array([not name.strip() for name in table.header or table.names])
+    is_identifier[0] |= is_unnamed[0]  # from pandas or R
     is_whole = np.asarray(~(np.floor(values) < values).any(axis=0))
     of_segments = are_measurements(names.explode().filter(~is_earlier).to_list())
     reasons |= {
         "empty": np.asarray(np.isnan(values).all(axis=0)),
+        "unnamed and mostly empty": is_unnamed & (np.isnan(values).mean(axis=0) > 0.5),
         "text": ~cells.hold_numbers(rows),
         "earlier clusters": is_earlier,
         "not a segment's size, mean or shape": of_segments & ~matches(names, _APPEARANCE)[:, 0],
@@ -114,7 +117,7 @@ def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numb
     for place, rows in table.blocks(used):
         block = cells.numbers_in(rows, *notations)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
-            raise _bad_cell(table, rows[row][axis].strip(), place.start + row, used[axis])
+            raise _bad_cell(table, rows[row : row + 1], axis, place.start + row, used[axis])
         is_gap, block = np.isnan(block), np.nan_to_num(block)
         is_complete[place], gaps = ~is_gap.any(axis=1), gaps + is_gap.sum(axis=0)
         while not np.array_equal(block.astype(values.dtype), block):
@@ -134,12 +137,15 @@ def _refuse_totals(table: Table, last_rows: pl.Series, values: Numbers, gaps: Lo
             raise table.error(row, is_named.argmax(), "the row holds totals or means. Remove it.")
 
 
-def _bad_cell(table: Table, text: str, row: int, column: int) -> InputError:
-    cause = f"is not a number. Correct it, or leave the column out with --ignore {column + 1}."
-    if re.fullmatch(cells.NUMBER, text):
-        cause = "has no clear decimal mark. Correct it, or add --decimal point or --decimal comma."
-        cause = "is too large." if re.search(r"[eE]\+?\d{3}|\d{300}", text) else cause
-    elif row < 10:
-        cause += f" If the row has names or units, add --header-row {table.row_number(row)}."
-        cause += " If a later one has, give its number."
+def _bad_cell(table: Table, texts: pl.Series, axis: int, row: int, column: int) -> InputError:
+    text, are_numbers = texts[0][axis].strip(), matches(texts, cells.NUMBER)[0]
+    cause = f"is not a number. Correct it, remove the row, or add --ignore {column + 1}."
+    if are_numbers[axis] and re.search(r"[eE]\+?\d{3}|\d{300}", text):
+        cause = "is too large."
+    elif are_numbers[axis]:
+        flags = ", or add --decimal point or --decimal comma" * bool(re.search(r"\D\d{3}$", text))
+        cause = f"has no clear decimal mark. Correct it{flags}."
+    elif (row == 0 and not table.header) or (row < 10 and not matches(texts, r".*\d.*").any()):
+        flag = f"--header-row {table.row_number(row)}"
+        cause += f" If the row has the names, add {flag}; if a later one has, give its number."
     return table.error(row, column, f"{text[:40]!r} {cause}")

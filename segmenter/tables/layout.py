@@ -58,8 +58,9 @@ def find_header(path: Path, head: pl.Series) -> tuple[int, int]:
         may_belong = may_be_data | ((2 * names > names[row]) & (filled > 1))
         is_apart &= filled[row + 1] > 0  # else an empty row may follow every row
         may_belong[is_apart] = names[is_apart] >= max(names[row], 2)
-        given = list(compress(head[row].split(JOINT), is_numeric))  # low,low,low names nothing
-        if not (may_belong & ~is_short)[:row].any() and len(set(given)) > (len(given) > 2):
+        may_belong = (may_belong & ~is_short) | ((filled > 1) & ~is_name.any(axis=1))
+        given = set(compress(head[row].split(JOINT), is_numeric)) - {""}  # low,low,low is one name
+        if not may_belong[:row].any() and len(given) > (is_numeric.sum() > 2):
             return row + 1, row + 1
     else:
         row = int(is_title.argmin())

@@ -74,6 +74,7 @@ def test_writes_rows_centres_and_shifted_points_and_prints_them(run):
         BARE.translate(GERMAN),
         "\ufeff" + BARE,
         BARE.replace(",", " "),
+        BARE.replace(",", " ").replace("\n", " \n"),
         "# x y\n" + BARE.replace(",", "   ").replace("\n", " \n "),
         CLEAN.replace(",", " "),
         CLEAN.replace("b,", '5" disk,'),
@@ -152,6 +153,9 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
     ("content", "used"),
     [
         ("x,,z\n1,20,3\n2,20,4\n", "x, column_2, z"),
+        ("x,y,\n1,2,\n3,4,3.5\n5,6,\n", "x, y"),
+        ("# run 7\n# a b\n1.5 2\n2.5 1\n", "a, b"),
+        ("a\tb\ngene1\t1\t2\ngene2\t3\t4\n", "a, b"),
         ("x,age\n1,07\n2,35\n3,102\n", "x, age"),
         ("x,zip\n1,02134\n2,10001\n3,94110\n", "x"),
         ("CustomerID,PassengerId,paid\n1,7,30\n2,9,40\n", "paid"),
@@ -231,6 +235,11 @@ def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
 def test_a_gap_that_pandas_wrote_in_a_lone_column_stays(run):
     run('x\n1.5\n""\n2\n\n')
     assert rows()[1:] == [["1.5", "0"], ["", ""], ["2", "0"]]
+
+
+def test_no_flag_is_suggested_that_would_not_help(run):
+    assert "--header-row" not in run(CLEAN.replace("1.25", "1o.25")).stderr
+    assert "--decimal" not in run(CLEAN.translate(GERMAN).replace("1,25", "1.25")).stderr
 
 
 def test_a_column_that_leaves_most_rows_out_gets_a_hint(run):
@@ -465,16 +474,16 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("x,y\n1,\n,2\n", "no row has a number in all of x, y"),
         (CLEAN.replace("1.25", "1e999"), "too large"),
         (CLEAN.replace("1.25", '"1,25"'), "row 3, column 2 (x): '1,25' has no clear decimal"),
-        (CLEAN.replace("1.25", "1,25"), "row 3, column 4: the row has 4 cells"),
+        (CLEAN.replace("1.25", "1,25"), "row 3: the row has 4 cells"),
         (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
         ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "--header-row 3"),
         ("A,ND,trace\nB,1,2\nC,3,4\n", "row 1, column 3"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
         (BARE.replace("1.5,", "1.5x,"), "row 1, column 1 (column_1): '1.5x'"),
-        (CLEAN + "e,1,2,,5\n", "row 7, column 4"),
+        (CLEAN + "e,1,2,,5\n", "row 7: the row has 5 cells"),
         (CLEAN + "\nMittelwert,-3.1,4.7\nSD,5.9,3.3\n", "row 8, column 1 (name): the row holds"),
-        (CLEAN.replace("y\n", "y\n,mm,kg\n"), "names or units, add --header-row 2"),
+        (CLEAN.replace("y\n", "y\n,mm,kg\n"), "has the names, add --header-row 2"),
         ("x y\n512 384\n640 480\n", "split in two ways"),
         (CLEAN + "Total,-15.5,23.25\n", "row 7, column 1 (name): the row holds totals"),
         ("x,y\n1,$5\n2,$6\n", "row 2, column 2 (y)"),
@@ -493,7 +502,12 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         ("site,x\nA,1\n\nB,low\nC,2\n", "row 4, column 2 (x): 'low'"),
         ("x,y\n1,NA\n\nlow,high\n" + BARE, "--header-row 4"),
         ("x\nNA\n\nlow\n1\n2\n", "row 4, column 1 (x): 'low'"),
-        ('"x","y"\n1,2,a\n3,4,b\n', "row 2, column 3: the row has 3 cells"),
+        ('"x","y"\n1,2,a\n3,4,b\n', "row 2: the row has 3 cells"),
+        ("x\ty\n1.5\t2\ta\n3\t4\tb\n", "row 2: the row has 3 cells"),
+        ("sepal length  width\n1.5  2\n2.5  3\n", "row 2: the row has 2 cells"),
+        ("x    y    z\n1.5  2    3\n2.5       3\n", "row 3: the row has 2 cells"),
+        ("dose,signal\n1,2\n2,4\n\n" + CLEAN, "--header-row 5"),
+        ("A,lost,,\nB,1,2,3\nC,3,4,2\n", "--header-row 0"),
         ("land,2019,2020\na,1,2\nb,3,4\n", "--header-row 1"),
         ("x,y\n", "no column of numbers"),
         ("", "is empty"),
