@@ -51,12 +51,11 @@ def find_header(path: Path, head: pl.Series) -> tuple[int, int]:
     names = (is_name * (2 - matches(rows, r"[ \d].*")))[:, 1:].sum(axis=1) + 1
     names *= is_name[:, is_numeric].any(axis=1) & (values == 0) & is_above & ~is_title
     if names.any():
-        parts = np.cumsum(filled == 0)
-        is_apart = parts < parts[names > 0][-1]
+        parts, last = np.cumsum(filled == 0), np.flatnonzero(names)[-1]
+        is_apart = (parts < parts[last]) & (filled[last + 1] > 0)  # unless all rows are set apart
         row = int(np.argmax(names * ~is_apart))
         may_be_data = (values > 0) & ~(is_name[:, 0] & is_numeric[0])  # Gain,3 is not, above x,y
         may_belong = may_be_data | ((2 * names > names[row]) & (filled > 1))
-        is_apart &= filled[row + 1] > 0  # else an empty row may follow every row
         may_belong[is_apart] = names[is_apart] >= max(names[row], 2)
         may_belong = (may_belong & ~is_short) | ((filled > 1) & ~is_name.any(axis=1))
         given = set(compress(head[row].split(JOINT), is_numeric)) - {""}  # low,low,low is one name

@@ -477,6 +477,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
         (CLEAN.replace("1.25", "1,25"), "row 3: the row has 4 cells"),
         (CLEAN.replace("b,", '"b,'), "row 3: the cells can't be told apart"),
         ("site,x,y\n\nA,low,high\n\nB,1,2\nC,3,4\n", "--header-row 3"),
+        (",x\n\nA,low\n\nB,1\n\nC,3\n", "row 3, column 2 (x): 'low'"),
         ("A,ND,trace\nB,1,2\nC,3,4\n", "row 1, column 3"),
         (CLEAN.replace("1.5,2", "one,two"), "row 2, column 2 (x)"),
         ("Title\n\n" + CLEAN.replace("\nb,1.25", "\n\nb,l.25"), "row 6, column 2 (x)"),
