@@ -116,10 +116,10 @@ def read_table(
     csv.field_size_limit(MOST_BYTES)
     try:
         data = _unpacked(path)
-        found = chardet.detect(
+        encoding = encoding or chardet.detect(
             data, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
-        )
-        if not (encoding := encoding or found["encoding"]):
+        ).get("encoding")
+        if not encoding:
             raise InputError(f"{path} is not text. Save it as CSV, or name its --encoding.")
         text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
         return Table(path, text, progress, separator, row)
