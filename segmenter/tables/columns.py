@@ -63,7 +63,7 @@ def select_points(
         causes = listed([f"{names[column]} ({reason})" for column, reason in left.items()])
         raise InputError(f"{table.path} has no column of numbers to cluster on: {causes}.")
     values, is_complete, gaps = _read_numbers(table, columns, notations[:, columns])
-    _refuse_totals(table, sample.tail(5), values, gaps)
+    _refuse_totals(table, sample, values, gaps)
     with_gaps = [names[columns[axis]] for axis in np.flatnonzero(gaps)]
     if not is_complete.any():
         cause = f"no row has a number in all of {listed(with_gaps)}"
@@ -127,10 +127,11 @@ def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numb
 
 
 @np.errstate(all="ignore")
-def _refuse_totals(table: Table, last_rows: pl.Series, values: Numbers, gaps: Longs) -> None:
-    """Sums at the end show by their size, and means only by their name."""
-    for row, is_named in enumerate(matches(last_rows, _TOTAL), -len(last_rows)):
-        above, is_given, sums = values[:row], values[row] != 0, values[:row].sum(axis=0)
+def _refuse_totals(table: Table, sample: pl.Series, values: Numbers, gaps: Longs) -> None:
+    """Sums at the end show by their size, and means by a name that no row further up has."""
+    named, total = matches(sample, _TOTAL), values.sum(axis=0)
+    for row, is_named in enumerate(named[-8:] & ~named[:-8].any(axis=0), -len(named[-8:])):
+        above, is_given, sums = values[:row], values[row] != 0, total - values[row:].sum(axis=0)
         fits = np.isclose([sums, sums / (len(above) - gaps)], values[row], 0.01)[:, is_given]
         is_sum = len(above) >= 10 and fits[0].all() and (values[row] > above.max(axis=0)).any()
         if is_sum or (is_named.any() and len(above) > 1 and fits.any(axis=0).mean() >= 0.5):

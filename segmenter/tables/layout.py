@@ -38,18 +38,19 @@ def find_header(path: Path, head: pl.Series) -> tuple[int, int]:
     """
     lengths = head.str.count_matches(JOINT).to_numpy() + 1
     rows = cells_of(head, range(lengths.max()))
-    is_name, has_amount = ~matches(rows, VALUE), matches(rows, AMOUNT).sum(axis=1) > 0
+    is_name, is_amount = ~matches(rows, VALUE), matches(rows, AMOUNT)
+    is_filled, has_amount = ~matches(rows, ""), is_amount.sum(axis=1) > 0
     if not has_amount.any() or not (is_numeric := hold_numbers(rows.filter(has_amount))).any():
         hint = "If numbers begin further down, add --header-row N, or --header-row 0 for none"
         raise InputError(f"{path} is empty, or has no column of numbers in its first rows. {hint}.")
-    is_filled = ~matches(rows, "")
     values, filled = (is_filled & ~is_name)[:, is_numeric].sum(axis=1), is_filled.sum(axis=1)
     is_short = lengths < np.median(filled[has_amount])
     is_title = (filled == 0) | (is_short & is_name[:, 0] & (filled == 1))
     is_above = np.cumsum(2 * values > values.max()) == 0  # of the first row that is mostly numbers
     # A row's label is no name, and a date or prose after a comma is half of one.
     names = (is_name * (2 - matches(rows, r"[ \d].*")))[:, 1:].sum(axis=1) + 1
-    names *= is_name[:, is_numeric].any(axis=1) & (values == 0) & is_above & ~is_title
+    has_number = (is_amount & ~is_name)[:, is_numeric].any(axis=1)
+    names *= (is_name[:, is_numeric].sum(axis=1) > values) & ~has_number & is_above & ~is_title
     if names.any():
         parts, last = np.cumsum(filled == 0), np.flatnonzero(names)[-1]
         is_apart = (parts < parts[last]) & (filled[last + 1] > 0)  # unless all rows are set apart
@@ -81,6 +82,6 @@ def _may_be_names(values: Doubles) -> bool:
         (values == range(width)).all(axis=1),
         runs & whole & (abs(values - 2000) < 200).all(1),
     ]
-    if height > 10 and width > 1:  # else it may be chance
-        traits += [runs & whole, runs[0] & short, runs & (width > 5)]
+    if width > 1 and (height > 10 or values[0].min() >= 100):  # else it may be chance
+        traits += [runs & whole, whole & (values[0, 0] != 0), runs[0] & short, runs & (width > 5)]
     return height > 2 and [0] in (np.flatnonzero(trait).tolist() for trait in traits)

@@ -14,7 +14,7 @@ import chardet
 import numpy as np
 import polars as pl
 
-from segmenter.arrays import Ints, Longs
+from segmenter.arrays import Longs
 from segmenter.errors import InputError
 from segmenter.progress import Progress
 from segmenter.tables.cells import JOINT, cells_of, reach_of
@@ -38,7 +38,7 @@ class Table:
         self.separator = separator or find_separator(path, start)
         self.is_padded = self.separator == " " or f'{self.separator} "' in start
         head, is_spaced = next(blocks := self._split(lines, text)), self.separator == " "
-        shown = head.str.replace("^#.*", "#") if is_spaced else head  # comments are a title
+        shown = head.str.replace("^[#%].*", "#") if is_spaced else head  # comments are a title
         row, first = find_header(path, shown) if row is None else (row, row)
         self.above, self._packed, reaches = head[:first], [], []
         for rows in chain([head[first:]], blocks):
@@ -51,26 +51,26 @@ class Table:
             raise InputError(f"{path} is empty, or has no rows below its header.")
         self.is_filled = (reach := np.concatenate(reaches)) > 0
         self.height = len(reach := reach[self.is_filled])
-        self.header = self._header(row, reach, start)
         usual = int(np.median(reach[:99]))
+        self.header = self._header(row, usual, int(reach.max()), start)
         width = len(self.header) or max(usual, 0 if is_spaced else head[first].count(JOINT) + 1)
         # Between spaces, a gap or a name of two words shifts the cells that follow.
         for odd in np.flatnonzero(reach != width if is_spaced else reach > width)[:1].tolist():
             cause = f"the row has {reach[odd]} cells, but the table has {width} columns."
-            cause += " If another row names them, give its number with --header-row." * (odd < 30)
+            cause += " Name each once, in quotes if need be, or set --header-row." * (odd < 30)
             raise InputError(f"{path}, row {self.row_number(odd)}: {cause}")
         given = self.header or [""] * reach.max()
         self.names = [name.strip() or f"column_{n}" for n, name in enumerate(given, 1)]
 
-    def _header(self, row: int, reach: Ints, start: str) -> list[str]:
+    def _header(self, row: int, usual: int, most: int, start: str) -> list[str]:
+        """The rows below have the `usual` and at `most` so many cells."""
         header: list[str] = self.above[-1].split(JOINT) if len(self.above) else []
-        while len(header) > reach.max() and not header[-1].strip():  # a separator ends each row
+        while len(header) > most and not header[-1].strip():  # a separator ends each row
             header.pop()
-        if self.separator == " " and header[:1] == ["#"]:  # NumPy's comment may hold the names
-            return header[1:] if len(header) - 1 == reach.max() else []
-        no_row_name = '(?m)^[^"]' if self.separator == "," else r"(?m)^ *-?\d+[.,]\d"
-        if row == 1 and reach.min() == len(header) + 1 and not re.search(no_row_name, start):
-            return ["", *header]  # R writes no name above its row names
+        if self.separator == " " and header[:1] in (["#"], ["%"]):  # a comment may hold the names
+            return header[1:] if len(header) - 1 == most else []
+        if row == 1 and usual == len(header) + 1 and not re.search(r'(?m)^[^"]', start):
+            return ["", *header]  # R quotes its row names, and writes no name above them
         return header if row else []
 
     def _split(self, lines: list[str], text: TextIO) -> Iterator[pl.Series]:
