@@ -24,6 +24,7 @@ from segmenter.errors import InputError
 
 _FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
+_FAR = 3  # times the span of all the large clusters, along any axis
 
 
 class Frame(NamedTuple):
@@ -238,7 +239,10 @@ def _sizes(model: Model, labels: Ints, weights: Doubles | None) -> Doubles:
 
 
 def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: ThreadPool) -> Model:
-    """Give each small cluster to the large one that has the point nearest to its centre."""
+    """Give each small cluster to the large one that has the point nearest to its centre.
+
+    One that is far beyond them all stays, as a picture's background does beside its objects.
+    """
     sizes = _sizes(model, labels, weights)
     is_large = sizes >= model.settings.min_cluster_size
     is_large[sizes.argmax()] = True
@@ -249,9 +253,14 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
     hosts = np.concatenate([labels[members], np.flatnonzero(is_large)])
     places = np.concatenate([model.density.points[members], model.peaks[is_large]])
     joined = np.arange(len(sizes))
-    joined[~is_large] = hosts[nearest(build_tree(places), model.peaks[~is_large], pool)[0]]
-    numbers = np.cumsum(is_large, dtype=np.int32) - 1
-    return replace(model, peaks=model.peaks[is_large], clusters=numbers[joined[model.clusters]])
+    closest, _ = nearest(build_tree(places), model.peaks[~is_large], pool)
+    spans = np.ptp(places, axis=0).clip(np.min(model.frame.bandwidth) / model.frame.bandwidth)
+    is_far = (abs(model.peaks[~is_large] - places[closest]) > _FAR * spans).any(axis=1)
+    is_far &= is_large.sum() > 1  # else the points show no clusters, and all are in one
+    joined[~is_large] = np.where(is_far, joined[~is_large], hosts[closest])
+    is_kept = joined == np.arange(len(sizes))
+    numbers = np.cumsum(is_kept, dtype=np.int32) - 1
+    return replace(model, peaks=model.peaks[is_kept], clusters=numbers[joined[model.clusters]])
 
 
 def _largest_first(

@@ -48,7 +48,8 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_components : int or None, default=None
         Reduce to this many principal components first.
     min_cluster_size : int, default=1
-        A cluster of fewer points, or less weight, joins the nearest that has this many.
+        A cluster of fewer points, or less weight, joins the nearest that has this many, unless it
+        lies far beyond them all.
     tol : float, default=1e-4
         A point has converged once its step is no longer than this, in bandwidths.
     merge_distance : float, default=1.0

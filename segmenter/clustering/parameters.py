@@ -57,7 +57,7 @@ MIN_BIN_FREQ = _number(
 MIN_CLUSTER_SIZE = _number(
     "min_cluster_size",
     "The minimum cluster size",
-    "A cluster of fewer rows joins the nearest that has this many.",
+    "A cluster of fewer rows joins the nearest that has this many, unless it is far off.",
     low=1,
     whole=True,
 )

@@ -18,7 +18,8 @@ from segmenter.arrays import Doubles, Longs, Numbers
 from segmenter.clustering.automatic import Choices
 from segmenter.clustering.clusters import Clustering
 from segmenter.clustering.projection import Projection, principal_components
-from segmenter.core.points.places import spans_of
+from segmenter.clustering.stand_ins import weights_of
+from segmenter.core.points.places import Places, spans_of
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.phrases import counted
 from segmenter.writing.marks import MARK, seal
@@ -64,6 +65,12 @@ def draw(
     with_paths: bool,
 ) -> Figure:
     """The clusters and, if the bandwidth was chosen, their count at each bandwidth below."""
+    title = f"{_shortened(title)}: {counted(len(found.centres), 'cluster')}"
+    if far := _far_clusters(found):  # they would squeeze the others into a corner
+        centres = Places(found.centres[:-far])
+        title, is_near = f"{title} ({far:,} far off, not drawn)", found.labels < len(centres)
+        points = points[is_near]
+        found = found._replace(labels=found.labels[is_near], centres=centres)
     with _plain_style():
         heights = [6, 2] if choices else [6]
         figure = Figure(figsize=(8, sum(heights)), dpi=150, layout="constrained")
@@ -92,8 +99,15 @@ def draw(
         largest = found.centres[:_MOST_MARKED]
         _draw_centres(axes, place(largest, np.arange(len(largest))))
         marked = f" (the {_MOST_MARKED} largest marked)" * (len(found.centres) > _MOST_MARKED)
-        axes.set_title(f"{_shortened(title)}: {counted(len(found.centres), 'cluster')}{marked}")
+        axes.set_title(title + marked)
     return figure
+
+
+def _far_clusters(found: Clustering) -> int:
+    """How many are under the least size, and yet have joined no other. They come last."""
+    if (least := found.model.settings.min_cluster_size) == 1:
+        return 0
+    return int(np.sum(weights_of(found.labels, None, len(found.centres))[1:] < least))
 
 
 def saved(figure: Figure, suffix: str) -> bytes:

@@ -406,6 +406,17 @@ def test_the_plot_of_rescaled_columns_does_not_depend_on_their_units(run):
     assert np.array_equal(*plots)
 
 
+@pytest.mark.parametrize("flags", [[], ["--paths"]])
+def test_a_far_row_is_a_cluster_of_its_own_and_does_not_squeeze_the_plot(run, flags):
+    classes = np.arange(60) % 2
+    points = np.random.default_rng(0).normal(size=(60, 2)) + 12 * classes[:, None]
+    content = "".join(f"{x:.2f},{y:.2f}\n" for x, y in [*points, (9999, 5)])
+    run(content, "--bandwidth", "auto", "--plot", "plot.svg", *flags)
+    assert [int(row[-1]) for row in rows()[1:]] == [*classes, 2]
+    drawing = Path("plot.svg").read_text()
+    assert "3 clusters (1 far off, not drawn)" in drawing and "<!-- 8000 -->" not in drawing
+
+
 def test_noise_is_said_to_have_no_clusters(run):
     content = "\n".join(f"{x},{y}" for x, y in np.random.default_rng(0).random((400, 2)))
     assert "no clusters" in run(content, "--bandwidth", "auto").stdout

@@ -94,13 +94,14 @@ def test_decorrelated_centres_are_in_the_columns_units(dimensions):
     assert np.allclose(found.cluster_centers_, points + 50)
 
 
-def test_flags_counts_constants_and_a_slip_make_no_clusters():
+def test_flags_counts_and_constants_make_no_clusters_and_a_slip_stays_alone():
     random = np.random.default_rng(0)
     points, classes = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
     points = np.column_stack([points.round(), random.integers(2, size=600), np.full(600, 7)])
     points[0, 0] = 1e9
     found = MeanShift("auto", kernel="gaussian").fit(points)
-    assert len(found.cluster_centers_) == 3 and adjusted_rand_score(classes, found.labels_) > 0.98
+    assert np.flatnonzero(found.labels_ >= 3).tolist() == [0]
+    assert adjusted_rand_score(classes, found.labels_) > 0.98
 
 
 @pytest.mark.parametrize("draw", ["normal", "uniform", "poisson"])
@@ -188,7 +189,7 @@ def test_a_long_table_is_labelled_through_a_sample_as_if_every_row_climbed(monke
     exact = model.set_params(exact=True).fit(points, sample_weight=weights)
     assert len(quick._model.density.points) <= 1500
     assert np.mean(quick.labels_ == exact.labels_) > 0.99 and quick.labels_.dtype == np.int64
-    assert np.allclose(quick.cluster_centers_, exact.cluster_centers_, atol=0.01)
+    assert np.allclose(quick.cluster_centers_, exact.cluster_centers_[:3], atol=0.01)
     assert np.allclose(quick.shifted_points_, quick.cluster_centers_[quick.labels_], atol=0.1)
     assert np.array_equal(quick.predict(points), quick.labels_)
 
