@@ -133,7 +133,8 @@ def _refuse_totals(table: Table, sample: pl.Series, values: Numbers, gaps: Longs
     for row, is_named in enumerate(named[-8:] & ~named[:-8].any(axis=0), -len(named[-8:])):
         above, is_given, sums = values[:row], values[row] != 0, total - values[row:].sum(axis=0)
         fits = np.isclose([sums, sums / (len(above) - gaps)], values[row], 0.01)[:, is_given]
-        is_sum = len(above) >= 10 and fits[0].all() and (values[row] > above.max(axis=0)).any()
+        is_sum = row == -1 and len(above) >= 10 and fits[0].all()  # in fewer rows it may be chance
+        is_sum = is_sum and (values[row] > above.max(axis=0)).any()
         if is_sum or (is_named.any() and len(above) > 1 and fits.any(axis=0).mean() >= 0.5):
             raise table.error(row, is_named.argmax(), "the row holds totals or means. Remove it.")
 

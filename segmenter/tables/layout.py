@@ -14,7 +14,7 @@ from segmenter.tables.cells import AMOUNT, JOINT, NUMBER, VALUE, cells_of, hold_
 
 def find_separator(path: Path, start: str) -> str:
     """The one that leaves the most digits in numbers. `csv.Sniffer` splits `1,5;2,5` at commas."""
-    lines = re.findall(r"(\t*\S[^\r\n]{,999})[^\r\n]*", re.sub(r'"[^"]*"', '"', start))[:200]
+    lines = re.findall(r"(\t*\S[^\r\n]{,9999})[^\r\n]*", re.sub(r'"[^"]*"', '"', start))[:200]
     last, is_number = "".join(lines[-1:]).strip(" "), re.compile(f" *{NUMBER} *").fullmatch
     marks = "\t;,| " if " " in last and not re.search(r"[\t;|]|\D,|,\D", last) else "\t;,|"
     reach = {mark: sum(mark in line for line in lines) for mark in marks}
@@ -78,10 +78,8 @@ def _may_be_names(values: Doubles) -> bool:
     runs = (np.diff(values) * np.sign(np.diff(values[0]).sum()) > 0).all(axis=1)
     whole, short = ((values == values.round(places)).all(axis=1) for places in (0, 1))
     height, width = values.shape
-    traits = [
-        (values == range(width)).all(axis=1),
-        runs & whole & (abs(values - 2000) < 200).all(1),
-    ]
+    years = runs & whole & (abs(values - 2000) < 200).all(axis=1)
+    traits = [(values == range(width)).all(axis=1), years]
     if width > 1 and (height > 10 or values[0].min() >= 100):  # else it may be chance
         traits += [runs & whole, whole & (values[0, 0] != 0), runs[0] & short, runs & (width > 5)]
     return height > 2 and [0] in (np.flatnonzero(trait).tolist() for trait in traits)

@@ -57,8 +57,10 @@ class Table:
         # Between spaces, a gap or a name of two words shifts the cells that follow.
         for odd in np.flatnonzero(reach != width if is_spaced else reach > width)[:1].tolist():
             cause = f"the row has {reach[odd]} cells, but the table has {width} columns."
-            cause += " Name each once, in quotes if need be, or set --header-row." * (odd < 30)
-            raise InputError(f"{path}, row {self.row_number(odd)}: {cause}")
+            cause += " If the header is wrong, correct it or set --header-row." * (odd < 30)
+            cause += " A cell with spaces needs quotes." * is_spaced
+            place = f"row {self.row_number(odd)}, column {min(reach[odd], width) + 1}"
+            raise InputError(f"{path}, {place}: {cause}")
         given = self.header or [""] * reach.max()
         self.names = [name.strip() or f"column_{n}" for n, name in enumerate(given, 1)]
 
