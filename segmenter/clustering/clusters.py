@@ -67,6 +67,12 @@ class Model:
     modes: Doubles
     clusters: Ints  # of each mode
     sample: Tree | None  # of a long table; a point climbs as the nearest one's group does
+    offsets: Doubles | None = None  # of each cluster from the components, in the points' units
+
+    def outward(self, scaled: Doubles, clusters: Numbers) -> Doubles:
+        """Positions within these clusters, in the points' own units."""
+        points = self.frame.outward(scaled)
+        return points if self.offsets is None else points + self.offsets[clusters]
 
     def predict(self, points: Doubles, pool: ThreadPool) -> Longs:
         starts = self._starts(points, pool)
@@ -78,11 +84,13 @@ class Model:
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
         ascent = self.density.climb(self._starts(points, pool), pool)
-        return self.frame.outward(ascent.ends)[ascent.owners]
+        clusters = self.clusters_at(ascent.ends, pool.part(1, 1))
+        return self.outward(ascent.ends, clusters)[ascent.owners]
 
     def paths(self, points: Doubles, pool: ThreadPool) -> list[Doubles]:
         paths = self.density.paths(self.frame.inward(points), pool)
-        return [self.frame.outward(path) for path in paths]
+        clusters = self.clusters_at(np.array([path[-1] for path in paths]), pool.part(1, 1))
+        return [self.outward(path, clusters[[index]]) for index, path in enumerate(paths)]
 
     def _starts(self, points: Doubles, pool: ThreadPool) -> Doubles:
         places = self.frame.inward(points)
@@ -115,9 +123,9 @@ class Clustering(NamedTuple):
     def shifted(self, rows: slice = slice(None)) -> Doubles:
         """Where the climbs of these points ended."""
         ends, owners = self.ascent.ends, self.ascent.owners[rows]
-        if len(ends) < len(owners):  # convert whichever are fewer
+        if len(ends) < len(owners) and self.model.offsets is None:  # convert whichever are fewer
             return self.model.frame.outward(ends).take(owners, axis=0)
-        return self.model.frame.outward(ends.take(owners, axis=0))
+        return self.model.outward(ends.take(owners, axis=0), self.labels[rows])
 
 
 def cluster(
@@ -136,7 +144,7 @@ def cluster(
     """
     framing, gathering, scouting, climbing, grouping, rest = pool.stages(3, 7, 15, 70, 5, 0)
     frame = _frame(points, weights, settings, framing)
-    starts = Places(points, frame.inward)
+    starts, row_weights = Places(points, frame.inward), weights
     if stand_ins := stand_ins_for(
         starts, weights, settings, gathering, seeks_repeats=spares_memory
     ):
@@ -184,6 +192,9 @@ def cluster(
         ascent = Ascent(ascent.ends[ends], ascent.densities[ends], stand_ins.owners, ascent.steps)
     steps = min(ascent.steps, int(settings.max_iter))
     centres = Places(model.peaks, frame.outward)
+    if frame.projection.scales is not None and model.peaks.shape[1] < points.shape[1]:
+        model = replace(model, offsets=_offsets(model, points, ranks, row_weights))
+        centres = Places(model.outward(model.peaks, np.arange(len(model.peaks))))
     return Clustering(ranks, centres, frame.bandwidth, steps, ascent, model)
 
 
@@ -254,13 +265,44 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
     places = np.concatenate([model.density.points[members], model.peaks[is_large]])
     joined = np.arange(len(sizes))
     closest, _ = nearest(build_tree(places), model.peaks[~is_large], pool)
-    spans = np.ptp(places, axis=0).clip(np.min(model.frame.bandwidth) / model.frame.bandwidth)
-    is_far = (abs(model.peaks[~is_large] - places[closest]) > _FAR * spans).any(axis=1)
+    least_spans = np.min(model.frame.bandwidth) / model.frame.bandwidth
+    is_far = _far_beyond(places, model.peaks[~is_large], least_spans)
     is_far &= is_large.sum() > 1  # else the points show no clusters, and all are in one
     joined[~is_large] = np.where(is_far, joined[~is_large], hosts[closest])
     is_kept = joined == np.arange(len(sizes))
     numbers = np.cumsum(is_kept, dtype=np.int32) - 1
     return replace(model, peaks=model.peaks[is_kept], clusters=numbers[joined[model.clusters]])
+
+
+def _offsets(model: Model, points: Numbers, labels: Numbers, weights: Doubles | None) -> Doubles:
+    """How far the points around each peak lie from the components. The last row is for label -1.
+
+    The components alone would place a centre where no point is, as at a negative mass.
+    """
+    frame, slots, columns = model.frame, len(model.peaks) + 1, points.shape[1]
+    sums, masses = np.zeros((slots, columns)), np.zeros(slots)
+    for span, places in Places(points, frame.inward).blocks():
+        owners = labels[span].astype(np.int64)
+        nearness = np.exp(-np.square(places - model.peaks[owners]).sum(axis=1) / 2) * (owners >= 0)
+        nearness *= 1 if weights is None else weights[span]
+        rests = (points[span] - frame.outward(places)) * nearness[:, None]
+        cells = owners[:, None] * columns + np.arange(columns)
+        np.add.at(sums.ravel(), cells.ravel(), rests.ravel())  # far quicker than row by row
+        np.add.at(masses, owners, nearness)
+    sums /= np.where(masses, masses, 1)[:, None]
+    return sums
+
+
+def _far_beyond(places: Doubles, peaks: Doubles, least_spans: float | Doubles) -> Bools:
+    """Which peaks are far from the places and from the peaks that aren't, so that no tail is."""
+    low, high, is_far = places.min(axis=0), places.max(axis=0), np.ones(len(peaks), bool)
+    while True:
+        reach = _FAR * (high - low).clip(least_spans)
+        is_near = is_far & ((peaks >= low - reach) & (peaks <= high + reach)).all(axis=1)
+        if not is_near.any():
+            return is_far
+        near, is_far = peaks[is_near], is_far & ~is_near
+        low, high = np.minimum(low, near.min(axis=0)), np.maximum(high, near.max(axis=0))
 
 
 def _largest_first(

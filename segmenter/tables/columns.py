@@ -104,9 +104,12 @@ def _number_the_rows(values: Doubles) -> bool:
     # A count that starts again, as for each picture or subject, needs more steps of 1.
     is_count = (steps == 1).mean() >= (0.6 if is_ordered else 0.8)
     # Rows that are dropped at random seldom leave a wider gap; clusters do.
-    is_even = gaps.all() and gaps.max() < (np.log(len(gaps)) + 4) * gaps.mean()
+    widest = (np.log(len(gaps)) + 4) * gaps.mean()
     is_dense = (gaps == gaps.min()).sum() >= 14  # measurements would have a tie by then
-    return bool(is_count or (is_even and (is_dense or (is_ordered and len(values) >= 10))))
+    # Unlike sorted salaries, what is left of a count starts near 0 or has two neighbours.
+    is_thinned = abs(values.min()) < widest or gaps.min() == np.gcd.reduce(gaps.astype(int))
+    is_thinned &= is_ordered and len(values) >= 10
+    return bool(is_count or (gaps.all() and gaps.max() < widest and (is_dense or is_thinned)))
 
 
 @np.errstate(all="ignore")
@@ -116,6 +119,9 @@ def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numb
     is_complete, gaps = np.empty(table.height, bool), np.zeros(len(used), int)
     for place, rows in table.blocks(used):
         block = cells.numbers_in(rows, *notations)
+        if place.start == 0 and table.may_have_units:  # they are gaps, up to the first value
+            is_value = matches(rows[:8], f"{cells.VALUE}|{cells.AMOUNT}") & ~np.isnan(block[:8])
+            block = np.where(np.c_[: len(block)] < is_value.any(axis=1).argmax(), np.nan, block)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
             raise _bad_cell(table, rows[row : row + 1], axis, place.start + row, used[axis])
         is_gap, block = np.isnan(block), np.nan_to_num(block)
@@ -147,7 +153,9 @@ def _bad_cell(table: Table, texts: pl.Series, axis: int, row: int, column: int) 
     elif are_numbers[axis]:
         flags = ", or add --decimal point or --decimal comma" * bool(re.search(r"\D\d{3}$", text))
         cause = f"has no clear decimal mark. Correct it{flags}."
+    elif matches(texts, cells.AMOUNT)[0, axis] and re.search("[%$€£¥]", text):
+        cause = f"is not a number. Format the column without its unit, or --ignore {column + 1}."
     elif (row == 0 and not table.header) or (row < 10 and not matches(texts, r".*\d.*").any()):
         flag = f"--header-row {table.row_number(row)}"
-        cause += f" If the row has the names, add {flag}; if a later one has, give its number."
+        cause += f" If the row has the names, add {flag}; if another has, give its number."
     return table.error(row, column, f"{text[:40]!r} {cause}")

@@ -39,6 +39,7 @@ class Table:
         self.is_padded = self.separator == " " or f'{self.separator} "' in start
         head, is_spaced = next(blocks := self._split(lines, text)), self.separator == " "
         shown = head.str.replace("^[#%].*", "#") if is_spaced else head  # comments are a title
+        self.may_have_units = bool(row)  # below a header that the user has named
         row, first = find_header(path, shown) if row is None else (row, row)
         self.above, self._packed, reaches = head[:first], [], []
         for rows in chain([head[first:]], blocks):

@@ -168,6 +168,8 @@ def test_other_encodings_pass_through_and_can_be_named(run, encoding):
         ("n,x\n" + "".join(f"{n * 3 + n % 2 * 2},5\n" for n in range(12)), "x"),
         ("n,x\n" + "".join(f"{9 - n},5\n" for n in range(9)), "x"),
         ("n,x\n" + "".join(f"{n * 20 + n * n % 17},5\n" for n in range(30)), "x"),
+        ("n,x\n" + "".join(f"{n * 20 + n * n % 17 + 40_000},5\n" for n in range(30)), "n, x"),
+        ("n,x\n" + "".join(f"{n * 4 + n % 2 * 3 + 40_000},5\n" for n in range(12)), "x"),
         ("n,x\n" + "".join(f"{n * 3 + n // 15 * 800},5\n" for n in range(30)), "n, x"),
         ("n,x\n" + "".join(f"{n * 7 % 40 + n % 2 * 800},5\n" for n in range(40)), "n, x"),
         ("name,450 nm,520 nm\na,1,2\nb,3,4\n", "450 nm, 520 nm"),
@@ -232,6 +234,18 @@ def test_a_row_with_a_gap_stays_without_a_cluster(run, gap):
     assert [row[-1] for row in rows("shifted.csv")] == labels
     assert "without a cluster: rows 2, 3, with a number missing in x, y" in result.stdout
     assert "rows 2, 3" in run(content, "--quiet").stderr
+
+
+def test_units_below_a_named_header_stay_without_a_cluster(run):
+    printed = run(CLEAN.replace("y\n", "y\n,m2,1/s\n,,Avg\n"), "--header-row", "1").stdout
+    assert "Left without a cluster: rows 2, 3," in printed
+    assert rows()[:3] == [["name", "x", "y", "cluster"], ["", "m2", "1/s", ""], ["", "", "Avg", ""]]
+    assert [row[-1] for row in rows()[3:]] == list("00101")
+
+
+@pytest.mark.parametrize("start", ["1.2.5,mm", "5 kg,7 kg", "mm,2", "1,2\nmm,kg"])
+def test_a_mistyped_row_is_not_taken_for_units(run, start):
+    assert "is not a number" in run(f"x,y\n{start}\n{BARE}", "--header-row", "1").stderr
 
 
 def test_a_gap_that_pandas_wrote_in_a_lone_column_stays(run):
@@ -457,6 +471,7 @@ def test_a_formula_behind_another_separator_stays_in_quotes(run, cell):
     ("content", "message"),
     [
         (CLEAN.replace("1.25", "1.2.5"), "row 3, column 2 (x): '1.2.5' is not a number"),
+        ("x,y\n1,20%\n2,30%\n", "Format the column without its unit"),
         (CLEAN.replace("1.25", "1_25"), "row 3, column 2 (x)"),
         (CLEAN.replace("1.25", "inf"), "row 3, column 2 (x)"),
         ("site,x,y\nA,,\nB,low,high\nC,1,2\nD,3,4\n", "row 3, column 2 (x): 'low'"),

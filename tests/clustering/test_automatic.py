@@ -94,6 +94,27 @@ def test_decorrelated_centres_are_in_the_columns_units(dimensions):
     assert np.allclose(found.cluster_centers_, points + 50)
 
 
+@pytest.mark.parametrize("decorrelate", [False, True])
+def test_centres_in_few_components_lie_amid_their_rows(decorrelate):
+    points, classes = make_blobs(300, 8, centers=5, center_box=(-60, 60), random_state=1)
+    weights = np.random.default_rng(0).integers(1, 4, len(points))
+    found = MeanShift(2, kernel="gaussian", rescale=True, decorrelate=decorrelate, n_components=3)
+    found.fit(points, sample_weight=weights)
+    assert adjusted_rand_score(classes, found.labels_) == 1
+    centres = found.cluster_centers_[found.labels_]
+    means = np.array([points[classes == n].mean(axis=0) for n in classes])
+    assert abs(centres - means).max() < 0.5
+    assert np.allclose(found.shifted_points_, centres, atol=0.01)
+    assert np.allclose([path[-1] for path in found.paths(points[:9])], centres[:9], atol=0.01)
+
+
+def test_a_long_tail_joins_its_cluster():
+    points, _ = make_blobs(400, centers=[[0, 0], [9, 0]], random_state=0)
+    tail = np.column_stack([25 * 1.6 ** np.arange(8), np.zeros(8)])
+    found = MeanShift(1.5, min_cluster_size=10).fit(np.concatenate([points, tail, [[0, 1e4]]]))
+    assert np.bincount(found.labels_).tolist() == [208, 200, 1]
+
+
 def test_flags_counts_and_constants_make_no_clusters_and_a_slip_stays_alone():
     random = np.random.default_rng(0)
     points, classes = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)

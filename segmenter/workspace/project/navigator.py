@@ -21,7 +21,7 @@ from segmenter.workspace.tasks.worker import Call, Task
 from segmenter.workspace.workspace import Workspace
 
 _WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".ods", ".parquet"
-_TABLE_SUFFIXES = ".csv", ".tsv", ".txt", *_WORKBOOK_SUFFIXES
+_TABLE_SUFFIXES = ".csv", ".tsv", ".txt", ".data", *_WORKBOOK_SUFFIXES
 
 
 def is_table(path: Path) -> bool:
