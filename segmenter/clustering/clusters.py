@@ -84,13 +84,18 @@ class Model:
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
         ascent = self.density.climb(self._starts(points, pool), pool)
-        clusters = self.clusters_at(ascent.ends, pool.part(1, 1))
-        return self.outward(ascent.ends, clusters)[ascent.owners]
+        return self.outward(ascent.ends, self._offset_rows(ascent.ends, pool))[ascent.owners]
 
     def paths(self, points: Doubles, pool: ThreadPool) -> list[Doubles]:
         paths = self.density.paths(self.frame.inward(points), pool)
-        clusters = self.clusters_at(np.array([path[-1] for path in paths]), pool.part(1, 1))
+        clusters = self._offset_rows(np.array([path[-1] for path in paths]), pool)
         return [self.outward(path, clusters[[index]]) for index, path in enumerate(paths)]
+
+    def _offset_rows(self, ends: Doubles, pool: ThreadPool) -> Ints:
+        """The ends' clusters, unless there are no offsets to repay the search."""
+        if self.offsets is None:
+            return np.zeros(len(ends), np.int32)
+        return self.clusters_at(ends, pool.part(1, 1))
 
     def _starts(self, points: Doubles, pool: ThreadPool) -> Doubles:
         places = self.frame.inward(points)

@@ -107,6 +107,7 @@ def plateaus(levels: list[Level], points: Doubles, step: float) -> Iterator[Plat
     """Each set of two or more prominent modes in the sweep of `points`."""
     lifelong, points = lifelong_prominences(levels), points[:_PROBES]
     _, distinct = np.unique(points.round(9), axis=0, return_index=True)
+    evidence: dict[tuple[float, int], list[float]] = {}  # the prominences mostly agree
     for least in _PROMINENCES:
         by_count = defaultdict(list)
         for level, heights in zip(levels, lifelong, strict=True):
@@ -118,7 +119,9 @@ def plateaus(levels: list[Level], points: Doubles, step: float) -> Iterator[Plat
             lived = np.cumsum(covered**4) * math.log(_GROWTH)
             level, heights = run[int(np.searchsorted(lived, lived[-1] / 2))]
             is_cluster = heights >= least
-            labels = _labels(level, is_cluster, points)
+            if (key := (level.bandwidth, int(clusters))) not in evidence:
+                labels = _labels(level, is_cluster, points)
+                evidence[key] = gap_evidence(points[distinct], labels[distinct], step)
             yield Plateau(
                 int(clusters),
                 level.bandwidth,
@@ -126,7 +129,7 @@ def plateaus(levels: list[Level], points: Doubles, step: float) -> Iterator[Plat
                 prominence=float(heights[is_cluster].min()),
                 entropy=_entropy(level, is_cluster, heights),
                 least_share=_least_share(level, is_cluster),
-                gap_evidence=gap_evidence(points[distinct], labels[distinct], step),
+                gap_evidence=evidence[key],
             )
 
 

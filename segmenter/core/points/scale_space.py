@@ -136,10 +136,10 @@ def prominences(sample: Sample, modes: Floats, bandwidth: float) -> Doubles:
 
     `modes` come densest first. The first has no denser one, and gets infinity.
     """
-    apart = np.square(modes[:, None] - modes).sum(axis=2)
-    apart[np.triu_indices(len(modes))] = np.inf
+    ranks, apart = np.arange(len(modes)), np.square(modes[:, None] - modes).sum(axis=2)
+    apart[ranks >= ranks[:, None]] = np.inf
     rivals = np.argsort(apart, axis=1, kind="stable")[:, :_RIVALS]
-    lower, rank = np.nonzero(rivals < np.arange(len(modes))[:, None])
+    lower, rank = np.nonzero(rivals < ranks[:, None])
     tops, ways = modes[lower], modes[rivals[lower, rank]] - modes[lower]
     shares = np.arange(1, _STOPS + 1, dtype=np.float32)[:, None] / np.float32(_STOPS + 1)
     paths = tops[:, None] + shares * ways[:, None]
