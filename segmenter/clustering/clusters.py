@@ -7,8 +7,9 @@ import numpy as np
 
 from segmenter.arrays import Bools, Doubles, Ints, Longs, Numbers
 from segmenter.clustering.bandwidth import check_bandwidth, neighbour_radius
+from segmenter.clustering.frame import Frame
 from segmenter.clustering.parameters import ClusterSettings
-from segmenter.clustering.projection import Projection, projection_for
+from segmenter.clustering.projection import projection_for
 from segmenter.clustering.stand_ins import stand_ins_for, weights_of
 from segmenter.core.points.ascent import Ascent, Density
 from segmenter.core.points.basins import with_basins
@@ -22,38 +23,8 @@ from segmenter.core.points.windows import FLAT_REACH
 from segmenter.core.runtime.threads import ThreadPool
 from segmenter.errors import InputError
 
-_FARTHEST = 1e100  # bandwidths; sums of squares must stay finite
 _MOST_HOSTS = 20_000  # points of the large clusters, among which a small one looks for the nearest
 _FAR = 3  # times the span of all the large clusters, along any axis
-
-
-class Frame(NamedTuple):
-    """Converts the user's units to bandwidths from a point amid the data, and back."""
-
-    projection: Projection
-    origin: Doubles
-    bandwidth: float | Doubles
-
-    @property
-    def widths(self) -> float | Doubles:
-        """The bandwidth in the points' own units, unless it is in components."""
-        scales, is_reduced = self.projection.scales, self.projection.axes is not None
-        if scales is None or (is_reduced and np.ndim(self.bandwidth)):
-            return self.bandwidth
-        return scales * self.bandwidth
-
-    def inward(self, points: Numbers) -> Doubles:
-        with np.errstate(over="ignore"):
-            projected = self.projection.apply(points)
-            spare = None if np.may_share_memory(projected, points) else projected
-            scaled: Doubles = np.subtract(projected, self.origin, out=spare, order="C")
-            scaled /= self.bandwidth
-        if not max(scaled.max(), -scaled.min()) <= _FARTHEST:
-            raise InputError(f"The points lie more than {_FARTHEST:g} bandwidths apart.")
-        return scaled
-
-    def outward(self, scaled: Doubles) -> Doubles:
-        return self.projection.undo(scaled * self.bandwidth + self.origin)
 
 
 @dataclass(frozen=True)
@@ -67,12 +38,6 @@ class Model:
     modes: Doubles
     clusters: Ints  # of each mode
     sample: Tree | None  # of a long table; a point climbs as the nearest one's group does
-    offsets: Doubles | None = None  # of each cluster from the components, in the points' units
-
-    def outward(self, scaled: Doubles, clusters: Numbers) -> Doubles:
-        """Positions within these clusters, in the points' own units."""
-        points = self.frame.outward(scaled)
-        return points if self.offsets is None else points + self.offsets[clusters]
 
     def predict(self, points: Doubles, pool: ThreadPool) -> Longs:
         starts = self._starts(points, pool)
@@ -84,18 +49,11 @@ class Model:
 
     def shift(self, points: Doubles, pool: ThreadPool) -> Doubles:
         ascent = self.density.climb(self._starts(points, pool), pool)
-        return self.outward(ascent.ends, self._offset_rows(ascent.ends, pool))[ascent.owners]
+        return self.frame.outward(ascent.ends)[ascent.owners]
 
     def paths(self, points: Doubles, pool: ThreadPool) -> list[Doubles]:
         paths = self.density.paths(self.frame.inward(points), pool)
-        clusters = self._offset_rows(np.array([path[-1] for path in paths]), pool)
-        return [self.outward(path, clusters[[index]]) for index, path in enumerate(paths)]
-
-    def _offset_rows(self, ends: Doubles, pool: ThreadPool) -> Ints:
-        """The ends' clusters, unless there are no offsets to repay the search."""
-        if self.offsets is None:
-            return np.zeros(len(ends), np.int32)
-        return self.clusters_at(ends, pool.part(1, 1))
+        return [self.frame.outward(path) for path in paths]
 
     def _starts(self, points: Doubles, pool: ThreadPool) -> Doubles:
         places = self.frame.inward(points)
@@ -128,9 +86,9 @@ class Clustering(NamedTuple):
     def shifted(self, rows: slice = slice(None)) -> Doubles:
         """Where the climbs of these points ended."""
         ends, owners = self.ascent.ends, self.ascent.owners[rows]
-        if len(ends) < len(owners) and self.model.offsets is None:  # convert whichever are fewer
+        if len(ends) < len(owners):  # convert whichever are fewer
             return self.model.frame.outward(ends).take(owners, axis=0)
-        return self.model.outward(ends.take(owners, axis=0), self.labels[rows])
+        return self.model.frame.outward(ends.take(owners, axis=0))
 
 
 def cluster(
@@ -187,6 +145,10 @@ def cluster(
         return model.label(starts, at_ends[ascent.owners], rest)
 
     labels = labels_by(model)
+    if frame.projection.scales is not None and peaks.shape[1] < points.shape[1]:
+        owners = labels[stand_ins.owners] if stand_ins else labels
+        frame = frame.with_residuals(peaks, points, owners, row_weights)
+        model = replace(model, frame=frame)
     if settings.min_cluster_size > 1:
         model = _without_small(model, labels, weights, rest)
         if len(model.peaks) < len(peaks):
@@ -197,9 +159,6 @@ def cluster(
         ascent = Ascent(ascent.ends[ends], ascent.densities[ends], stand_ins.owners, ascent.steps)
     steps = min(ascent.steps, int(settings.max_iter))
     centres = Places(model.peaks, frame.outward)
-    if frame.projection.scales is not None and model.peaks.shape[1] < points.shape[1]:
-        model = replace(model, offsets=_offsets(model, points, ranks, row_weights))
-        centres = Places(model.outward(model.peaks, np.arange(len(model.peaks))))
     return Clustering(ranks, centres, frame.bandwidth, steps, ascent, model)
 
 
@@ -277,25 +236,6 @@ def _without_small(model: Model, labels: Ints, weights: Doubles | None, pool: Th
     is_kept = joined == np.arange(len(sizes))
     numbers = np.cumsum(is_kept, dtype=np.int32) - 1
     return replace(model, peaks=model.peaks[is_kept], clusters=numbers[joined[model.clusters]])
-
-
-def _offsets(model: Model, points: Numbers, labels: Numbers, weights: Doubles | None) -> Doubles:
-    """How far the points around each peak lie from the components. The last row is for label -1.
-
-    The components alone would place a centre where no point is, as at a negative mass.
-    """
-    frame, slots, columns = model.frame, len(model.peaks) + 1, points.shape[1]
-    sums, masses = np.zeros((slots, columns)), np.zeros(slots)
-    for span, places in Places(points, frame.inward).blocks():
-        owners = labels[span].astype(np.int64)
-        nearness = np.exp(-np.square(places - model.peaks[owners]).sum(axis=1) / 2) * (owners >= 0)
-        nearness *= 1 if weights is None else weights[span]
-        rests = (points[span] - frame.outward(places)) * nearness[:, None]
-        cells = owners[:, None] * columns + np.arange(columns)
-        np.add.at(sums.ravel(), cells.ravel(), rests.ravel())  # far quicker than row by row
-        np.add.at(masses, owners, nearness)
-    sums /= np.where(masses, masses, 1)[:, None]
-    return sums
 
 
 def _far_beyond(places: Doubles, peaks: Doubles, least_spans: float | Doubles) -> Bools:

@@ -9,7 +9,8 @@ import numpy as np
 
 from segmenter.arrays import Longs
 from segmenter.clustering.automatic import Choices
-from segmenter.clustering.clusters import Clustering, Frame
+from segmenter.clustering.clusters import Clustering
+from segmenter.clustering.frame import Frame
 from segmenter.clustering.parameters import ClusterSettings
 from segmenter.core.points.places import Places
 from segmenter.phrases import counted, listed

@@ -108,6 +108,14 @@ def test_centres_in_few_components_lie_amid_their_rows(decorrelate):
     assert np.allclose([path[-1] for path in found.paths(points[:9])], centres[:9], atol=0.01)
 
 
+def test_a_stray_row_that_joins_a_cluster_ends_where_it_is():
+    points, _ = make_blobs(300, 5, centers=3, random_state=1)
+    points[0] += [25, -25, 0, 25, 0]
+    found = MeanShift(2, rescale=True, n_components=2, min_cluster_size=9).fit(points)
+    assert np.bincount(found.labels_).min() >= 9
+    assert np.allclose(found.shifted_points_[0], points[0], atol=1e-3)
+
+
 def test_a_long_tail_joins_its_cluster():
     points, _ = make_blobs(400, centers=[[0, 0], [9, 0]], random_state=0)
     tail = np.column_stack([25 * 1.6 ** np.arange(8), np.zeros(8)])
