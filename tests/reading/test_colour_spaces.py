@@ -65,10 +65,10 @@ def gif_with_profile():
     return data[:-1] + b"!\xff\x0bICCRGBG1012" + b"".join(blocks) + b"\0;"
 
 
-def jp2_with_profile():
-    data = by_pillow(FIFTH, "JPEG2000")
+def jp2_with_profile(data=None, profile=LINEAR, methods=(2,)):
+    data = data or by_pillow(FIFTH, "JPEG2000")
     header, colour = data.index(b"jp2h") - 4, data.index(b"colr") - 4
-    box = struct.pack(">I", 11 + len(LINEAR)) + b"colr\2\0\0" + LINEAR
+    box = b"".join(struct.pack(">I4sBxx", 11 + len(profile), b"colr", m) + profile for m in methods)
     size = struct.pack(">I", int.from_bytes(data[header : header + 4]) + len(box) - 15)
     return data[:header] + size + data[header + 4 : colour] + box + data[colour + 15 :]
 
@@ -89,6 +89,20 @@ def jp2_with_profile():
 )
 def test_no_profile_is_dropped(read, make):
     picture = read(make())
+    assert picture.rgb[0, 0].tolist() == pytest.approx([FIFTH_AS_SRGB] * 3, abs=1)
+    assert not picture.notes
+
+
+@pytest.mark.parametrize("methods", [(2,), (3,), (3, 2)])
+@pytest.mark.parametrize("bits", [8, 12, 16])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_jpeg_2000_profile_is_applied_once(read, channels, bits, methods):
+    top = 2**bits - 1
+    samples = np.full((8, 8, channels), top // 5, np.min_scalar_type(top))
+    samples[..., 3:] = top
+    data = imagecodecs.jpeg2k_encode(samples, codecformat="jp2", bitspersample=bits, planar=False)
+    grey = imagecodecs.cms_profile("gray", whitepoint=[0.3127, 0.329, 1], gamma=1.0)
+    picture = read(jp2_with_profile(data, grey if channels == 1 else LINEAR, methods))
     assert picture.rgb[0, 0].tolist() == pytest.approx([FIFTH_AS_SRGB] * 3, abs=1)
     assert not picture.notes
 
