@@ -121,7 +121,8 @@ def _read_numbers(table: Table, used: list[int], notations: Bools) -> tuple[Numb
         block = cells.numbers_in(rows, *notations)
         if place.start == 0 and table.may_have_units:  # they are gaps, up to the first value
             is_value = matches(rows[:8], f"{cells.VALUE}|{cells.AMOUNT}") & ~np.isnan(block[:8])
-            block = np.where(np.c_[: len(block)] < is_value.any(axis=1).argmax(), np.nan, block)
+            is_units = np.arange(len(block)) < is_value.any(axis=1).argmax()
+            block = np.where(is_units[:, None], np.nan, block)
         for row, axis in np.argwhere(np.isinf(block))[:1].tolist():
             raise _bad_cell(table, rows[row : row + 1], axis, place.start + row, used[axis])
         is_gap, block = np.isnan(block), np.nan_to_num(block)

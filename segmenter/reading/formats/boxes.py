@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 
-def boxes(data: bytes | bytearray | memoryview) -> Iterator[tuple[bytes, memoryview]]:
+def boxes(data: bytes | memoryview) -> Iterator[tuple[bytes, memoryview]]:
     """The kind and the contents of each box at the top of the data."""
     return ((kind, body) for kind, body, _ in _measured_boxes(data))
 
@@ -13,9 +13,7 @@ def is_cut_in(data: bytes, kind: bytes) -> bool:
     return any(name == kind and is_cut for name, _, is_cut in _measured_boxes(data))
 
 
-def _measured_boxes(
-    data: bytes | bytearray | memoryview,
-) -> Iterator[tuple[bytes, memoryview, bool]]:
+def _measured_boxes(data: bytes | memoryview) -> Iterator[tuple[bytes, memoryview, bool]]:
     rest = memoryview(data)
     while len(rest) >= 8:
         size, start = int.from_bytes(rest[:4]) or len(rest), 8
@@ -25,6 +23,6 @@ def _measured_boxes(
         rest = rest[max(size, start) :]
 
 
-def first_box(data: bytes | bytearray | memoryview, kind: bytes) -> memoryview:
+def first_box(data: bytes | memoryview, kind: bytes) -> memoryview:
     """Its contents, which are empty if there is none."""
     return next((body for name, body in boxes(data) if name == kind), memoryview(b""))

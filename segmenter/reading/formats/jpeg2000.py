@@ -19,16 +19,17 @@ _MAP_BOXES = re.compile(rb"uuid\xb1\x4b\xf8\xbd|lbl gml\.data")  # GeoJP2's and 
 
 def decode(file: BinaryIO) -> Raster:
     data = bytearray(contents(file))
-    is_boxed = not data.startswith(_CODE_STREAM)
-    header = dict(boxes(first_box(data, b"jp2h"))) if is_boxed else {}
-    stream = first_box(data, b"jp2c") if is_boxed else memoryview(data)
+    is_boxed, whole = not data.startswith(_CODE_STREAM), memoryview(data)
+    header_boxes = list(boxes(first_box(whole, b"jp2h"))) if is_boxed else []
+    header = dict(header_boxes)
+    stream = first_box(whole, b"jp2c") if is_boxed else whole
     # The SIZ marker opens the code stream.
     right, bottom, left, top = (int.from_bytes(stream[at : at + 4]) for at in (8, 12, 16, 20))
     count, bits = int.from_bytes(stream[40:42]), (stream[42] & 0x7F) + 1
     check_size(right - left, bottom - top, count * (bits + 7) // 8)
     if data.rfind(b"\xff\xd9") < data.rfind(b"\xff\x90\x00\x0a"):
         raise ValueError("the last tile has no end")
-    profile = _take_profile(first_box(data, b"jp2h")) if is_boxed else None
+    profile = _take_profile([body for kind, body in header_boxes if kind == b"colr"])
     samples = jpeg2k_decode(data, planar=False, numthreads=core_count())
     colour = bytes(header.get(b"colr", b""))
     model: Model | None = "cmyk" if colour[3:] == _CMYK else "bands" if count > 4 else None
@@ -42,11 +43,9 @@ def decode(file: BinaryIO) -> Raster:
     return raster
 
 
-def _take_profile(header: memoryview) -> bytes | None:
+def _take_profile(colour_boxes: list[memoryview]) -> bytes | None:
     """The first ICC profile. All are hidden from imagecodecs, as only some versions apply them."""
-    found = [
-        body for kind, body in boxes(header) if kind == b"colr" and body[:1] in _PROFILE_METHODS
-    ]
+    found = [body for body in colour_boxes if body[:1] in _PROFILE_METHODS]
     for body in found:
         body[0] = _VENDOR_METHOD
     return bytes(found[0][3:]) if found else None
